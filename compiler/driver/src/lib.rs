@@ -1,0 +1,1 @@
+//! Compiles GLSL to optimised SPIR-V, in pure Rust.

@@ -1,0 +1,1 @@
+//! The GLSL front end of shaderkiln (internal, with no stable interface).

@@ -1,0 +1,1 @@
+//! The intermediate representation of shaderkiln (internal, with no stable interface).

@@ -1,0 +1,1 @@
+//! The optimiser of shaderkiln (internal, with no stable interface).

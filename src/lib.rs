@@ -1,0 +1,2 @@
+//! Run-time types for shaders that were compiled at build time.
+#![no_std]
