@@ -1,1 +1,3 @@
 //! The intermediate representation of shaderkiln (internal, with no stable interface).
+
+pub mod source;

@@ -1,0 +1,80 @@
+//! Errors and warnings as data. The driver renders them.
+
+use super::Span;
+
+/// Whether a diagnostic stops the compilation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    /// The shader is refused.
+    Error,
+    /// The shader still compiles.
+    Warning,
+}
+
+/// A second place that explains a diagnostic, such as an earlier declaration.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Label {
+    /// The place.
+    pub span: Span,
+    /// What to see there.
+    pub text: String,
+}
+
+/// One error or warning.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    /// Whether it is an error.
+    pub severity: Severity,
+    /// The tokens at fault.
+    pub span: Span,
+    /// One line, in lower case and with no full stop.
+    pub message: String,
+    /// Other places involved.
+    pub labels: Vec<Label>,
+    /// Background; a note may have several lines.
+    pub notes: Vec<String>,
+    /// What to do about it.
+    pub helps: Vec<String>,
+}
+
+impl Diagnostic {
+    /// An error at `span`.
+    pub fn error(span: impl Into<Span>, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Severity::Error, span.into(), message.into())
+    }
+
+    /// A warning at `span`.
+    pub fn warning(span: impl Into<Span>, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Severity::Warning, span.into(), message.into())
+    }
+
+    fn new(severity: Severity, span: Span, message: String) -> Diagnostic {
+        Diagnostic { severity, span, message, labels: Vec::new(), notes: Vec::new(), helps: Vec::new() }
+    }
+
+    /// Points at a second place.
+    #[must_use]
+    pub fn with_label(mut self, span: impl Into<Span>, text: impl Into<String>) -> Diagnostic {
+        self.labels.push(Label { span: span.into(), text: text.into() });
+        self
+    }
+
+    /// Adds background.
+    #[must_use]
+    pub fn with_note(mut self, text: impl Into<String>) -> Diagnostic {
+        self.notes.push(text.into());
+        self
+    }
+
+    /// Adds advice.
+    #[must_use]
+    pub fn with_help(mut self, text: impl Into<String>) -> Diagnostic {
+        self.helps.push(text.into());
+        self
+    }
+
+    /// Whether the shader is refused.
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
