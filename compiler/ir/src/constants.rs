@@ -1,0 +1,163 @@
+//! Constants and the other interned globals. Equal ones have equal handles.
+
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::{FxHashMap, FxHasher};
+
+use crate::source::Loc;
+use crate::{Alu, Flags, Module, Op, StringId, Type, TypeKind, Value};
+
+/// Finds a global by the hash of its contents; a collision takes the next free key.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Interned {
+    values: FxHashMap<u64, Value>,
+    strings: FxHashMap<String, StringId>,
+}
+
+impl Module {
+    fn intern(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Value {
+        let mut hasher = FxHasher::default();
+        (op, ty, operands).hash(&mut hasher);
+        let mut key = hasher.finish();
+        while let Some(&known) = self.interned.values.get(&key) {
+            if self[known].op == op && self[known].ty == ty && self.operands(known) == operands {
+                return known;
+            }
+            key = key.wrapping_add(1);
+        }
+        let value = self.add(op, ty, operands, flags | Flags::GLOBAL, Loc::NONE);
+        self.interned.values.insert(key, value);
+        value
+    }
+
+    /// The constant of numeric type `ty` whose every component has the low bits of `bits`.
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        let scalar = ty.component().expect("a numeric type");
+        if ty.is_scalar() {
+            return self.intern(Op::Constant(bits & scalar.mask()), ty, &[], Flags::NONE);
+        }
+        let (part_type, parts) =
+            if ty.is_matrix() { (ty.column_type(), ty.columns()) } else { (ty.component_type(), ty.rows()) };
+        let part = self.constant(part_type, bits);
+        self.composite(ty, &[part; 4][..parts as usize])
+    }
+
+    /// A boolean constant.
+    pub fn constant_bool(&mut self, value: bool) -> Value {
+        self.constant(Type::BOOL, value as u64)
+    }
+
+    /// An unsigned 32-bit constant.
+    pub fn constant_u32(&mut self, value: u32) -> Value {
+        self.constant(Type::U32, value as u64)
+    }
+
+    /// A signed 32-bit constant.
+    pub fn constant_i32(&mut self, value: i32) -> Value {
+        self.constant(Type::I32, value as u64)
+    }
+
+    /// The constant with these parts, each a constant.
+    pub fn composite(&mut self, ty: Type, parts: &[Value]) -> Value {
+        self.intern(Op::Composite, ty, parts, Flags::NONE)
+    }
+
+    /// The all-zero constant of any type.
+    pub fn zero(&mut self, ty: Type) -> Value {
+        if ty.is_numeric() { self.constant(ty, 0) } else { self.intern(Op::Null, ty, &[], Flags::NONE) }
+    }
+
+    /// The undefined value of a type.
+    pub fn undef(&mut self, ty: Type) -> Value {
+        self.intern(Op::Undef, ty, &[], Flags::NONE)
+    }
+
+    /// An in-line word.
+    pub fn literal(&mut self, word: u32) -> Value {
+        self.intern(Op::Literal(word), Type::VOID, &[], Flags::NONE)
+    }
+
+    /// A type as an operand.
+    pub fn type_operand(&mut self, ty: Type) -> Value {
+        self.intern(Op::TypeOperand, ty, &[], Flags::NONE)
+    }
+
+    /// The handle for a string.
+    pub fn intern_string(&mut self, text: &str) -> StringId {
+        if let Some(&id) = self.interned.strings.get(text) {
+            return id;
+        }
+        let id = StringId(self.strings.len() as u32);
+        self.strings.push(text.to_owned());
+        self.interned.strings.insert(text.to_owned(), id);
+        id
+    }
+
+    /// A string as an operand.
+    pub fn string(&mut self, text: &str) -> Value {
+        let id = self.intern_string(text);
+        self.intern(Op::String(id), Type::VOID, &[], Flags::NONE)
+    }
+
+    /// A specialisation constant, listed in `spec_constants`.
+    pub fn spec_constant(&mut self, ty: Type, id: u32, default: u64, loc: Loc) -> Value {
+        let count = self.value_count();
+        let value = self.intern(Op::SpecConstant { id, default }, ty, &[], Flags::SPECIALISED);
+        if value.index() == count {
+            self[value].loc = loc;
+            self.spec_constants.push(value);
+        }
+        value
+    }
+
+    /// The global that applies `op` to constants and specialisation constants, if SPIR-V has one. A `Construct`
+    /// qualifies only with one operand for each part.
+    pub fn specialise(&mut self, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
+        if !operands.iter().all(|&operand| self.is_constant(operand) || self.is_specialised(operand)) {
+            return None;
+        }
+        let allowed = match op {
+            Op::Alu(Alu::Bitcast) => match (ty.component(), self.ty(operands[0]).component()) {
+                (Some(to), Some(from)) => to.is_integer() && from.is_integer() && to.bits() == from.bits(),
+                _ => false,
+            },
+            Op::Alu(alu) => alu.is_specialisable() && ty.is_scalar_or_vector(),
+            Op::Construct => !ty.is_vector() || operands.len() == ty.rows() as usize,
+            Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_) => true,
+            _ => false,
+        };
+        allowed.then(|| self.intern(op, ty, operands, Flags::SPECIALISED))
+    }
+
+    /// Whether `value` is known in full while compiling.
+    #[inline(always)]
+    pub fn is_constant(&self, value: Value) -> bool {
+        matches!(self[value].op, Op::Constant(_) | Op::Composite | Op::Null)
+    }
+
+    /// Whether `value` becomes known when a pipeline is created.
+    #[inline(always)]
+    pub fn is_specialised(&self, value: Value) -> bool {
+        self[value].flags.has(Flags::SPECIALISED)
+    }
+
+    /// The bits of a scalar constant.
+    #[inline(always)]
+    pub fn constant_bits(&self, value: Value) -> Option<u64> {
+        match self[value].op {
+            Op::Constant(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// The number of parts of a vector, matrix, struct, or array whose length is a constant.
+    pub fn part_count(&self, ty: Type) -> Option<u32> {
+        match self.types.kind(ty) {
+            TypeKind::Numeric if ty.is_matrix() => Some(ty.columns()),
+            TypeKind::Numeric if ty.is_vector() => Some(ty.rows()),
+            TypeKind::Array { length, .. } => self.constant_bits(length?).map(|length| length as u32),
+            TypeKind::Struct(_) => Some(self.types.members(ty).len() as u32),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! The module: one shader, and the arenas that hold its parts.
+
+use std::ops::{Index, IndexMut};
+
+use rustc_hash::FxHashMap;
+
+use crate::constants::Interned;
+use crate::source::Loc;
+use crate::spv::StorageClass;
+use crate::{
+    Flags, Inst, Label, Loop, LoopId, Op, Region, ShaderInfo, Stage, StringId, Switch, SwitchId, Type, Types, Value,
+    Variable, VariableId,
+};
+
+handle! {
+    /// A [`Function`]'s entry in its module.
+    FunctionId
+}
+
+/// A function.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// Its name in the source.
+    pub name: String,
+    /// Its parameters, each an [`Op::Param`].
+    pub params: Vec<Value>,
+    /// The type that it returns.
+    pub result: Type,
+    /// What it runs.
+    pub body: Region,
+    /// Where it is defined.
+    pub loc: Loc,
+    /// Whether the author asks for it to be inlined, or not to be.
+    pub inline: Option<bool>,
+}
+
+/// One shader.
+///
+/// Index it with a handle to reach an instruction, a region's instructions, a label's parameters, a loop, a switch, a
+/// variable or a function. Arenas only grow: what the entry point no longer reaches is garbage until a sweep.
+#[derive(Clone, Debug)]
+pub struct Module {
+    /// What is known of the shader as a whole.
+    pub info: ShaderInfo,
+    /// Its types.
+    pub types: Types,
+    /// The function that the pipeline calls. It takes and returns nothing.
+    pub entry: FunctionId,
+    /// Every function, called or not.
+    pub functions: Vec<Function>,
+    /// The global variables, used or not, in the order of their declarations.
+    pub globals: Vec<Value>,
+    /// The specialisation constants that the source declares, used or not, in order.
+    pub spec_constants: Vec<Value>,
+    /// The source's names for specialisation constants and parameters.
+    pub names: FxHashMap<Value, String>,
+    /// The arena behind [`Region`].
+    pub regions: Vec<Vec<Value>>,
+    /// The arena behind [`Label`].
+    pub labels: Vec<Vec<Value>>,
+    /// The arena behind [`LoopId`].
+    pub loops: Vec<Loop>,
+    /// The arena behind [`SwitchId`].
+    pub switches: Vec<Switch>,
+    /// The arena behind [`VariableId`].
+    pub variables: Vec<Variable>,
+    pub(crate) insts: Vec<Inst>,
+    pub(crate) operand_pool: Vec<Value>,
+    pub(crate) strings: Vec<String>,
+    pub(crate) interned: Interned,
+}
+
+macro_rules! index_arenas {
+    ($($handle:ty => $field:ident: $item:ty,)*) => {$(
+        impl Index<$handle> for Module {
+            type Output = $item;
+            #[inline(always)]
+            fn index(&self, handle: $handle) -> &$item {
+                &self.$field.as_slice()[handle.0 as usize]
+            }
+        }
+
+        impl IndexMut<$handle> for Module {
+            #[inline(always)]
+            fn index_mut(&mut self, handle: $handle) -> &mut $item {
+                &mut self.$field.as_mut_slice()[handle.0 as usize]
+            }
+        }
+    )*};
+}
+
+index_arenas! {
+    Value => insts: Inst,
+    Region => regions: Vec<Value>,
+    Label => labels: Vec<Value>,
+    LoopId => loops: Loop,
+    SwitchId => switches: Switch,
+    VariableId => variables: Variable,
+    FunctionId => functions: Function,
+    StringId => strings: String,
+}
+
+impl Module {
+    /// A module with nothing in it. The first function added is its entry point unless `entry` is changed.
+    pub fn new(stage: Stage) -> Module {
+        Module {
+            info: ShaderInfo::new(stage),
+            types: Types::default(),
+            entry: FunctionId(0),
+            functions: Vec::new(),
+            globals: Vec::new(),
+            spec_constants: Vec::new(),
+            names: FxHashMap::default(),
+            regions: Vec::new(),
+            labels: Vec::new(),
+            loops: Vec::new(),
+            switches: Vec::new(),
+            variables: Vec::new(),
+            insts: Vec::new(),
+            operand_pool: Vec::new(),
+            strings: Vec::new(),
+            interned: Interned::default(),
+        }
+    }
+
+    /// One more than the largest value, for sizing side tables.
+    #[inline(always)]
+    pub fn value_count(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// A new instruction that stands in no region yet.
+    pub fn add(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags, loc: Loc) -> Value {
+        let first_operand = self.operand_pool.len() as u32;
+        self.operand_pool.extend_from_slice(operands);
+        self.insts.push(Inst { op, ty, flags, loc, first_operand, operand_count: operands.len() as u32 });
+        Value(self.insts.len() as u32 - 1)
+    }
+
+    /// A new function with no parameters and an empty body.
+    pub fn add_function(&mut self, name: impl Into<String>, result: Type, loc: Loc) -> FunctionId {
+        let body = self.add_region();
+        self.functions.push(Function { name: name.into(), params: Vec::new(), result, body, loc, inline: None });
+        FunctionId(self.functions.len() as u32 - 1)
+    }
+
+    /// A pointer to a new variable. A global is listed in `globals`; a local is the caller's to put in a region.
+    pub fn add_variable(&mut self, variable: Variable, ty: Type, storage: StorageClass, loc: Loc) -> Value {
+        let op = Op::Variable(VariableId(self.variables.len() as u32));
+        self.variables.push(variable);
+        let pointer = self.types.pointer(ty, storage);
+        if storage == StorageClass::Function {
+            return self.add(op, pointer, &[], Flags::NONE, loc);
+        }
+        let global = self.add(op, pointer, &[], Flags::GLOBAL, loc);
+        self.globals.push(global);
+        global
+    }
+
+    /// The variable that `value` declares, if it declares one.
+    #[inline]
+    pub fn variable(&self, value: Value) -> Option<&Variable> {
+        match self[value].op {
+            Op::Variable(id) => Some(&self[id]),
+            _ => None,
+        }
+    }
+
+    /// The type of `value`.
+    #[inline(always)]
+    pub fn ty(&self, value: Value) -> Type {
+        self[value].ty
+    }
+
+    /// The operands of `value`, as stored: during a pass, some may have been replaced.
+    #[inline(always)]
+    pub fn operands(&self, value: Value) -> &[Value] {
+        let inst = &self[value];
+        let first = inst.first_operand as usize;
+        &self.operand_pool[first..first + inst.operand_count as usize]
+    }
+
+    /// The operands of `value`, for editing in place.
+    #[inline(always)]
+    pub fn operands_mut(&mut self, value: Value) -> &mut [Value] {
+        let inst = &self[value];
+        let (first, count) = (inst.first_operand as usize, inst.operand_count as usize);
+        &mut self.operand_pool[first..first + count]
+    }
+
+    /// One operand of `value`, or what has replaced it.
+    #[inline(always)]
+    pub fn operand(&self, value: Value, index: usize) -> Value {
+        debug_assert!(index < self[value].operand_count as usize);
+        self.resolve(self.operand_pool.as_slice()[self[value].first_operand as usize + index])
+    }
+
+    /// Gives `value` other operands.
+    pub fn set_operands(&mut self, value: Value, operands: &[Value]) {
+        if operands.len() > self[value].operand_count as usize {
+            self[value].first_operand = self.operand_pool.len() as u32;
+            self.operand_pool.extend_from_slice(operands);
+            self[value].operand_count = operands.len() as u32;
+        } else {
+            self[value].operand_count = operands.len() as u32;
+            self.operands_mut(value).copy_from_slice(operands);
+        }
+    }
+
+    /// Makes every use of `old` mean `new`. There are no use lists: `old` becomes an [`Op::Forward`], which readers
+    /// follow. Before a pass ends it takes `old` out of its region or label and resolves the operands that name it.
+    #[inline]
+    pub fn replace(&mut self, old: Value, new: Value) {
+        debug_assert!(old != self.resolve(new) && !self[old].flags.has(Flags::GLOBAL));
+        self[old].op = Op::Forward(new);
+    }
+
+    /// `value`, or what has replaced it.
+    #[inline(always)]
+    pub fn resolve(&self, mut value: Value) -> Value {
+        while let Op::Forward(next) = self[value].op {
+            value = next;
+        }
+        value
+    }
+
+    /// Updates the operands of `value` that have been replaced.
+    #[inline]
+    pub fn resolve_operands(&mut self, value: Value) {
+        let mut at = self[value].first_operand as usize;
+        let end = at + self[value].operand_count as usize;
+        while at < end {
+            let operand = self.resolve(self.operand_pool.as_slice()[at]);
+            self.operand_pool.as_mut_slice()[at] = operand;
+            at += 1;
+        }
+    }
+
+    /// The variable, parameter or physical pointer at the start of the accesses that lead to `pointer`.
+    pub fn root(&self, mut pointer: Value) -> Value {
+        while let Op::Access = self[pointer].op {
+            pointer = self.operand(pointer, 0);
+        }
+        pointer
+    }
+}
