@@ -12,6 +12,8 @@ use crate::{Alu, Flags, Module, Op, StringId, Type, TypeKind, Value};
 pub(crate) struct Interned {
     values: FxHashMap<u64, Value>,
     strings: FxHashMap<String, StringId>,
+    /// What each specialised global that has been asked about is under the defaults.
+    pub(crate) defaults: FxHashMap<Value, Value>,
 }
 
 impl Module {

@@ -34,9 +34,12 @@
 mod handle;
 
 pub mod alu;
+mod clone;
 mod constants;
 pub mod control;
+mod effects;
 mod environment;
+pub mod eval;
 pub mod info;
 mod inst;
 mod module;
@@ -47,7 +50,9 @@ pub mod types;
 mod variable;
 
 pub use alu::{Alu, AluEncoding, AluShape};
+pub use clone::Cloner;
 pub use control::{Case, Label, Loop, LoopHints, LoopId, Region, Switch, SwitchId};
+pub use effects::{Effects, Memory};
 pub use environment::{Client, Environment, Stage};
 pub use info::ShaderInfo;
 pub use inst::{Coherence, Flags, Inst, MemoryAccess, Op, StringId, Value};

@@ -1,0 +1,117 @@
+//! The one routine that copies code, for inlining, unrolling and whatever else needs a second instance.
+
+use crate::{Label, Loop, Module, Op, Region, Value};
+
+/// Copies instructions within a module. What the code defines is made anew; what it uses from outside stays, unless
+/// it has been [mapped](Cloner::map). One cloner serves many copies, so that each costs only its own size.
+#[derive(Default)]
+pub struct Cloner {
+    values: Vec<Option<Value>>,
+    labels: Vec<Option<Label>>,
+    mapped_values: Vec<Value>,
+    mapped_labels: Vec<Label>,
+}
+
+impl Cloner {
+    /// Forgets every mapping.
+    pub fn reset(&mut self) {
+        while let Some(value) = self.mapped_values.pop() {
+            self.values[value.index()] = None;
+        }
+        while let Some(label) = self.mapped_labels.pop() {
+            self.labels[label.index()] = None;
+        }
+    }
+
+    /// Makes copies use `new` where the original uses `old`.
+    pub fn map(&mut self, old: Value, new: Value) {
+        if old.index() >= self.values.len() {
+            self.values.resize(old.index() * 2 + 1, None);
+        }
+        self.values.as_mut_slice()[old.index()] = Some(new);
+        self.mapped_values.push(old);
+    }
+
+    /// Makes copies jump to `new` where the original jumps to `old`.
+    pub fn map_label(&mut self, old: Label, new: Label) {
+        if old.index() >= self.labels.len() {
+            self.labels.resize(old.index() * 2 + 1, None);
+        }
+        self.labels[old.index()] = Some(new);
+        self.mapped_labels.push(old);
+    }
+
+    /// What stands for `value` in the copy.
+    #[inline]
+    pub fn get(&self, value: Value) -> Value {
+        let values = self.values.as_slice();
+        match if value.index() < values.len() { values[value.index()] } else { None } {
+            Some(new) => new,
+            None => value,
+        }
+    }
+
+    /// A new label with copies of the parameters of `label`, mapped to it.
+    pub fn label(&mut self, module: &mut Module, label: Label) -> Label {
+        let new = module.add_label();
+        for at in 0..module[label].len() {
+            let param = self.instruction(module, module[label][at]);
+            module[new].push(param);
+        }
+        self.map_label(label, new);
+        new
+    }
+
+    /// A copy of `region`.
+    pub fn region(&mut self, module: &mut Module, region: Region) -> Region {
+        let (count, mut at) = (module[region].len(), 0);
+        let mut list = Vec::with_capacity(count);
+        while at < count {
+            list.push(self.instruction(module, module[region].as_slice()[at]));
+            at += 1;
+        }
+        let new = module.add_region();
+        module[new] = list;
+        new
+    }
+
+    /// A copy of `value`, with the regions and labels that it owns. It stands in no region yet.
+    pub fn instruction(&mut self, module: &mut Module, value: Value) -> Value {
+        let mut inst = module[value];
+        let (first, count) = (inst.first_operand as usize, inst.operand_count as usize);
+        inst.first_operand = module.operand_pool.len() as u32;
+        let mut at = first;
+        while at < first + count {
+            let operand = self.get(module.resolve(module.operand_pool.as_slice()[at]));
+            module.operand_pool.push(operand);
+            at += 1;
+        }
+        match inst.op {
+            Op::Jump(label) => inst.op = Op::Jump(self.labels.get(label.index()).copied().flatten().unwrap_or(label)),
+            Op::If { then, otherwise, merge } => {
+                let merge = self.label(module, merge);
+                inst.op = Op::If { then: self.region(module, then), otherwise: self.region(module, otherwise), merge };
+            }
+            Op::Switch(id) => {
+                let mut parts = module[id].clone();
+                parts.merge = self.label(module, parts.merge);
+                for case in &mut parts.cases {
+                    case.region = self.region(module, case.region);
+                }
+                parts.default = self.region(module, parts.default);
+                inst.op = Op::Switch(module.add_switch(parts));
+            }
+            Op::Loop(id) => {
+                let old = module[id];
+                let [header, next, merge] = [old.header, old.next, old.merge].map(|label| self.label(module, label));
+                let (body, continuing) = (self.region(module, old.body), self.region(module, old.continuing));
+                inst.op = Op::Loop(module.add_loop(Loop { header, body, next, continuing, merge, hints: old.hints }));
+            }
+            _ => {}
+        }
+        let new = Value(module.insts.len() as u32);
+        module.insts.push(inst);
+        self.map(value, new);
+        new
+    }
+}
