@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::source::Loc;
-use crate::{Alu, Flags, Module, Op, StringId, Type, TypeKind, Value};
+use crate::{Alu, Flags, FunctionId, Module, Op, StringId, Type, TypeKind, Value};
 
 /// Finds a global by the hash of its contents; a collision takes the next free key.
 #[derive(Clone, Debug, Default)]
@@ -82,6 +82,11 @@ impl Module {
     /// A type as an operand.
     pub fn type_operand(&mut self, ty: Type) -> Value {
         self.intern(Op::TypeOperand, ty, &[], Flags::NONE)
+    }
+
+    /// A function as an operand.
+    pub fn function_operand(&mut self, function: FunctionId) -> Value {
+        self.intern(Op::FunctionOperand(function), Type::VOID, &[], Flags::NONE)
     }
 
     /// The handle for a string.

@@ -1,7 +1,7 @@
 //! What an instruction does besides giving its value: the one table that every pass asks.
 //!
 //! An instruction that the table does not know reads and writes everything, and is convergent. Even so it reaches a
-//! local or `Private` variable only through a pointer that it is given.
+//! local or `Private` variable only through a pointer or a function that it is given.
 
 use crate::spv::{Class, Opcode, StorageClass};
 use crate::{Coherence, Module, Op, Type, Value};
@@ -124,6 +124,9 @@ impl Module {
     /// Adds the memory behind each pointer operand: read, and written if the instruction writes at all.
     fn through_pointers(&self, value: Value, mut effects: Effects) -> Effects {
         for &operand in self.operands(value) {
+            if let Op::FunctionOperand(_) = self[operand].op {
+                return Effects::ordered(Memory::ALL, Memory::ALL);
+            }
             let memory = self.memory(self.ty(operand));
             effects.reads |= memory;
             effects.speculatable &= memory == Memory::NONE;

@@ -54,6 +54,8 @@ pub enum Op {
     String(StringId),
     /// The instruction's own type, as an operand of one of those. Global.
     TypeOperand,
+    /// A function that a generic instruction calls back. Global.
+    FunctionOperand(FunctionId),
 
     /// A parameter of a function or of a label. It stands in no region.
     Param,
