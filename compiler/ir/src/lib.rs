@@ -58,5 +58,5 @@ pub use info::ShaderInfo;
 pub use inst::{Coherence, Flags, Inst, MemoryAccess, Op, StringId, Value};
 pub use module::{Function, FunctionId, Module};
 pub use numeric::Scalar;
-pub use types::{GenericType, Image, MatrixLayout, Member, Struct, Type, TypeKind, Types};
+pub use types::{GenericType, Image, MatrixLayout, Member, Packing, Struct, Type, TypeKind, Types};
 pub use variable::{Qualifiers, Traits, Variable, VariableId};

@@ -95,6 +95,17 @@ pub struct Struct {
     pub block: bool,
     /// For a laid-out struct, the struct that holds the same members as a value.
     pub logical: Option<Type>,
+    /// For a laid-out struct, the rules that placed its members, if the source says. Only reflection reads this.
+    pub packing: Option<Packing>,
+}
+
+/// A set of rules for laying out memory.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[allow(missing_docs, reason = "GLSL's own names")]
+pub enum Packing {
+    Std140,
+    Std430,
+    Scalar,
 }
 
 /// A member of a [`Struct`].
