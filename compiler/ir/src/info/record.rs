@@ -1,0 +1,232 @@
+//! Records a module's [`Interface`] from its global variables.
+
+use rustc_hash::FxHashMap;
+
+use super::layout::with_dimensions;
+use super::{Descriptor, DescriptorKind, Interface, PushConstants, SpecConstant, Varying};
+use super::{Dimension, Element, Field, Layout, Numeric, Shape};
+use crate::spv::{Dim, Opcode, StorageClass};
+use crate::{Image, MatrixLayout, Module, Op, Packing, Scalar, Type, TypeKind, Value};
+
+impl Module {
+    /// Fills in `info.interface`. Call it on the front end's module, while every declared global is still there.
+    pub fn record_interface(&mut self) {
+        let mut recorder = Recorder {
+            module: self,
+            interface: Interface::default(),
+            indices: FxHashMap::default(),
+            references: Vec::new(),
+        };
+        for index in 0..recorder.module.globals.len() {
+            recorder.global(recorder.module.globals[index]);
+        }
+        recorder.follow_references();
+        let mut interface = recorder.interface;
+        interface.workgroup_size = self.info.workgroup_size.map(|size| size.map(|side| self.default_count(side)));
+        interface.spec_constants = self.spec_constants.iter().filter_map(|&value| spec_constant(self, value)).collect();
+        self.info.interface = interface;
+    }
+}
+
+fn spec_constant(module: &Module, value: Value) -> Option<SpecConstant> {
+    let Op::SpecConstant { id, default } = module[value].op else { return None };
+    let axis = module.info.workgroup_size.and_then(|size| size.iter().position(|side| *side == value));
+    let name = match (module.names.get(&value), axis) {
+        (Some(name), _) => name.clone(),
+        (None, Some(axis)) => format!("local_size_{}", ["x", "y", "z"][axis]),
+        (None, None) => format!("constant_{id}"),
+    };
+    Some(SpecConstant { name, id, scalar: module.ty(value).component()?, default })
+}
+
+struct Recorder<'a> {
+    module: &'a mut Module,
+    interface: Interface,
+    /// Each struct's place in the interface's layouts.
+    indices: FxHashMap<Type, u32>,
+    /// The layout and field of each buffer reference not yet followed, and the block that it points at.
+    references: Vec<(usize, usize, Type)>,
+}
+
+impl Recorder<'_> {
+    fn global(&mut self, variable: Value) {
+        let Some((ty, storage)) = self.module.types.as_pointer(self.module.ty(variable)) else { return };
+        let element = self.module.types.without_arrays(ty);
+        match storage {
+            StorageClass::Input => {
+                let varyings = self.varyings(variable);
+                self.interface.inputs.extend(varyings);
+            }
+            StorageClass::Output => {
+                let varyings = self.varyings(variable);
+                self.interface.outputs.extend(varyings);
+            }
+            StorageClass::Uniform => self.descriptor(variable, ty, DescriptorKind::UniformBuffer),
+            StorageClass::StorageBuffer => self.descriptor(variable, ty, DescriptorKind::StorageBuffer),
+            StorageClass::UniformConstant => {
+                if let Some(kind) = handle_kind(self.module, element) {
+                    self.descriptor(variable, ty, kind);
+                }
+            }
+            StorageClass::PushConstant => {
+                let Some(layout) = self.layout(element) else { return };
+                let block = &self.interface.layouts[layout as usize];
+                let offset = block.fields.iter().map(|field| field.offset).min().unwrap_or(0) & !3;
+                let size = (block.size - offset).saturating_add(3) & !3;
+                self.interface.push_constants = Some(PushConstants { layout, offset, size });
+            }
+            StorageClass::ShaderRecordBufferKHR => _ = self.layout(element),
+            _ => {}
+        }
+    }
+
+    fn descriptor(&mut self, variable: Value, ty: Type, kind: DescriptorKind) {
+        let element = self.module.types.without_arrays(ty);
+        let layout = self.layout(element);
+        let lengths = self.module.default_lengths(ty);
+        let count = lengths.into_iter().try_fold(1u32, |count, length| Some(count.saturating_mul(length?)));
+        let type_name = element_name(self.module, element);
+        let Some(variable) = self.module.variable(variable) else { return };
+        let name = if variable.name.is_empty() { type_name.clone() } else { variable.name.clone() };
+        let (set, binding) = (variable.qualifiers.set.unwrap_or(0), variable.qualifiers.binding.unwrap_or(0));
+        self.interface.descriptors.push(Descriptor { name, type_name, set, binding, kind, count, layout });
+    }
+
+    fn varyings(&mut self, variable: Value) -> Vec<Varying> {
+        let ranges = self.module.location_ranges(variable);
+        let Some(declared) = self.module.variable(variable).filter(|_| !ranges.is_empty()) else { return Vec::new() };
+        let ty = self.module.per_vertex_type(variable);
+        let parts = match self.module.types.as_struct(ty) {
+            Some(block) if block.block => {
+                let members = block.members.iter();
+                members.map(|member| (member.name.clone(), member.ty, member.qualifiers.component)).collect()
+            }
+            _ => vec![(declared.name.clone(), ty, declared.qualifiers.component)],
+        };
+        let varying = |((name, ty, component), (location, locations)): ((String, Type, Option<u32>), (u32, u32))| {
+            let (element, lengths) = (self.module.types.without_arrays(ty), self.module.default_lengths(ty));
+            Varying {
+                name,
+                type_name: with_dimensions(element_name(self.module, element), lengths.iter().copied()),
+                numeric: Numeric::of(element),
+                lengths: lengths.into_iter().map(|length| length.unwrap_or(1)).collect(),
+                location,
+                locations,
+                component: component.unwrap_or(0),
+            }
+        };
+        parts.into_iter().zip(ranges).map(varying).collect()
+    }
+
+    /// The index of the layout of `ty`, if that is a struct.
+    fn layout(&mut self, ty: Type) -> Option<u32> {
+        if let Some(&index) = self.indices.get(&ty) {
+            return Some(index);
+        }
+        let definition = self.module.types.as_struct(ty)?.clone();
+        // Offsets and strides say everything but how much padding ends a struct, and these rules ask for the least.
+        let packing = definition.packing.unwrap_or(Packing::Scalar);
+        let (mut size, mut alignment) = (0, if packing == Packing::Std140 { 16 } else { 1 });
+        let (mut fields, mut references) = (Vec::new(), Vec::new());
+        for member in definition.members {
+            let Some(shape) = self.shape(member.ty, member.matrix) else { continue };
+            if let Some((pointee, _)) = self.module.types.as_pointer(self.module.types.without_arrays(member.ty)) {
+                references.push((fields.len(), pointee));
+            }
+            let offset = member.offset.unwrap_or(0);
+            size = offset.saturating_add(shape.size(&self.interface.layouts)).max(size);
+            alignment = shape.alignment(packing, &self.interface.layouts).max(alignment);
+            fields.push(Field { name: member.name, offset, shape });
+        }
+        let index = self.interface.layouts.len();
+        self.references.extend(references.into_iter().map(|(field, pointee)| (index, field, pointee)));
+        let (name, block) = (definition.name, definition.block);
+        self.interface.layouts.push(Layout { name, block, packing, fields, size, alignment });
+        self.indices.insert(ty, index as u32);
+        Some(index as u32)
+    }
+
+    fn shape(&mut self, mut ty: Type, matrix: Option<MatrixLayout>) -> Option<Shape> {
+        let mut dimensions = Vec::new();
+        while let TypeKind::Array { element, length, stride } = self.module.types.kind(ty) {
+            let length = length.map(|length| self.module.default_count(length));
+            dimensions.push(Dimension { length, stride: stride? });
+            ty = element;
+        }
+        let element = match Numeric::of(ty) {
+            Some(numeric) if ty.is_matrix() => Element::Matrix(numeric, matrix?),
+            Some(numeric) => Element::Vector(numeric),
+            None if self.module.types.as_pointer(ty).is_some() => Element::Reference(0),
+            None => Element::Struct(self.layout(ty)?),
+        };
+        Some(Shape { element, dimensions })
+    }
+
+    /// References may form cycles and chains of any length, so they are followed from a list and not by recursion.
+    fn follow_references(&mut self) {
+        let mut next = 0;
+        while let Some(&(layout, field, pointee)) = self.references.get(next) {
+            let address = Element::Vector(Numeric { scalar: Scalar::U64, columns: 1, rows: 1 });
+            let element = self.layout(pointee).map_or(address, Element::Reference);
+            self.interface.layouts[layout].fields[field].shape.element = element;
+            next += 1;
+        }
+    }
+}
+
+fn handle_kind(module: &Module, ty: Type) -> Option<DescriptorKind> {
+    Some(match module.types.kind(ty) {
+        TypeKind::Sampler { .. } => DescriptorKind::Sampler,
+        TypeKind::Image(image) | TypeKind::SampledImage(image) if image.dim == Dim::Buffer => {
+            if image.storage {
+                DescriptorKind::StorageTexelBuffer
+            } else {
+                DescriptorKind::UniformTexelBuffer
+            }
+        }
+        TypeKind::SampledImage(_) => DescriptorKind::CombinedImageSampler,
+        TypeKind::Image(image) if image.dim == Dim::SubpassData => DescriptorKind::InputAttachment,
+        TypeKind::Image(image) if image.storage => DescriptorKind::StorageImage,
+        TypeKind::Image(_) => DescriptorKind::SampledImage,
+        _ => match module.types.as_generic(ty)?.opcode {
+            Opcode::TypeAccelerationStructureKHR => DescriptorKind::AccelerationStructure,
+            Opcode::TypeTensorARM => DescriptorKind::Tensor,
+            _ => return None,
+        },
+    })
+}
+
+/// How GLSL spells a type that is not an array.
+fn element_name(module: &Module, ty: Type) -> String {
+    if let Some(numeric) = Numeric::of(ty) {
+        return numeric.name();
+    }
+    match module.types.kind(ty) {
+        TypeKind::Sampler { shadow } => if shadow { "samplerShadow" } else { "sampler" }.to_owned(),
+        TypeKind::SampledImage(image) => image_name(image, "sampler"),
+        TypeKind::Image(image) => image_name(image, if image.storage { "image" } else { "texture" }),
+        TypeKind::Pointer { pointee, .. } => element_name(module, pointee),
+        _ => match (module.types.as_struct(ty), handle_kind(module, ty)) {
+            (Some(definition), _) => definition.name.clone(),
+            (None, Some(DescriptorKind::AccelerationStructure)) => "accelerationStructureEXT".to_owned(),
+            (None, Some(DescriptorKind::Tensor)) => "tensorARM".to_owned(),
+            (None, _) => "spirv_type".to_owned(),
+        },
+    }
+}
+
+fn image_name(image: Image, stem: &str) -> String {
+    let vector = Numeric { scalar: image.texel, columns: 1, rows: 4 }.name();
+    let mut name = vector.trim_end_matches("vec4").to_owned();
+    match image.dim {
+        Dim::SubpassData => name += "subpassInput",
+        Dim::Rect => name += &format!("{stem}2DRect"),
+        dim => name += &format!("{stem}{dim:?}"),
+    }
+    for (applies, suffix) in [(image.multisampled, "MS"), (image.arrayed, "Array"), (image.shadow, "Shadow")] {
+        if applies {
+            name += suffix;
+        }
+    }
+    name
+}

@@ -1,0 +1,208 @@
+//! Works out what the final code does, into `module.info.usage`. It changes no code.
+//!
+//! It looks at what the entry point reaches, so it runs last, and again after anything that changes the module.
+
+use std::collections::BTreeMap;
+
+use shaderkiln_ir::info::{Access, Behaviour, Resource, Usage};
+use shaderkiln_ir::spv::{Class, Opcode, StorageClass};
+use shaderkiln_ir::{FunctionId, Module, Op, TypeKind, Value};
+
+const READ: Access = Access::USED.with(Access::READ);
+const WRITE: Access = Access::USED.with(Access::WRITE);
+
+/// Replaces `module.info.usage`.
+pub fn gather_info(module: &mut Module) {
+    let mut scan = Scan {
+        module,
+        access: vec![Access::NONE; module.value_count()],
+        members: BTreeMap::new(),
+        behaviour: Behaviour::NONE,
+        called: vec![module.entry],
+    };
+    let mut reached = vec![false; module.functions.len()];
+    while let Some(function) = scan.called.pop() {
+        if !std::mem::replace(&mut reached[function.index()], true) {
+            module.walk(module[function].body, &mut |value| scan.instruction(value));
+        }
+    }
+    let Scan { access, members, behaviour, .. } = scan;
+    module.info.usage = summarise(module, &access, &members, behaviour);
+}
+
+/// For an input or output variable and one member of its block, or `None` for the whole of it, how that is used.
+type Members = BTreeMap<(Value, Option<u64>), Access>;
+
+struct Scan<'a> {
+    module: &'a Module,
+    /// How each global variable is used.
+    access: Vec<Access>,
+    members: Members,
+    behaviour: Behaviour,
+    /// Functions still to scan.
+    called: Vec<FunctionId>,
+}
+
+impl Scan<'_> {
+    fn instruction(&mut self, value: Value) {
+        let module = self.module;
+        match module[value].op {
+            Op::Load(_) if module.types.is_handle(module.ty(value)) => {
+                self.touch(module.operand(value, 0), Access::USED);
+            }
+            Op::Load(_) => self.touch(module.operand(value, 0), READ),
+            Op::Store(_) => self.touch(module.operand(value, 0), WRITE),
+            Op::Access | Op::ArrayLength(_) => self.touch(module.operand(value, 0), Access::NONE),
+            Op::Generic(opcode) | Op::Stop(opcode) => {
+                self.behaviour |= behaviour_of(module, value, opcode);
+                self.operands(value, Some(opcode));
+            }
+            Op::Call(callee) => self.called.push(callee),
+            Op::Extended { .. } => self.operands(value, None),
+            _ => {}
+        }
+    }
+
+    fn operands(&mut self, value: Value, opcode: Option<Opcode>) {
+        let module = self.module;
+        for index in 0..module.operands(value).len() {
+            let operand = module.operand(value, index);
+            let ty = module.ty(operand);
+            if let Op::FunctionOperand(callee) = module[operand].op {
+                self.called.push(callee);
+            } else if module.types.is_handle(ty) || module.types.as_pointer(ty).is_some() {
+                self.touch(operand, access_of(opcode, module.types.is_handle(ty)));
+            }
+        }
+    }
+
+    /// Notes `access` on the global variables that a pointer or handle comes from.
+    fn touch(&mut self, mut source: Value, access: Access) {
+        let module = self.module;
+        // The last access seen into a block, which picks the member.
+        let mut member = None;
+        loop {
+            match module[source].op {
+                Op::Variable(_) => break,
+                Op::Access => member = block_member(module, source).or(member),
+                Op::Generic(Opcode::SampledImage) => self.touch(module.operand(source, 1), access),
+                Op::Generic(Opcode::Image | Opcode::ImageTexelPointer) => {}
+                Op::Load(_) if module.types.is_handle(module.ty(source)) => {}
+                _ => return,
+            }
+            source = module.operand(source, 0);
+        }
+        self.access[source.index()] |= access | Access::USED;
+        if let Some((_, StorageClass::Input | StorageClass::Output)) = module.types.as_pointer(module.ty(source)) {
+            *self.members.entry((source, member)).or_default() |= access;
+        }
+    }
+}
+
+/// The member that `access` picks of an input or output block, if it picks one.
+fn block_member(module: &Module, access: Value) -> Option<u64> {
+    let pointer = module.types.as_pointer(module.ty(module.operand(access, 0)));
+    let Some((mut ty, StorageClass::Input | StorageClass::Output)) = pointer else { return None };
+    let mut index = 1;
+    while let TypeKind::Array { element, .. } = module.types.kind(ty) {
+        (ty, index) = (element, index + 1);
+    }
+    let picks = module.types.as_struct(ty)?.block && index < module.operands(access).len();
+    if picks { module.constant_bits(module.operand(access, index)) } else { None }
+}
+
+/// What an instruction does to a handle or through a pointer that it takes. `None` is an extended instruction.
+fn access_of(opcode: Option<Opcode>, is_handle: bool) -> Access {
+    let name = opcode.and_then(Opcode::name).unwrap_or_default();
+    let atomic = if name.starts_with("Atomic") { Access::ATOMIC } else { Access::NONE };
+    if name.starts_with("ImageQuery") || matches!(name, "SampledImage" | "Image" | "ImageTexelPointer") {
+        Access::USED
+    } else if name.contains("Store") || name.contains("Write") {
+        WRITE | atomic
+    } else if is_handle || name.contains("Load") {
+        READ | atomic
+    } else {
+        READ | WRITE | atomic
+    }
+}
+
+fn behaviour_of(module: &Module, value: Value, opcode: Opcode) -> Behaviour {
+    match opcode {
+        Opcode::Kill | Opcode::TerminateInvocation | Opcode::DemoteToHelperInvocation => Behaviour::DISCARD,
+        Opcode::MemoryBarrier => Behaviour::MEMORY_BARRIER,
+        Opcode::ControlBarrier if module.constant_bits(module.operand(value, 2)) == Some(0) => {
+            Behaviour::CONTROL_BARRIER
+        }
+        Opcode::ControlBarrier => Behaviour::CONTROL_BARRIER | Behaviour::MEMORY_BARRIER,
+        Opcode::ImageQueryLod => Behaviour::DERIVATIVES,
+        _ => match opcode.entry() {
+            Some(entry) if entry.class() == Class::Derivative || entry.name.ends_with("ImplicitLod") => {
+                Behaviour::DERIVATIVES
+            }
+            _ => Behaviour::NONE,
+        },
+    }
+}
+
+fn summarise(module: &mut Module, access: &[Access], members: &Members, behaviour: Behaviour) -> Usage {
+    let mut usage = Usage { behaviour, ..Usage::default() };
+    let (mut resources, mut shared) = (BTreeMap::<(u32, u32), Access>::new(), Vec::new());
+    for global in module.globals.clone() {
+        let access = access[global.index()];
+        let Some((_, storage)) = module.types.as_pointer(module.ty(global)) else { continue };
+        let Some(variable) = module.variable(global).filter(|_| access != Access::NONE) else { continue };
+        let qualifiers = &variable.qualifiers;
+        match (storage, qualifiers.builtin) {
+            (StorageClass::Input, Some(builtin)) if access.has(Access::READ) => {
+                usage.builtins_read.push(format!("{builtin:?}"));
+            }
+            (StorageClass::Output, Some(builtin)) if access.has(Access::WRITE) => {
+                usage.builtins_written.push(format!("{builtin:?}"));
+            }
+            (StorageClass::Input, None) => locations(module, global, members, Access::READ, &mut usage.inputs_read),
+            (StorageClass::Output, None) => {
+                locations(module, global, members, Access::WRITE, &mut usage.outputs_written);
+            }
+            (StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant, _) => {
+                if let Some(binding) = qualifiers.binding {
+                    *resources.entry((qualifiers.set.unwrap_or(0), binding)).or_default() |= access;
+                }
+            }
+            (StorageClass::PushConstant, _) => usage.behaviour |= Behaviour::PUSH_CONSTANTS,
+            (StorageClass::Workgroup, _) => shared.push(global),
+            _ => {}
+        }
+    }
+    usage.shared_memory = module.shared_memory_size(&shared);
+    usage.resources = resources.into_iter().map(|((set, binding), access)| Resource { set, binding, access }).collect();
+    for names in [&mut usage.builtins_read, &mut usage.builtins_written] {
+        names.sort();
+        names.dedup();
+    }
+    merge_ranges(&mut usage.inputs_read);
+    merge_ranges(&mut usage.outputs_written);
+    usage
+}
+
+/// Adds the locations of the parts of `variable` that are used as `wanted`.
+fn locations(module: &mut Module, variable: Value, members: &Members, wanted: Access, found: &mut Vec<(u32, u32)>) {
+    let ranges = module.location_ranges(variable);
+    for (&(_, member), access) in members.range((variable, None)..=(variable, Some(u64::MAX))) {
+        match member {
+            _ if !access.has(wanted) => {}
+            Some(member) if ranges.len() > 1 => found.extend(ranges.get(member as usize)),
+            _ => found.extend(&ranges),
+        }
+    }
+}
+
+fn merge_ranges(ranges: &mut Vec<(u32, u32)>) {
+    ranges.sort_unstable();
+    ranges.dedup_by(|(first, count), (kept_first, kept_count)| {
+        let touches = *first - *kept_first <= *kept_count;
+        if touches {
+            *kept_count = (*first - *kept_first).saturating_add(*count).max(*kept_count);
+        }
+        touches
+    });
+}
