@@ -1,0 +1,162 @@
+//! Files: the main one, `#include`, `#pragma once` and include guards.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use shaderkiln_ir::source::{Diagnostic, FileId, Loc};
+
+use super::lexer::{Lexer, Spliced};
+use super::{MAX_SOURCE_BYTES, Preprocessor, Scan, Stop};
+use crate::symbol::Symbol;
+
+const MAX_INCLUDE_DEPTH: usize = 64;
+/// The least that scanning a file counts against the source limit, which so bounds the number of includes too.
+const LEAST_FILE_COST: usize = 64;
+
+/// The preprocessor's only way to files.
+pub trait Includer {
+    /// The file that `#include "name"` (`quoted`) or `#include <name>` in the file `from` means, or the paths tried.
+    fn find(&mut self, name: &str, quoted: bool, from: &Path) -> Result<PathBuf, Vec<PathBuf>>;
+
+    /// The bytes of a file that was found. It need not read further than just past [`MAX_SOURCE_BYTES`].
+    fn read(&mut self, path: &Path) -> io::Result<Arc<[u8]>>;
+
+    /// A path that is the same for all paths to one file, for `#pragma once`.
+    fn identity(&mut self, path: &Path) -> PathBuf;
+}
+
+struct File {
+    path: PathBuf,
+    id: FileId,
+    spliced: Rc<Spliced>,
+    /// While this macro is defined, the file comes to nothing.
+    guard: Option<Symbol>,
+    identity: Option<PathBuf>,
+}
+
+#[derive(Default)]
+pub(super) struct Files {
+    list: Vec<File>,
+    by_path: FxHashMap<PathBuf, usize>,
+    /// By the including file, the name and whether it is quoted.
+    by_request: FxHashMap<(usize, Symbol, bool), usize>,
+    /// The identities of the files with `#pragma once`.
+    once: FxHashSet<PathBuf>,
+    depth: usize,
+    bytes_scanned: usize,
+}
+
+impl Files {
+    pub fn set_guard(&mut self, file: usize, guard: Option<Symbol>) {
+        self.list[file].guard = guard;
+    }
+}
+
+impl Preprocessor<'_> {
+    /// Preprocesses the whole shader, and returns the place of its end.
+    pub(super) fn main_file(&mut self, path: &Path, text: Arc<[u8]>) -> Result<Loc, Stop> {
+        let file = self.add_file(path.to_owned(), text);
+        self.scan_file(file, Loc::NONE)
+    }
+
+    fn add_file(&mut self, path: PathBuf, text: Arc<[u8]>) -> usize {
+        let text = text.strip_prefix("\u{feff}".as_bytes()).map(Arc::from).unwrap_or(text);
+        let spliced = Rc::new(Spliced::new(if text.len() > MAX_SOURCE_BYTES { &[] } else { &text }));
+        let id = self.sources.add_file(path.to_string_lossy(), text);
+        self.files.by_path.insert(path.clone(), self.files.list.len());
+        self.files.list.push(File { path, id, spliced, guard: None, identity: None });
+        self.files.list.len() - 1
+    }
+
+    fn scan_file(&mut self, file: usize, included_at: Loc) -> Result<Loc, Stop> {
+        let (id, spliced) = (self.files.list[file].id, self.files.list[file].spliced.clone());
+        self.files.bytes_scanned += self.sources.text(id).len().max(LEAST_FILE_COST);
+        let start = self.sources.enter(id, included_at).filter(|_| self.files.bytes_scanned <= MAX_SOURCE_BYTES);
+        let start = start.ok_or_else(|| self.too_much_source(included_at))?;
+        if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = self.sources.text(id) {
+            return Err(self.fatal(Diagnostic::error(start, "the file is in UTF-16").with_help("save it as UTF-8")));
+        }
+        let mut scan = Scan { lexer: Lexer::new(&spliced, start), file, conditionals: Vec::new(), untouched: true };
+        if included_at.is_none() {
+            self.read_version(&mut scan.lexer)?;
+            self.define_from_options()?;
+        }
+        self.scan(&mut scan)
+    }
+
+    pub(super) fn too_much_source(&mut self, loc: Loc) -> Stop {
+        self.fatal(Diagnostic::error(loc, "the source, with its includes, is over the limit of 16 MiB"))
+    }
+
+    /// `#include`, whose name, at `directive`, has just been read.
+    pub(super) fn include(&mut self, scan: &mut Scan<'_>, directive: Loc) -> Result<(), Stop> {
+        scan.lexer.next_starts_with(b'"');
+        let loc = scan.lexer.loc();
+        let Some((name, quoted)) = scan.lexer.header_name() else {
+            return Err(self.fatal(Diagnostic::error(directive, "`#include` needs a file name in \"\" or <>")));
+        };
+        let name = self.symbols.intern(&String::from_utf8_lossy(name));
+        let line = self.rest_of_line(&mut scan.lexer)?;
+        self.expect_end(line[0], "#include")?;
+
+        let request = (scan.file, name, quoted);
+        let file = match self.files.by_request.get(&request) {
+            Some(&file) => file,
+            None => self.open_file(name, quoted, scan.file, loc).map_err(|error| self.fatal(error))?,
+        };
+        self.files.by_request.insert(request, file);
+        if self.files.list[file].guard.is_some_and(|guard| self.is_macro(guard)) || self.is_spent(file) {
+            return Ok(());
+        }
+        if self.files.depth == MAX_INCLUDE_DEPTH {
+            let message = format!("includes are nested over the limit of {MAX_INCLUDE_DEPTH} deep");
+            let help = "if a file includes itself, give it `#pragma once` or an include guard";
+            return Err(self.fatal(Diagnostic::error(loc, message).with_help(help)));
+        }
+        self.files.depth += 1;
+        let source_number = self.source_number;
+        self.scan_file(file, loc)?;
+        self.source_number = source_number;
+        self.files.depth -= 1;
+        Ok(())
+    }
+
+    fn open_file(&mut self, name: Symbol, quoted: bool, from: usize, loc: Loc) -> Result<usize, Diagnostic> {
+        let name = self.symbols.text(name);
+        let path = self.includer.find(name, quoted, &self.files.list[from].path).map_err(|tried| {
+            let error = Diagnostic::error(loc, format!("cannot find the include file `{name}`"));
+            if tried.is_empty() {
+                return error.with_note("<> looks only in include directories, and none is given");
+            }
+            tried.iter().fold(error, |error, path| error.with_note(format!("tried {}", path.display())))
+        })?;
+        if let Some(&file) = self.files.by_path.get(&path) {
+            return Ok(file);
+        }
+        match self.includer.read(&path) {
+            Ok(text) => Ok(self.add_file(path, text)),
+            Err(error) => Err(Diagnostic::error(loc, format!("cannot read {}: {error}", path.display()))),
+        }
+    }
+
+    fn identity(&mut self, file: usize) -> PathBuf {
+        let File { path, identity, .. } = &mut self.files.list[file];
+        identity.get_or_insert_with(|| self.includer.identity(path)).clone()
+    }
+
+    /// Whether `file` has `#pragma once` and was met before, by any path.
+    fn is_spent(&mut self, file: usize) -> bool {
+        !self.files.once.is_empty() && {
+            let identity = self.identity(file);
+            self.files.once.contains(&identity)
+        }
+    }
+
+    pub(super) fn include_only_once(&mut self, file: usize) {
+        let identity = self.identity(file);
+        self.files.once.insert(identity);
+    }
+}

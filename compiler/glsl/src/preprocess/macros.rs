@@ -1,0 +1,254 @@
+//! The table of macros: `#define`, `#undef`, the options' definitions, and the predefined ones.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use shaderkiln_ir::source::{Diagnostic, Loc};
+
+use super::lexer::{Lexer, Spliced};
+use super::token::SPACED;
+use super::{Preprocessor, Stop, Token, TokenKind};
+use crate::stage;
+use crate::symbol::Symbol;
+
+const MAX_PARAMETERS: usize = 1024;
+
+pub(super) struct Macro {
+    /// Where its name was defined.
+    pub loc: Loc,
+    /// `None` for a macro that takes no parentheses.
+    pub parameters: Option<Vec<Symbol>>,
+    pub body: Vec<Token>,
+    /// Whether the body has a `##`.
+    pub pastes: bool,
+}
+
+/// What a name means to the preprocessor.
+#[derive(Clone, Copy)]
+pub(super) enum Meaning {
+    /// The name has not been met, and may be predefined. Looking only then leaves nothing to do at start-up.
+    Unseen,
+    Plain,
+    Line,
+    File,
+    /// An index into [`Macros::definitions`].
+    Macro(u32),
+    /// The same, while the macro is being expanded.
+    Expanding(u32),
+}
+
+#[derive(Default)]
+pub(super) struct Macros {
+    /// Indexed by symbol.
+    pub meanings: Box<[Meaning]>,
+    pub definitions: Vec<Rc<Macro>>,
+}
+
+impl Preprocessor<'_> {
+    #[inline(always)]
+    pub(super) fn meaning(&mut self, name: Symbol) -> Meaning {
+        let meanings = &self.macros.meanings;
+        match if name.index() < meanings.len() { meanings[name.index()] } else { Meaning::Unseen } {
+            Meaning::Unseen => self.first_sight(name),
+            meaning => meaning,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_macro(&mut self, name: Symbol) -> bool {
+        !matches!(self.meaning(name), Meaning::Plain)
+    }
+
+    fn first_sight(&mut self, name: Symbol) -> Meaning {
+        if name.index() >= self.macros.meanings.len() {
+            let mut meanings = std::mem::take(&mut self.macros.meanings).into_vec();
+            meanings.resize(2 * name.index() + 256, Meaning::Unseen);
+            self.macros.meanings = meanings.into_boxed_slice();
+        }
+        let text = self.symbols.text(name);
+        let meaning = match text.as_bytes() {
+            b"__LINE__" => Meaning::Line,
+            b"__FILE__" => Meaning::File,
+            [b'G' | b'V' | b'_', ..] if self.predefined_value(text).is_some() => {
+                let value = self.predefined_value(text).unwrap_or_default();
+                let body = vec![self.number_token(value, Loc::NONE)];
+                self.add_macro(Macro { loc: Loc::NONE, parameters: None, body, pastes: false })
+            }
+            _ => Meaning::Plain,
+        };
+        self.macros.meanings[name.index()] = meaning;
+        meaning
+    }
+
+    fn predefined_value(&self, name: &str) -> Option<u32> {
+        let version = self.version;
+        let (defined, value) = match name {
+            "__VERSION__" => (true, version.number.into()),
+            "VULKAN" => (self.options.target.is_vulkan(), 100),
+            "GL_SPIRV" => (!self.options.target.is_vulkan(), 100),
+            "GL_ES" | "GL_es_profile" => (version.es, 1),
+            "GL_core_profile" => (!version.es && version.number >= 150, 1),
+            "GL_FRAGMENT_PRECISION_HIGH" | "GL_GOOGLE_include_directive" | "GL_GOOGLE_cpp_style_line_directive" => {
+                (true, 1)
+            }
+            _ if !name.starts_with("GL_") => return None,
+            _ => {
+                let is_stage = !version.es && self.stage.is_some_and(|stage| stage::macro_name(stage) == name);
+                (is_stage || (self.is_extension)(name, version), 1)
+            }
+        };
+        defined.then_some(value)
+    }
+
+    /// Has a predefined name looked at again, as what it depends on has changed.
+    pub(super) fn forget(&mut self, name: &str) {
+        if let Some(meaning) = self.symbols.get(name).and_then(|name| self.macros.meanings.get_mut(name.index())) {
+            *meaning = Meaning::Unseen;
+        }
+    }
+
+    fn add_macro(&mut self, definition: Macro) -> Meaning {
+        self.macros.definitions.push(Rc::new(definition));
+        Meaning::Macro(self.macros.definitions.len() as u32 - 1)
+    }
+
+    /// Defines the options' macros, as lines of a file of their own so that messages can quote them.
+    pub(super) fn define_from_options(&mut self) -> Result<(), Stop> {
+        if self.options.defines.is_empty() {
+            return Ok(());
+        }
+        let lines: Vec<String> =
+            self.options.defines.iter().map(|(name, value)| format!("#define {name} {value}")).collect();
+        let file = self.sources.add_file("<definitions>", Arc::from(lines.join("\n").as_bytes()));
+        let mut start = self.sources.enter(file, Loc::NONE).ok_or_else(|| self.too_much_source(Loc::NONE))?;
+        for (line, (name, _)) in lines.iter().zip(&self.options.defines) {
+            // Each has its own lexer, so that a comment or backslash in one cannot swallow the next.
+            let spliced = Spliced::new(&line.as_bytes()["#define".len()..]);
+            let mut lexer = Lexer::new(&spliced, Loc(start.0 + "#define".len() as u32));
+            let tokens = self.rest_of_line(&mut lexer)?;
+            if line.contains(['\n', '\r']) || lexer.open_comment.is_some() {
+                self.error(start, "a definition cannot hold a line break or an open comment")?;
+            } else if name.split('(').next() != Some(self.word(tokens[0])) {
+                self.error(tokens[0].loc, format!("`{name}` is not a valid macro name"))?;
+            } else {
+                self.define(tokens)?;
+            }
+            start.0 += line.len() as u32 + 1;
+        }
+        Ok(())
+    }
+
+    /// Why a directive may not define or undefine `name`, if it may not.
+    fn check_name(&self, name: Token) -> Result<(), Diagnostic> {
+        let reason = match self.word(name) {
+            "" => return Err(self.expected("a macro name", name)),
+            "defined" => "it is an operator",
+            "__LINE__" | "__FILE__" | "__VERSION__" => "it is predefined",
+            text if text.starts_with("GL_") && !self.may_define_gl_names => "names that start with `GL_` are reserved",
+            _ => return Ok(()),
+        };
+        Err(Diagnostic::error(name.loc, format!("`{}` cannot be defined or undefined: {reason}", self.word(name))))
+    }
+
+    /// `#define`, given the rest of its line.
+    pub(super) fn define(&mut self, line: Vec<Token>) -> Result<(), Stop> {
+        let name = line[0];
+        let definition = match self.check_name(name).and_then(|()| self.parse_definition(line)) {
+            Ok(definition) => definition,
+            Err(error) => return self.report(error),
+        };
+        if let Meaning::Macro(index) = self.meaning(name.symbol) {
+            let earlier = &self.macros.definitions[index as usize];
+            if same_definition(earlier, &definition) {
+                return Ok(());
+            }
+            let text = self.word(name);
+            let error = Diagnostic::error(name.loc, format!("the macro `{text}` is redefined differently"));
+            let error = match earlier.loc {
+                Loc::NONE => error.with_note("it is predefined"),
+                loc => error.with_label(loc, "first defined here"),
+            };
+            return self.report(error.with_help(format!("put `#undef {text}` first")));
+        }
+        self.macros.meanings[name.symbol.index()] = self.add_macro(definition);
+        Ok(())
+    }
+
+    fn parse_definition(&self, mut line: Vec<Token>) -> Result<Macro, Diagnostic> {
+        let loc = line[0].loc;
+        let takes_arguments = matches!(line[1].kind, TokenKind::LeftParen) && line[1].flags & SPACED == 0;
+        let parameters = if takes_arguments { Some(self.parse_parameters(&line[2..])?) } else { None };
+        let body_start = parameters.as_ref().map_or(1, |names| 2 + (2 * names.len()).max(1));
+        line.pop();
+        line.drain(..body_start);
+
+        let (body, names) = (line.as_mut_slice(), parameters.as_deref().unwrap_or_default());
+        let (mut pastes, mut at) = (false, 0);
+        while at < body.len() {
+            let token = &mut body[at];
+            match token.kind {
+                TokenKind::HashHash => pastes = true,
+                TokenKind::Identifier => {
+                    let mut index = 0;
+                    while index < names.len() && names[index].0 != token.symbol.0 {
+                        index += 1;
+                    }
+                    if index < names.len() {
+                        (token.kind, token.parameter) = (TokenKind::Parameter, index as u16);
+                    }
+                }
+                _ => {}
+            }
+            at += 1;
+        }
+        Ok(Macro { loc, parameters, body: line, pastes })
+    }
+
+    /// The names between the parentheses; `tokens` starts after the opening one.
+    fn parse_parameters(&self, tokens: &[Token]) -> Result<Vec<Symbol>, Diagnostic> {
+        let mut names = Vec::new();
+        if tokens[0].kind == TokenKind::RightParen {
+            return Ok(names);
+        }
+        loop {
+            let name = tokens[2 * names.len()];
+            let problem = match name.kind {
+                TokenKind::Dot => "GLSL has no macros with a variable number of arguments".to_owned(),
+                TokenKind::Identifier if names.contains(&name.symbol) => {
+                    format!("the macro has two parameters named `{}`", self.word(name))
+                }
+                TokenKind::Identifier if names.len() == MAX_PARAMETERS => {
+                    format!("the macro is over the limit of {MAX_PARAMETERS} parameters")
+                }
+                TokenKind::Identifier => {
+                    names.push(name.symbol);
+                    let after = tokens[2 * names.len() - 1];
+                    match after.kind {
+                        TokenKind::Comma => continue,
+                        TokenKind::RightParen => return Ok(names),
+                        _ => return Err(self.expected("`,` or `)`", after)),
+                    }
+                }
+                _ => return Err(self.expected("a parameter name", name)),
+            };
+            return Err(Diagnostic::error(name.loc, problem));
+        }
+    }
+
+    /// `#undef`, given the rest of its line.
+    pub(super) fn undefine(&mut self, line: &[Token]) -> Result<(), Stop> {
+        if let Err(error) = self.check_name(line[0]) {
+            return self.report(error);
+        }
+        if self.is_macro(line[0].symbol) {
+            self.macros.meanings[line[0].symbol.index()] = Meaning::Plain;
+        }
+        self.expect_end(line[1], "#undef")
+    }
+}
+
+/// As in C++, the names of the parameters and the places of white space must match too.
+fn same_definition(a: &Macro, b: &Macro) -> bool {
+    let shape = |(at, token): (usize, &Token)| (token.kind, token.symbol, at > 0 && token.flags & SPACED != 0);
+    a.parameters == b.parameters && a.body.iter().enumerate().map(shape).eq(b.body.iter().enumerate().map(shape))
+}

@@ -1,0 +1,125 @@
+//! Preprocessed tokens back to text, which compiles to the same shader and reports the same lines.
+
+use std::fmt::Write;
+
+use shaderkiln_ir::source::{Loc, Position, SourceMap};
+
+use super::directive::BEHAVIORS;
+use super::token::SPACED;
+use super::{Directive, Preprocessed, Token, TokenKind};
+use crate::stage;
+
+/// A longer gap becomes a `#line`.
+const MOST_BLANK_LINES: u32 = 8;
+
+struct Printer<'a> {
+    shader: &'a Preprocessed,
+    text: String,
+    /// The file name and line that a reader of `text` has reached.
+    name: &'a str,
+    line: u32,
+    /// The last token on the current line.
+    previous: Option<Token>,
+    /// The furthest place in the source so far.
+    furthest: Option<Position<'a>>,
+}
+
+impl Preprocessed {
+    /// The shader as text, with no macros, conditionals, includes or comments.
+    pub fn to_text(&self, sources: &SourceMap) -> String {
+        let name = sources.position(Loc::NONE).map_or("", |position| sources.name(position.file));
+        let text = format!("#version {}\n", self.version);
+        let mut printer = Printer { shader: self, text, name, line: 2, previous: None, furthest: None };
+        if let Some(stage) = self.stage_pragma {
+            let _ = write!(printer.text, "#pragma shader_stage({})", stage::name(stage));
+            printer.end_line();
+        }
+        let mut directives = self.directives.iter();
+        for &token in &self.tokens[..self.tokens.len() - 1] {
+            let directive = if token.kind == TokenKind::Directive { directives.next() } else { None };
+            if directive.is_some() {
+                printer.start_line();
+            }
+            if let Some(position) = sources.position(token.loc) {
+                printer.move_to(position, directive.is_some());
+            }
+            match directive {
+                Some(directive) => printer.directive(directive),
+                None => printer.token(token),
+            }
+        }
+        printer.start_line();
+        printer.text
+    }
+}
+
+impl<'a> Printer<'a> {
+    fn end_line(&mut self) {
+        self.text.push('\n');
+        self.line = self.line.saturating_add(1);
+        self.previous = None;
+    }
+
+    fn start_line(&mut self) {
+        if self.previous.is_some() {
+            self.end_line();
+        }
+    }
+
+    fn move_to(&mut self, position: Position<'a>, is_directive: bool) {
+        // A macro's body and arguments come in any order; only going forwards starts a new line.
+        let same_pass = self.furthest.filter(|furthest| furthest.included_at == position.included_at);
+        if same_pass.is_some_and(|furthest| position.offset <= furthest.offset) {
+            return;
+        }
+        self.furthest = Some(position);
+        let gap = position.line.checked_sub(self.line).filter(|_| position.name == self.name);
+        match gap {
+            Some(gap @ ..=MOST_BLANK_LINES) => (0..gap).for_each(|_| self.end_line()),
+            _ => {
+                self.start_line();
+                let number = position.line.saturating_sub(u32::from(!self.shader.version.line_numbers_next()));
+                let _ = write!(self.text, "#line {number}");
+                if position.name != self.name {
+                    let name = position.name.replace('\\', "\\\\").replace(['"', '\n', '\r'], "?");
+                    let _ = write!(self.text, " \"{name}\"");
+                }
+                self.end_line();
+                (self.name, self.line) = (position.name, position.line);
+            }
+        }
+        if self.previous.is_none() && !is_directive {
+            self.text.extend(std::iter::repeat_n(' ', position.column.min(80) as usize - 1));
+        }
+    }
+
+    fn token(&mut self, token: Token) {
+        use TokenKind::*;
+        let symbols = &self.shader.symbols;
+        if let Some(previous) = self.previous {
+            let were_adjacent = previous.loc.0 as usize + previous.text(symbols).len() == token.loc.0 as usize
+                && previous.kind != token.kind;
+            let never_joins =
+                |kind| matches!(kind, LeftParen | RightParen | LeftBracket | RightBracket | Comma | Semicolon);
+            if token.flags & SPACED != 0 || !(were_adjacent || never_joins(previous.kind) || never_joins(token.kind)) {
+                self.text.push(' ');
+            }
+        }
+        token.write(symbols, &mut self.text);
+        self.previous = Some(token);
+    }
+
+    fn directive(&mut self, directive: &Directive) {
+        match directive {
+            Directive::Extension { name, behavior, .. } => {
+                let word = BEHAVIORS.iter().find(|(_, known)| known == behavior).map_or("", |(word, _)| word);
+                let _ = write!(self.text, "#extension {} : {word}", self.shader.symbols.text(*name));
+            }
+            Directive::Pragma { words, .. } => {
+                self.text.push_str("#pragma ");
+                words.iter().for_each(|word| self.token(*word));
+            }
+        }
+        self.end_line();
+    }
+}
