@@ -1,0 +1,98 @@
+//! Where source files come from, and the record of those that a compilation touched.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use shaderkiln_glsl::preprocess::{Includer, MAX_SOURCE_BYTES};
+
+/// The compiler's only way to files. Paths appear in messages and debug information as they are given here.
+pub trait Files: Send {
+    /// Whether there is a file at `path`.
+    fn exists(&mut self, path: &Path) -> bool;
+
+    /// The bytes of the file at `path`.
+    fn read(&mut self, path: &Path) -> io::Result<Vec<u8>>;
+
+    /// A path that is the same for all paths to one file, for `#pragma once`. By default, `path` itself.
+    fn identity(&mut self, path: &Path) -> PathBuf {
+        path.to_owned()
+    }
+
+    /// Where else to look for `#include <name>` or `#include "name"`, when it is neither beside the including file nor
+    /// in an include directory. By default, nowhere.
+    fn fallbacks(&mut self, name: &str) -> Vec<PathBuf> {
+        let _ = name;
+        Vec::new()
+    }
+}
+
+/// The file system. Relative paths start at the current directory.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Disk;
+
+impl Files for Disk {
+    fn exists(&mut self, path: &Path) -> bool {
+        // A file that may be there but cannot be examined must fail when read, and not let a later one take its place.
+        fs::metadata(path).map_or_else(|error| error.kind() == io::ErrorKind::PermissionDenied, |found| !found.is_dir())
+    }
+
+    /// Stops just past the limit on source, so that a huge or endless file is refused quickly.
+    fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
+        const ENOUGH: u64 = MAX_SOURCE_BYTES as u64 + 4;
+        let file = File::open(path)?;
+        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(ENOUGH) as usize + 1);
+        file.take(ENOUGH).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn identity(&mut self, path: &Path) -> PathBuf {
+        fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+    }
+}
+
+/// Searches for includes, and remembers what it touched.
+pub(crate) struct Recorder<'a> {
+    pub files: &'a mut dyn Files,
+    pub include_dirs: &'a [PathBuf],
+    pub read: Vec<PathBuf>,
+    pub missed: Vec<PathBuf>,
+}
+
+impl Recorder<'_> {
+    fn first_existing(&mut self, candidates: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
+        for candidate in candidates {
+            if self.files.exists(&candidate) {
+                return Some(candidate);
+            }
+            self.missed.push(candidate);
+        }
+        None
+    }
+}
+
+impl Includer for Recorder<'_> {
+    fn find(&mut self, name: &str, quoted: bool, from: &Path) -> Result<PathBuf, Vec<PathBuf>> {
+        // Shaders written on Windows use backslashes, and must build everywhere.
+        let name = name.replace('\\', "/");
+        let beside = (quoted || Path::new(&name).is_absolute()).then(|| from.parent().unwrap_or("".as_ref()));
+        let directories = beside.into_iter().chain(self.include_dirs.iter().map(PathBuf::as_path));
+        let missed_before = self.missed.len();
+        let found = self.first_existing(directories.map(|directory| directory.join(&name))).or_else(|| {
+            let fallbacks = self.files.fallbacks(&name);
+            self.first_existing(fallbacks)
+        });
+        found.ok_or_else(|| self.missed[missed_before..].to_vec())
+    }
+
+    fn read(&mut self, path: &Path) -> io::Result<Arc<[u8]>> {
+        let result = self.files.read(path);
+        if result.is_ok() { &mut self.read } else { &mut self.missed }.push(path.to_owned());
+        result.map(Arc::from)
+    }
+
+    fn identity(&mut self, path: &Path) -> PathBuf {
+        self.files.identity(path)
+    }
+}

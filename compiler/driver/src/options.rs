@@ -1,0 +1,236 @@
+//! Everything besides the source that affects the result.
+
+use std::path::PathBuf;
+
+use shaderkiln_glsl::options::BindingBases;
+use shaderkiln_ir::{self as ir, Environment};
+
+use crate::Stage;
+
+/// The API that will load the SPIR-V.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum TargetEnv {
+    /// Vulkan 1.0, with SPIR-V 1.0.
+    #[default]
+    Vulkan1_0,
+    /// Vulkan 1.1, with SPIR-V 1.3.
+    Vulkan1_1,
+    /// Vulkan 1.2, with SPIR-V 1.5.
+    Vulkan1_2,
+    /// Vulkan 1.3, with SPIR-V 1.6.
+    Vulkan1_3,
+    /// Vulkan 1.4, with SPIR-V 1.6.
+    Vulkan1_4,
+    /// OpenGL 4.5 with `GL_ARB_gl_spirv`, with SPIR-V 1.0.
+    OpenGl4_5,
+}
+
+impl TargetEnv {
+    /// The environment with this name in glslc: `vulkan`, `vulkan1.0` to `vulkan1.4`, `opengl` or `opengl4.5`.
+    pub fn from_name(name: &str) -> Option<TargetEnv> {
+        Some(match name {
+            "vulkan" | "vulkan1.0" => TargetEnv::Vulkan1_0,
+            "vulkan1.1" => TargetEnv::Vulkan1_1,
+            "vulkan1.2" => TargetEnv::Vulkan1_2,
+            "vulkan1.3" => TargetEnv::Vulkan1_3,
+            "vulkan1.4" => TargetEnv::Vulkan1_4,
+            "opengl" | "opengl4.5" => TargetEnv::OpenGl4_5,
+            _ => return None,
+        })
+    }
+}
+
+/// A version of SPIR-V.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SpirvVersion(u8);
+
+impl SpirvVersion {
+    /// The version with this name in glslc: `spv1.0` to `spv1.6`.
+    pub fn from_name(name: &str) -> Option<SpirvVersion> {
+        match name.strip_prefix("spv1.")?.as_bytes() {
+            [minor @ b'0'..=b'6'] => Some(SpirvVersion(minor - b'0')),
+            _ => None,
+        }
+    }
+}
+
+/// What the optimiser aims at.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Optimization {
+    /// Only the passes that valid SPIR-V needs, as `-O0`.
+    None,
+    /// Small code, as `-Os`.
+    Size,
+    /// Fast code, as `-O`.
+    #[default]
+    Speed,
+}
+
+/// A kind of resource with a [binding base](Options::binding_base) of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ResourceKind {
+    /// Storage images.
+    Image,
+    /// Sampled images, alone or combined with a sampler.
+    Texture,
+    /// Samplers.
+    Sampler,
+    /// Uniform blocks.
+    UniformBuffer,
+    /// Buffer blocks.
+    StorageBuffer,
+}
+
+/// How to compile. The default is optimised SPIR-V for Vulkan 1.0, with every switch off.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    defines: Vec<(String, String)>,
+    pub(crate) include_dirs: Vec<PathBuf>,
+    target_env: TargetEnv,
+    spirv_version: Option<SpirvVersion>,
+    pub(crate) glsl_version: Option<String>,
+    pub(crate) optimization: Optimization,
+    binding_bases: Vec<(ResourceKind, Option<Stage>, u32)>,
+    pub(crate) debug_info: bool,
+    auto_bind_uniforms: bool,
+    auto_map_locations: bool,
+    pub(crate) preserve_bindings: bool,
+    nan_clamp: bool,
+    invert_y: bool,
+    pub(crate) suppress_warnings: bool,
+    pub(crate) warnings_as_errors: bool,
+    pub(crate) verify: bool,
+}
+
+macro_rules! setters {
+    ($($(#[$attribute:meta])* $name:ident: $type:ty,)*) => {$(
+        $(#[$attribute])*
+        #[must_use]
+        pub fn $name(self, $name: $type) -> Options {
+            Options { $name, ..self }
+        }
+    )*};
+}
+
+impl Options {
+    /// The default options.
+    pub fn new() -> Options {
+        Options::default()
+    }
+
+    /// Defines a macro, in place of any earlier definition of it here. `name` may have parameters, as in `SQ(x)`.
+    #[must_use]
+    pub fn define(self, name: impl Into<String>, value: impl Into<String>) -> Options {
+        let name = name.into();
+        let mut options = self.undefine(without_parameters(&name));
+        options.defines.push((name, value.into()));
+        options
+    }
+
+    /// Takes back a [`define`](Options::define).
+    #[must_use]
+    pub fn undefine(mut self, name: &str) -> Options {
+        self.defines.retain(|(defined, _)| without_parameters(defined) != name);
+        self
+    }
+
+    /// Adds a directory to search for `#include <...>`, and for `#include "..."` after the including file's own.
+    #[must_use]
+    pub fn include_dir(mut self, directory: impl Into<PathBuf>) -> Options {
+        self.include_dirs.push(directory.into());
+        self
+    }
+
+    /// Writes this version of SPIR-V, in place of the newest that the target environment must accept.
+    #[must_use]
+    pub fn spirv_version(self, version: SpirvVersion) -> Options {
+        Options { spirv_version: Some(version), ..self }
+    }
+
+    /// Reads every shader as this version of GLSL, such as `450`, `450core` or `310es`, whatever `#version` says.
+    #[must_use]
+    pub fn glsl_version(self, version: impl Into<String>) -> Options {
+        Options { glsl_version: Some(version.into()), ..self }
+    }
+
+    /// Sets the first binding of a kind of resource, in one stage or in all. A later call overrides an earlier one.
+    #[must_use]
+    pub fn binding_base(mut self, kind: ResourceKind, stage: Option<Stage>, base: u32) -> Options {
+        self.binding_bases.push((kind, stage, base));
+        self
+    }
+
+    setters! {
+        /// Sets the API that will load the SPIR-V.
+        target_env: TargetEnv,
+        /// Sets what the optimiser aims at.
+        optimization: Optimization,
+        /// Whether the SPIR-V holds names, the source and line numbers, for debuggers.
+        debug_info: bool,
+        /// Whether a resource with no `binding` is given one.
+        auto_bind_uniforms: bool,
+        /// Whether an input or output with no `location` is given one.
+        auto_map_locations: bool,
+        /// Whether resources that the shader does not use stay in the SPIR-V.
+        preserve_bindings: bool,
+        /// Whether `min`, `max` and `clamp` prefer a number to a NaN.
+        nan_clamp: bool,
+        /// Whether the Y of `gl_Position` is negated.
+        invert_y: bool,
+        /// Whether warnings are dropped. This wins over [`warnings_as_errors`](Options::warnings_as_errors).
+        suppress_warnings: bool,
+        /// Whether a warning fails the compilation.
+        warnings_as_errors: bool,
+        /// Whether the IR is verified after the front end and after each pass. For testing the compiler.
+        #[doc(hidden)]
+        verify: bool,
+    }
+
+    pub(crate) fn environment(&self) -> Environment {
+        let usual = match self.target_env {
+            TargetEnv::Vulkan1_0 => Environment::vulkan(0),
+            TargetEnv::Vulkan1_1 => Environment::vulkan(1),
+            TargetEnv::Vulkan1_2 => Environment::vulkan(2),
+            TargetEnv::Vulkan1_3 => Environment::vulkan(3),
+            TargetEnv::Vulkan1_4 => Environment::vulkan(4),
+            TargetEnv::OpenGl4_5 => Environment::OPENGL,
+        };
+        Environment { spirv_minor: self.spirv_version.map_or(usual.spirv_minor, |version| version.0), ..usual }
+    }
+
+    /// The front end's options, less those that depend on the shader.
+    pub(crate) fn front_end(&self) -> shaderkiln_glsl::options::Options {
+        shaderkiln_glsl::options::Options {
+            target: self.environment(),
+            defines: self.defines.clone(),
+            auto_bind_uniforms: self.auto_bind_uniforms,
+            auto_map_locations: self.auto_map_locations,
+            nan_clamp: self.nan_clamp,
+            invert_y: self.invert_y,
+            ..Default::default()
+        }
+    }
+
+    pub(crate) fn binding_bases_in(&self, stage: ir::Stage) -> BindingBases {
+        let mut bases = BindingBases::default();
+        for &(kind, only, base) in &self.binding_bases {
+            if only.is_none_or(|only| only.to_ir() == stage) {
+                *match kind {
+                    ResourceKind::Image => &mut bases.image,
+                    ResourceKind::Texture => &mut bases.texture,
+                    ResourceKind::Sampler => &mut bases.sampler,
+                    ResourceKind::UniformBuffer => &mut bases.uniform_buffer,
+                    ResourceKind::StorageBuffer => &mut bases.storage_buffer,
+                } = base;
+            }
+        }
+        bases
+    }
+}
+
+fn without_parameters(name: &str) -> &str {
+    name.split_once('(').map_or(name, |(name, _)| name)
+}

@@ -1,0 +1,164 @@
+//! What a compilation gives back.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use shaderkiln_ir::info::Reflection;
+
+use crate::Stage;
+
+/// The result of a compilation, and what is known of it whether it succeeded or not.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Outcome<T> {
+    pub(crate) value: Option<T>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+    pub(crate) files_read: Vec<PathBuf>,
+    pub(crate) paths_missed: Vec<PathBuf>,
+    pub(crate) trace: String,
+}
+
+impl<T> Outcome<T> {
+    /// What was asked for, unless there was an error.
+    pub fn value(&self) -> Option<&T> {
+        self.value.as_ref()
+    }
+
+    /// What was asked for, or the errors.
+    pub fn into_result(self) -> Result<T, Error> {
+        self.value.ok_or(Error { diagnostics: self.diagnostics })
+    }
+
+    /// The errors and warnings, in the order in which they were found.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    /// All [diagnostics](Outcome::diagnostics) as text, each ending in a line feed. Empty if there are none.
+    pub fn messages(&self) -> String {
+        self.diagnostics.iter().map(|diagnostic| format!("{diagnostic}\n")).collect()
+    }
+
+    /// The files that were read, each once, in order. A change to any may change the result.
+    pub fn files_read(&self) -> &[PathBuf] {
+        &self.files_read
+    }
+
+    /// The paths that were tried in vain. A file that appears at any may change the result.
+    pub fn paths_missed(&self) -> &[PathBuf] {
+        &self.paths_missed
+    }
+
+    /// The IR that the optimiser's switches printed.
+    #[doc(hidden)]
+    pub fn trace(&self) -> &str {
+        &self.trace
+    }
+}
+
+/// A compiled shader.
+#[derive(Clone, Debug)]
+pub struct Shader {
+    pub(crate) spirv: Vec<u32>,
+    pub(crate) reflection: Reflection,
+}
+
+impl Shader {
+    /// Its stage.
+    pub fn stage(&self) -> Stage {
+        Stage::from_ir(self.reflection.stage)
+    }
+
+    /// Its SPIR-V.
+    pub fn spirv(&self) -> &[u32] {
+        &self.spirv
+    }
+
+    /// Its SPIR-V as the bytes of a `.spv` file, which are little-endian.
+    pub fn spirv_bytes(&self) -> Vec<u8> {
+        self.spirv.iter().flat_map(|word| word.to_le_bytes()).collect()
+    }
+
+    /// What it declares and uses. The types are internal.
+    #[doc(hidden)]
+    pub fn reflection(&self) -> &Reflection {
+        &self.reflection
+    }
+}
+
+/// An error or a warning.
+///
+/// It displays as `file:line:column: error: message`, and then the source, the macros and includes that led there, and
+/// any advice. The wording may change between versions.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub(crate) is_error: bool,
+    pub(crate) file: String,
+    pub(crate) line: u32,
+    pub(crate) column: u32,
+    pub(crate) message: String,
+    /// Every line but the first, each after a line feed.
+    pub(crate) details: String,
+}
+
+impl Diagnostic {
+    /// Whether it is an error and not a warning.
+    pub fn is_error(&self) -> bool {
+        self.is_error
+    }
+
+    /// The file's name, as it was opened or as `#line` gave it.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// The line, from 1. A diagnostic about a whole file is at line 1, column 1.
+    pub fn line(&self) -> u32 {
+        self.line
+    }
+
+    /// The column, in characters from 1.
+    pub fn column(&self) -> u32 {
+        self.column
+    }
+
+    /// What is wrong, in one line.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Diagnostic { file, line, column, message, details, .. } = self;
+        let severity = if self.is_error { "error" } else { "warning" };
+        write!(formatter, "{file}:{line}:{column}: {severity}: {message}{details}")
+    }
+}
+
+/// Why a compilation failed. It displays as all its diagnostics, in `Debug` too, so that `unwrap` is readable.
+#[derive(Clone)]
+pub struct Error {
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Error {
+    /// The errors, and any warnings among them.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.diagnostics.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,169 @@
+//! One call to the compiler: the phases in order, and the messages that they leave.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use shaderkiln_glsl as glsl;
+use shaderkiln_glsl::preprocess::{Includer, Input, Preprocessed, Version};
+use shaderkiln_ir::Module;
+use shaderkiln_ir::source::{Diagnostic, Loc, Severity, SourceMap};
+
+use crate::files::{Files, Recorder};
+use crate::guard::guarded;
+use crate::render::render;
+use crate::{Options, Outcome, Shader, Source, Stage};
+
+/// No more errors than this are shown, and no more warnings.
+const MOST_MESSAGES: usize = 100;
+
+pub(crate) struct Session<'a> {
+    options: &'a Options,
+    files: Recorder<'a>,
+    /// Stages that are linked share this, so that one message can point into two of them.
+    sources: SourceMap,
+    /// The main file of the shader being worked on.
+    main: String,
+    /// What the current phase has found.
+    found: Vec<Diagnostic>,
+    rendered: Vec<crate::Diagnostic>,
+    errors: usize,
+    trace: String,
+}
+
+impl<'a> Session<'a> {
+    /// Runs `work`, and turns whatever happens into an outcome.
+    pub fn run<T: Send>(
+        options: &'a Options,
+        files: &'a mut dyn Files,
+        main: &Path,
+        work: impl Fn(&mut Session<'a>) -> Option<T> + Sync,
+    ) -> Outcome<T> {
+        let mut session = Session {
+            options,
+            files: Recorder { files, include_dirs: &options.include_dirs, read: Vec::new(), missed: Vec::new() },
+            sources: SourceMap::new(),
+            main: main.to_string_lossy().into_owned(),
+            found: Vec::new(),
+            rendered: Vec::new(),
+            errors: 0,
+            trace: String::new(),
+        };
+        let mut value = None;
+        let finished = guarded(&mut || {
+            value = work(&mut session);
+            session.flush();
+            assert!(value.is_some() || session.errors > 0, "a phase failed and gave no reason");
+        });
+        if let Err(reason) = finished {
+            // An error found before the fault is likely its cause, and more use to the reader.
+            let _ = guarded(&mut || _ = session.flush());
+            let (summary, rest) = reason.split_once('\n').unwrap_or((&reason, ""));
+            let error = Diagnostic::error(Loc::NONE, format!("internal compiler error: {summary}"))
+                .with_note(rest)
+                .with_help("this is a fault in shaderkiln; please report it, with the shader");
+            session.found = vec![error];
+            session.flush();
+        }
+        Outcome {
+            value: value.filter(|_| session.errors == 0),
+            diagnostics: session.rendered,
+            files_read: without_repeats(session.files.read),
+            paths_missed: without_repeats(session.files.missed),
+            trace: session.trace,
+        }
+    }
+
+    pub fn preprocess_to_text(&mut self, source: &Source) -> Option<String> {
+        Some(self.preprocess(source)?.0.to_text(&self.sources))
+    }
+
+    pub fn compile(&mut self, source: &Source) -> Option<Shader> {
+        let mut module = self.translate(source)?;
+        self.optimize(&mut module)?;
+        self.write(&module)
+    }
+
+    pub fn link(&mut self, sources: &[Source]) -> Option<Vec<Shader>> {
+        let modules: Vec<Option<Module>> = sources.iter().map(|source| self.translate(source)).collect();
+        let _modules: Vec<Module> = modules.into_iter().collect::<Option<_>>()?;
+        self.fail(Diagnostic::error(Loc::NONE, "this build has no linker"))
+    }
+
+    fn preprocess(&mut self, source: &Source) -> Option<(Preprocessed, glsl::options::Options)> {
+        self.flush();
+        self.main = source.path().to_string_lossy().into_owned();
+        let mut options = self.options.front_end();
+        options.forced_stage = source.stage.map(Stage::to_ir);
+        options.default_stage = Stage::from_path(source.path()).map(Stage::to_ir);
+        if let Some(text) = &self.options.glsl_version {
+            let (number, profile) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+            let version = Version::new(number, profile.trim());
+            let invalid = |reason| Diagnostic::error(Loc::NONE, format!("cannot use the version `{text}`: {reason}"));
+            options.forced_version = Some(self.check(version.map_err(invalid))?);
+        }
+        let text = source.text.clone().map_or_else(|| self.files.read(source.path()), Ok);
+        let text =
+            self.check(text.map_err(|error| Diagnostic::error(Loc::NONE, format!("cannot read the file: {error}"))))?;
+        let input = Input { path: source.path(), text, options: &options, includer: &mut self.files };
+        let preprocessed = glsl::preprocess::preprocess(input, |_, _| false, &mut self.sources, &mut self.found)?;
+        Some((preprocessed, options))
+    }
+
+    fn translate(&mut self, source: &Source) -> Option<Module> {
+        let (preprocessed, mut options) = self.preprocess(source)?;
+        let Some(stage) = preprocessed.stage else {
+            let help = "give the file an extension such as .vert, .frag or .comp, or a line such as \
+                        `#pragma shader_stage(compute)`, or name the stage in the options";
+            return self.fail(Diagnostic::error(Loc::NONE, "cannot tell the shader's stage").with_help(help));
+        };
+        options.binding_bases = self.options.binding_bases_in(stage);
+        let _ = options;
+        self.fail(Diagnostic::error(Loc::NONE, "this build has no parser"))
+    }
+
+    fn optimize(&mut self, _module: &mut Module) -> Option<()> {
+        self.fail(Diagnostic::error(Loc::NONE, "this build has no optimiser"))
+    }
+
+    fn write(&mut self, _module: &Module) -> Option<Shader> {
+        self.fail(Diagnostic::error(Loc::NONE, "this build has no SPIR-V writer"))
+    }
+
+    fn check<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
+        result.map_err(|error| self.found.push(error)).ok()
+    }
+
+    fn fail<T>(&mut self, error: Diagnostic) -> Option<T> {
+        self.check(Err(error))
+    }
+
+    /// Renders what has been found, under the options for warnings. `None` if there has been an error.
+    fn flush(&mut self) -> Option<()> {
+        let mut found = std::mem::take(&mut self.found);
+        found.dedup();
+        for mut diagnostic in found {
+            if !diagnostic.is_error() && self.options.suppress_warnings {
+                continue;
+            }
+            if !diagnostic.is_error() && self.options.warnings_as_errors {
+                diagnostic.severity = Severity::Error;
+                diagnostic.notes.push("the options turn warnings into errors".to_owned());
+            }
+            let shown = if diagnostic.is_error() { self.errors } else { self.rendered.len() - self.errors };
+            if shown + 1 == MOST_MESSAGES {
+                diagnostic.notes.push(format!("after {MOST_MESSAGES} such messages, no more are shown"));
+            }
+            if shown < MOST_MESSAGES {
+                self.errors += usize::from(diagnostic.is_error());
+                self.rendered.push(render(&diagnostic, &self.sources, &self.main));
+            }
+        }
+        (self.errors == 0).then_some(())
+    }
+}
+
+fn without_repeats(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    let mut seen = HashSet::new();
+    paths.retain(|path| seen.insert(path.clone()));
+    paths
+}
