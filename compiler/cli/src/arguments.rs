@@ -1,0 +1,267 @@
+//! Reads glslc's command line.
+
+use std::ffi::OsString;
+use std::io::Read;
+use std::iter::Peekable;
+use std::path::{Path, PathBuf};
+
+use shaderkiln_compiler::{Optimization, Options, ResourceKind, Source, SpirvVersion, Stage, TargetEnv};
+use shaderkiln_ir::source::closest_name;
+
+use crate::output::Format;
+
+const HLSL_ADVICE: &str = "shaderkiln compiles only GLSL; for HLSL, use `dxc -spirv` or `slangc`";
+
+/// The name of standard input and output among the files.
+pub const STANDARD_STREAM: &str = "-";
+
+/// What is made of each input. Given several flags, the one that stops earliest wins.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mode {
+    /// No flag: one input, to `a.spv`.
+    #[default]
+    Single,
+    /// `-c`
+    Binary,
+    /// `-S`
+    Assembly,
+    /// `-E`
+    Preprocess,
+    /// `-M`
+    Dependencies,
+}
+
+/// A file to compile.
+pub struct Input {
+    pub path: PathBuf,
+    pub stage: Option<Stage>,
+}
+
+impl Input {
+    /// The input as the compiler takes it. Standard input is read here.
+    pub fn source(&self) -> Result<Source, String> {
+        let source = if self.path == Path::new(STANDARD_STREAM) {
+            // Enough to be past the compiler's limit, which then reports it.
+            const MOST_BYTES: u64 = 32 << 20;
+            let mut text = Vec::new();
+            let read = std::io::stdin().take(MOST_BYTES).read_to_end(&mut text);
+            read.map_err(|error| format!("cannot read standard input: {error}"))?;
+            Source::text("<stdin>", text)
+        } else {
+            Source::file(&self.path)
+        };
+        Ok(self.stage.into_iter().fold(source, Source::stage))
+    }
+}
+
+/// A command line, read and found consistent.
+#[derive(Default)]
+pub struct Invocation {
+    pub options: Options,
+    pub inputs: Vec<Input>,
+    pub mode: Mode,
+    pub link: bool,
+    pub output: Option<PathBuf>,
+    pub format: Option<Format>,
+    /// `-MD`, `-MF` and `-MT`.
+    pub write_depfile: bool,
+    pub depfile: Option<PathBuf>,
+    pub depfile_target: Option<String>,
+}
+
+struct Parser {
+    rest: Peekable<std::vec::IntoIter<OsString>>,
+    invocation: Invocation,
+    /// What `-fshader-stage` and `-x glsl` have said of the files to come.
+    stage: Option<Stage>,
+    is_glsl: bool,
+}
+
+impl Invocation {
+    pub fn parse(arguments: Vec<OsString>) -> Result<Invocation, String> {
+        let verify = std::env::var_os("SHADERKILN_VERIFY").map_or(cfg!(debug_assertions), |value| value != "0");
+        let options = Options::new().optimization(Optimization::None).verify(verify);
+        let invocation = Invocation { options, ..Invocation::default() };
+        let mut parser = Parser { rest: arguments.into_iter().peekable(), invocation, stage: None, is_glsl: false };
+        while let Some(argument) = parser.rest.next() {
+            if argument == STANDARD_STREAM || !argument.as_encoded_bytes().starts_with(b"-") {
+                parser.input(argument.into())?;
+            } else {
+                parser.flag(&text(argument)?)?;
+            }
+        }
+        // glslc ignores a stage that comes after the files, which is never what was meant.
+        if parser.invocation.inputs.iter().all(|input| input.stage.is_none()) {
+            parser.invocation.inputs.iter_mut().for_each(|input| input.stage = parser.stage);
+        }
+        parser.invocation.check()?;
+        Ok(parser.invocation)
+    }
+
+    fn check(&self) -> Result<(), String> {
+        let several = self.inputs.len() > 1;
+        let names_rule = self.depfile.is_some() || self.depfile_target.is_some();
+        let problem = if self.inputs.is_empty() {
+            "no input files; see --help"
+        } else if self.link && self.mode >= Mode::Preprocess {
+            "--link cannot go with -E or -M"
+        } else if self.link && self.output.as_deref() == Some(STANDARD_STREAM.as_ref()) {
+            "with --link, -o names a directory"
+        } else if several && !self.link && self.output.is_some() && self.mode != Mode::Single {
+            "-o names one file, but there are several inputs"
+        } else if names_rule && !self.write_depfile && self.mode != Mode::Dependencies {
+            "-MF and -MT need -M or -MD"
+        } else if names_rule && several {
+            "-MF and -MT name one file, but there are several inputs"
+        } else if self.format.is_some() && self.mode >= Mode::Assembly {
+            "-mfmt cannot go with -S, -E or -M"
+        } else {
+            return Ok(());
+        };
+        Err(problem.to_owned())
+    }
+}
+
+impl Parser {
+    fn input(&mut self, path: PathBuf) -> Result<(), String> {
+        let extension = path.extension().unwrap_or_default();
+        if extension == "hlsl" && !self.is_glsl {
+            return Err(format!("{}: {HLSL_ADVICE}", path.display()));
+        }
+        if extension == "spvasm" && !self.is_glsl {
+            return Err(format!("{}: to assemble SPIR-V, use `spirv-as`", path.display()));
+        }
+        self.invocation.inputs.push(Input { path, stage: self.stage });
+        Ok(())
+    }
+
+    fn change(&mut self, change: impl FnOnce(Options) -> Options) {
+        self.invocation.options = change(std::mem::take(&mut self.invocation.options));
+    }
+
+    fn stop_at(&mut self, mode: Mode) {
+        self.invocation.mode = self.invocation.mode.max(mode);
+    }
+
+    fn flag(&mut self, flag: &str) -> Result<(), String> {
+        match flag {
+            "-c" => self.stop_at(Mode::Binary),
+            "-S" => self.stop_at(Mode::Assembly),
+            "-E" => self.stop_at(Mode::Preprocess),
+            "-M" | "-MM" => {
+                self.stop_at(Mode::Dependencies);
+                self.change(|options| options.suppress_warnings(true));
+            }
+            "-MD" => self.invocation.write_depfile = true,
+            "--link" => self.invocation.link = true,
+            "-O" => self.change(|options| options.optimization(Optimization::Speed)),
+            "-Os" => self.change(|options| options.optimization(Optimization::Size)),
+            "-O0" => self.change(|options| options.optimization(Optimization::None)),
+            "-g" => self.change(|options| options.debug_info(true)),
+            "-w" => self.change(|options| options.suppress_warnings(true)),
+            "-Werror" => self.change(|options| options.warnings_as_errors(true)),
+            "-fauto-bind-uniforms" => self.change(|options| options.auto_bind_uniforms(true)),
+            "-fauto-map-locations" => self.change(|options| options.auto_map_locations(true)),
+            "-fpreserve-bindings" => self.change(|options| options.preserve_bindings(true)),
+            "-fnan-clamp" => self.change(|options| options.nan_clamp(true)),
+            "-finvert-y" => self.change(|options| options.invert_y(true)),
+            "-fimage-binding-base" => self.binding_base(flag, Some(ResourceKind::Image))?,
+            "-ftexture-binding-base" => self.binding_base(flag, Some(ResourceKind::Texture))?,
+            "-fsampler-binding-base" => self.binding_base(flag, Some(ResourceKind::Sampler))?,
+            "-fubo-binding-base" | "-fcbuffer-binding-base" => {
+                self.binding_base(flag, Some(ResourceKind::UniformBuffer))?;
+            }
+            "-fssbo-binding-base" => self.binding_base(flag, Some(ResourceKind::StorageBuffer))?,
+            // These do nothing to GLSL in glslc either.
+            "-fuav-binding-base" => self.binding_base(flag, None)?,
+            "-fhlsl-16bit-types" | "-fhlsl-iomap" | "-fhlsl-functionality1" | "-fhlsl_functionality1" => {}
+            _ => return self.flag_with_value(flag),
+        }
+        Ok(())
+    }
+
+    fn flag_with_value(&mut self, flag: &str) -> Result<(), String> {
+        if let Some(path) = self.value(flag, "-o")? {
+            self.invocation.output = Some(path.into());
+        } else if let Some(directory) = self.value(flag, "-I")? {
+            self.change(|options| options.include_dir(directory));
+        } else if let Some(definition) = self.value(flag, "-D")? {
+            let definition = text(definition)?;
+            let (name, value) = definition.split_once('=').unwrap_or((&definition, ""));
+            self.change(|options| options.define(name, value));
+        } else if let Some(name) = self.value(flag, "-U")? {
+            self.change(|options| options.undefine(&name.to_string_lossy()));
+        } else if let Some(path) = self.value(flag, "-MF")? {
+            self.invocation.depfile = Some(path.into());
+        } else if let Some(target) = self.value(flag, "-MT")? {
+            self.invocation.depfile_target = Some(text(target)?);
+        } else if let Some(language) = self.value(flag, "-x")? {
+            if language != "glsl" {
+                return Err(format!("-x {}: {HLSL_ADVICE}", language.display()));
+            }
+            self.is_glsl = true;
+        } else {
+            return self.setting(flag);
+        }
+        Ok(())
+    }
+
+    /// A flag of the form `name=value`.
+    fn setting(&mut self, flag: &str) -> Result<(), String> {
+        let invalid = |choices: &str| format!("invalid value in `{flag}`; it takes {choices}");
+        match flag.split_once('=').unwrap_or((flag, "")) {
+            ("--target-env", name) => {
+                let target = TargetEnv::from_name(name).ok_or_else(|| invalid("vulkan1.0 to vulkan1.4, or opengl"))?;
+                self.change(|options| options.target_env(target));
+            }
+            ("--target-spv", name) => {
+                let version = SpirvVersion::from_name(name).ok_or_else(|| invalid("spv1.0 to spv1.6"))?;
+                self.change(|options| options.spirv_version(version));
+            }
+            ("-fshader-stage", name) => {
+                self.stage = Some(Stage::from_name(name).ok_or_else(|| invalid("a stage such as vert, frag or comp"))?);
+            }
+            ("-mfmt", name) => {
+                self.invocation.format = Some(Format::from_name(name).ok_or_else(|| invalid("bin, c or num"))?);
+            }
+            ("-std", version) => self.change(|options| options.glsl_version(version)),
+            ("-fentry-point", _) => {}
+            ("-fresource-set-binding" | "-fhlsl-offsets", _) => return Err(format!("{flag}: {HLSL_ADVICE}")),
+            (name @ ("-flimit" | "-flimit-file" | "--show-limits" | "-fauto-combined-image-sampler"), _) => {
+                return Err(format!("glslc's flag `{name}` is not supported"));
+            }
+            (name, _) => {
+                let known = include_str!("help.txt").split([' ', '=', ',', '\n']).filter(|word| word.starts_with('-'));
+                let advice = match closest_name(name, known.filter(|known| known.len() > 3)) {
+                    Some(meant) => format!("did you mean `{meant}`?"),
+                    None => "see --help".to_owned(),
+                };
+                return Err(format!("unknown flag `{flag}`; {advice}"));
+            }
+        }
+        Ok(())
+    }
+
+    /// If `flag` starts with `name`, the rest of it, or else the next argument.
+    fn value(&mut self, flag: &str, name: &str) -> Result<Option<OsString>, String> {
+        match flag.strip_prefix(name) {
+            Some("") => self.rest.next().map(Some).ok_or_else(|| format!("`{name}` needs a value after it")),
+            rest => Ok(rest.map(OsString::from)),
+        }
+    }
+
+    /// Reads `[stage] number`.
+    fn binding_base(&mut self, flag: &str, kind: Option<ResourceKind>) -> Result<(), String> {
+        let stage = self.rest.peek().and_then(|next| Stage::from_name(next.to_str()?));
+        let base = self.rest.nth(usize::from(stage.is_some())).and_then(|number| number.to_str()?.parse().ok());
+        let base = base.ok_or_else(|| format!("`{flag}` needs a number after it, or a stage and a number"))?;
+        if let Some(kind) = kind {
+            self.change(|options| options.binding_base(kind, stage, base));
+        }
+        Ok(())
+    }
+}
+
+fn text(argument: OsString) -> Result<String, String> {
+    argument.into_string().map_err(|argument| format!("the argument `{}` is not valid Unicode", argument.display()))
+}

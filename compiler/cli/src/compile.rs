@@ -1,0 +1,124 @@
+//! The glslc-like command: compiles each input, and names and writes what comes of it.
+
+use std::path::{Path, PathBuf};
+
+use shaderkiln_compiler::{Compiler, Outcome, Shader};
+
+use crate::arguments::{Input, Invocation, Mode, STANDARD_STREAM};
+use crate::{depfile, output, parallel};
+
+/// The extensions that glslc keeps in an output's name; it replaces any other.
+const KEPT_EXTENSIONS: [&str; 6] = ["vert", "frag", "tesc", "tese", "geom", "comp"];
+
+/// What one compilation has to say and to write.
+struct Product {
+    messages: String,
+    /// `None` if it failed.
+    files: Option<Vec<(PathBuf, Vec<u8>)>>,
+}
+
+/// False if any input failed; the others are still written.
+pub fn run(invocation: &Invocation) -> Result<bool, String> {
+    let compiler = Compiler::new(invocation.options.clone());
+    if invocation.link {
+        return deliver(link(invocation, &compiler)?);
+    }
+    if invocation.mode == Mode::Single && invocation.inputs.len() > 1 {
+        return Err("several inputs need -c to compile each, or --link to make a pipeline of them".to_owned());
+    }
+    let mut all_succeeded = true;
+    parallel::for_each_in_order(
+        &invocation.inputs,
+        |input| compile(invocation, &compiler, input),
+        |product| all_succeeded &= product.and_then(deliver).inspect_err(|error| output::complain(error)) == Ok(true),
+    )?;
+    Ok(all_succeeded)
+}
+
+fn deliver(product: Product) -> Result<bool, String> {
+    output::report(&product.messages);
+    product.files.map_or(Ok(false), |files| output::write_all(&files).map(|()| true))
+}
+
+fn compile(invocation: &Invocation, compiler: &Compiler, input: &Input) -> Result<Product, String> {
+    let source = input.source()?;
+    let named = invocation.output.clone().unwrap_or_else(|| default_name(invocation, input));
+    let or_standard_output = |path: Option<&PathBuf>| path.cloned().unwrap_or(STANDARD_STREAM.into());
+    match invocation.mode {
+        Mode::Dependencies => product(&compiler.preprocess(&source), |_, read| {
+            let rule = rule(invocation, &default_name(invocation, input), read)?;
+            Ok(vec![(or_standard_output(invocation.depfile.as_ref().or(invocation.output.as_ref())), rule)])
+        }),
+        Mode::Preprocess => product(&compiler.preprocess(&source), |text, read| {
+            let file = (or_standard_output(invocation.output.as_ref()), text.as_bytes().to_vec());
+            with_depfile(invocation, file, &named, read)
+        }),
+        mode => product(&compiler.compile(&source), |shader, read| {
+            let path = if mode == Mode::Single && invocation.output.is_none() { "a.spv".into() } else { named.clone() };
+            with_depfile(invocation, (path, encode(invocation, shader)?), &named, read)
+        }),
+    }
+}
+
+fn link(invocation: &Invocation, compiler: &Compiler) -> Result<Product, String> {
+    let sources = invocation.inputs.iter().map(Input::source).collect::<Result<Vec<_>, _>>()?;
+    product(&compiler.link(&sources), |shaders, read| {
+        let mut files: Vec<(PathBuf, Vec<u8>)> = Vec::new();
+        for (input, shader) in invocation.inputs.iter().zip(shaders) {
+            let path = invocation.output.clone().unwrap_or_default().join(default_name(invocation, input));
+            if files.iter().any(|(earlier, _)| *earlier == path) {
+                return Err(format!("two stages would both be written to {}", path.display()));
+            }
+            files.extend(with_depfile(invocation, (path.clone(), encode(invocation, shader)?), &path, read)?);
+        }
+        Ok(files)
+    })
+}
+
+fn product<T>(
+    outcome: &Outcome<T>,
+    files: impl FnOnce(&T, &[PathBuf]) -> Result<Vec<(PathBuf, Vec<u8>)>, String>,
+) -> Result<Product, String> {
+    let files = outcome.value().map(|value| files(value, outcome.files_read())).transpose()?;
+    if let Some((path, _)) = files.iter().flatten().find(|(path, _)| outcome.files_read().contains(path)) {
+        return Err(format!("the output {} would overwrite a source file", path.display()));
+    }
+    Ok(Product { messages: outcome.trace().to_owned() + &outcome.messages(), files })
+}
+
+fn encode(invocation: &Invocation, shader: &Shader) -> Result<Vec<u8>, String> {
+    match invocation.mode {
+        Mode::Assembly => Err("this build has no disassembler".to_owned()),
+        _ => Ok(invocation.format.unwrap_or_default().encode(shader)),
+    }
+}
+
+/// An input's output under `-c`, in the current directory.
+fn default_name(invocation: &Invocation, input: &Input) -> PathBuf {
+    let extension = input.path.extension().unwrap_or_default();
+    let keeps_extension = invocation.link || KEPT_EXTENSIONS.iter().any(|kept| extension == *kept);
+    let name = if keeps_extension { input.path.file_name() } else { input.path.file_stem() };
+    let mut name = name.unwrap_or_default().to_owned();
+    name.push(if invocation.mode == Mode::Assembly { ".spvasm" } else { ".spv" });
+    name.into()
+}
+
+fn rule(invocation: &Invocation, target: &Path, read: &[PathBuf]) -> Result<Vec<u8>, String> {
+    let target = invocation.depfile_target.clone().map_or_else(|| depfile::escape(target), |text| Ok(text.into()))?;
+    depfile::rule(target, read)
+}
+
+/// `file`, after the depfile that `-MD` asks for.
+fn with_depfile(
+    invocation: &Invocation,
+    file: (PathBuf, Vec<u8>),
+    target: &Path,
+    read: &[PathBuf],
+) -> Result<Vec<(PathBuf, Vec<u8>)>, String> {
+    if !invocation.write_depfile {
+        return Ok(vec![file]);
+    }
+    let mut beside_target = target.as_os_str().to_owned();
+    beside_target.push(".d");
+    Ok(vec![(invocation.depfile.clone().unwrap_or(beside_target.into()), rule(invocation, target, read)?), file])
+}

@@ -1,0 +1,63 @@
+//! Spreads independent jobs over all cores, and keeps their results in order.
+
+use std::collections::BTreeMap;
+use std::io::{self, IsTerminal};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use shaderkiln_compiler::spawn_worker;
+
+use crate::output;
+
+/// A run that has taken this long shows its progress, if standard error is a terminal.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// Results that wait for earlier ones, and what takes them.
+struct Queue<R, F> {
+    waiting: BTreeMap<usize, R>,
+    finished: usize,
+    finish: F,
+    /// The length of the progress line on the screen.
+    shown: usize,
+}
+
+/// Calls `work` on every item, and `finish` on each result in the items' order, so that messages and files come out
+/// the same on any number of cores.
+pub fn for_each_in_order<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> R + Sync,
+    finish: impl FnMut(R) + Send,
+) -> Result<(), String> {
+    let threads = if items.len() > 1 { thread::available_parallelism().map_or(1, usize::from) } else { 1 };
+    let (started, next) = (Instant::now(), AtomicUsize::new(0));
+    let queue = Mutex::new(Queue { waiting: BTreeMap::new(), finished: 0, finish, shown: 0 });
+    let worker = || {
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let Some(item) = items.get(index) else { break };
+            let result = work(item);
+            let queue = &mut *queue.lock().expect("another worker has failed");
+            if queue.shown > 0 {
+                output::report(&format!("\r{:1$}\r", "", std::mem::take(&mut queue.shown)));
+            }
+            queue.waiting.insert(index, result);
+            while let Some(result) = queue.waiting.remove(&queue.finished) {
+                (queue.finish)(result);
+                queue.finished += 1;
+            }
+            if queue.finished < items.len() && started.elapsed() > PATIENCE && io::stderr().is_terminal() {
+                let line = format!("{} of {} shaders", queue.finished + queue.waiting.len(), items.len());
+                output::report(&line);
+                queue.shown = line.len();
+            }
+        }
+    };
+    thread::scope(|scope| {
+        spawn_worker(scope, worker).map_err(|error| format!("cannot start a thread: {error}"))?;
+        // One worker is enough to finish, so it is no error if memory allows no more.
+        (1..threads.min(items.len())).for_each(|_| drop(spawn_worker(scope, worker)));
+        Ok(())
+    })
+}
