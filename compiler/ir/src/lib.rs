@@ -46,8 +46,10 @@ mod module;
 mod numeric;
 pub mod source;
 pub mod spv;
+pub mod text;
 pub mod types;
 mod variable;
+mod verify;
 
 pub use alu::{Alu, AluEncoding, AluShape};
 pub use clone::Cloner;
@@ -60,3 +62,4 @@ pub use module::{Function, FunctionId, Module};
 pub use numeric::Scalar;
 pub use types::{GenericType, Image, MatrixLayout, Member, Packing, Struct, Type, TypeKind, Types};
 pub use variable::{Qualifiers, Traits, Variable, VariableId};
+pub use verify::{VerifyError, verify};
