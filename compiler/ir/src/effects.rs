@@ -3,8 +3,9 @@
 //! An instruction that the table does not know reads and writes everything, and is convergent. Even so it reaches a
 //! local or `Private` variable only through a pointer or a function that it is given.
 
-use crate::spv::{Class, Opcode, StorageClass};
-use crate::{Coherence, Module, Op, Type, Value};
+use crate::eval::Lanes;
+use crate::spv::{BuiltIn, Class, Opcode, StorageClass};
+use crate::{Alu, Coherence, Module, Op, Type, Value, Variable};
 
 bit_set! {
     /// Kinds of memory. Different kinds never overlap.
@@ -99,10 +100,20 @@ impl Module {
     /// The effects of `value`.
     pub fn effects(&self, value: Value) -> Effects {
         match self[value].op {
+            Op::Alu(Alu::UDiv | Alu::SDiv | Alu::UMod | Alu::SRem | Alu::SMod) => {
+                let divisor = self.lanes(self.operand(value, 1));
+                let safe = |lanes: Lanes| lanes.components().iter().all(|&by| by != 0 && by != lanes.scalar().mask());
+                Effects { speculatable: divisor.is_some_and(safe), ..Effects::PURE }
+            }
+            Op::Alu(Alu::VectorExtractDynamic | Alu::VectorInsertDynamic) => Effects::GUARDED,
             Op::Access | Op::ArrayLength(_) => Effects::GUARDED,
             Op::Variable(_) | Op::Param => Effects::FRESH,
             Op::Load(access) => {
-                let reads = self.memory(self.ty(self.operand(value, 0)));
+                let pointer = self.operand(value, 0);
+                let mut reads = self.memory(self.ty(pointer));
+                if reads.has(Memory::INPUT) && !self.input_changes(pointer) {
+                    reads = Memory::NONE;
+                }
                 if access.volatile {
                     Effects::ordered(reads, reads)
                 } else if access.coherence as u8 > Coherence::NonPrivate as u8 {
@@ -119,6 +130,11 @@ impl Module {
             Op::If { .. } | Op::Switch(_) | Op::Loop(_) | Op::Jump(_) | Op::Return | Op::Unreachable => Effects::FRESH,
             _ => Effects::PURE,
         }
+    }
+
+    fn input_changes(&self, pointer: Value) -> bool {
+        let helper = |variable: &Variable| variable.qualifiers.builtin == Some(BuiltIn::HelperInvocation);
+        self.info.stage.is_ray_tracing() || self.variable(self.root(pointer)).is_none_or(helper)
     }
 
     /// Adds the memory behind each pointer operand: read, and written if the instruction writes at all.

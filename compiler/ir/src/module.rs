@@ -129,6 +129,12 @@ impl Module {
         self.insts.len()
     }
 
+    /// Every instruction in the arena, whether or not the entry point still reaches it.
+    #[inline(always)]
+    pub fn instructions(&self) -> &[Inst] {
+        &self.insts
+    }
+
     /// A new instruction that stands in no region yet.
     pub fn add(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags, loc: Loc) -> Value {
         let first_operand = self.operand_pool.len() as u32;

@@ -1,5 +1,83 @@
-//! The optimiser of shaderkiln (internal, with no stable interface).
+//! The optimiser of shaderkiln. **Internal: it has no stable interface.**
+//!
+//! [`run`] takes a module as a front end leaves it to one that a writer can take. Each pass has a file of its own, which
+//! opens with a sketch of what it does; `lower_` passes are needed and `opt_` passes are optional. A pass takes a module
+//! that verifies and leaves one that does, in time proportional to the code.
 
+mod calls;
+mod context;
+mod edit;
+mod exits;
 mod gather_info;
+mod inline;
+mod lower_handles;
+mod lower_precise;
+mod lower_returns;
+mod opt_algebraic;
+mod opt_conditional_discard;
+mod opt_constant_folding;
+mod opt_copy_prop;
+mod opt_cse;
+mod opt_dce;
+mod opt_dead_cf;
+mod opt_dead_stores;
+mod opt_forward_loads;
+mod opt_loop_unroll;
+mod opt_peephole_select;
+mod opt_undef;
+mod pass;
+mod pipeline;
+mod remove_dead_variables;
+mod split_vars;
+mod table;
+mod vars_to_ssa;
+mod walk;
 
+use shaderkiln_ir::Module;
+use shaderkiln_ir::source::Diagnostic;
+
+use context::Context;
 pub use gather_info::gather_info;
+
+/// How hard to optimise, and for what.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+pub enum Level {
+    /// Only the required passes.
+    None,
+    /// The smallest code.
+    Size,
+    /// Code that may grow a little where that is likely to run faster.
+    #[default]
+    Speed,
+}
+
+/// What to run, and the switches for looking into it.
+#[derive(Clone, PartialEq, Eq, Hash, Debug, Default)]
+pub struct Options {
+    /// How hard to optimise.
+    pub level: Level,
+    /// Allows rewrites that change floating-point results, but for those that are `precise` or `invariant`.
+    pub fast_math: bool,
+    /// Keeps unused resources.
+    pub preserve_bindings: bool,
+    /// Runs the verifier after each pass.
+    pub verify: bool,
+    /// The passes after which to print the IR.
+    pub print_after: Vec<String>,
+    /// The passes to leave out.
+    pub skip: Vec<String>,
+    /// The passes of the optimisation loop, in order, in place of the usual ones.
+    pub order: Vec<String>,
+}
+
+/// Runs the pipeline for SPIR-V, and gathers the shader's info. Gives what the switches print.
+///
+/// # Errors
+/// If Vulkan cannot express the shader, or a switch names no pass.
+pub fn run(module: &mut Module, options: &Options) -> Result<String, Diagnostic> {
+    let mut context = Context::new(module, options, pipeline::spirv_tuning(options.level))?;
+    pipeline::spirv(&mut context)?;
+    let printed = context.printed;
+    gather_info(module);
+    Ok(printed)
+}

@@ -1,0 +1,196 @@
+//! Small questions and edits that several passes share.
+
+use shaderkiln_ir::source::Loc;
+use shaderkiln_ir::spv::StorageClass;
+use shaderkiln_ir::{Flags, Label, Memory, MemoryAccess, Module, Op, Region, Type, TypeKind, Value, Variable};
+
+/// Appends instructions to a list, all from one place in the source.
+pub struct Builder<'a> {
+    pub module: &'a mut Module,
+    pub list: &'a mut Vec<Value>,
+    pub loc: Loc,
+}
+
+impl Builder<'_> {
+    /// The instruction, or the constant that it folds to.
+    pub fn add(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        self.module.fold(op, ty, operands).unwrap_or_else(|| {
+            let value = self.module.add(op, ty, operands, Flags::NONE, self.loc);
+            self.list.push(value);
+            value
+        })
+    }
+
+    pub fn extract(&mut self, composite: Value, index: u32) -> Value {
+        let ty = self.module.types.part(self.module.ty(composite), index).expect("a composite");
+        self.add(Op::Extract(index), ty, &[composite])
+    }
+
+    /// A pointer to the part that `indices` select.
+    pub fn access(&mut self, pointer: Value, indices: &[Value]) -> Value {
+        if indices.is_empty() {
+            return pointer;
+        }
+        let ty = access_type(self.module, pointer, indices);
+        self.add(Op::Access, ty, &[&[pointer], indices].concat())
+    }
+
+    pub fn load(&mut self, pointer: Value) -> Value {
+        let ty = self.module.types.logical(pointee(self.module, pointer));
+        self.add(Op::Load(MemoryAccess::PLAIN), ty, &[pointer])
+    }
+
+    pub fn store(&mut self, pointer: Value, value: Value) {
+        self.add(Op::Store(MemoryAccess::PLAIN), Type::VOID, &[pointer, value]);
+    }
+
+    /// A new local variable with no name.
+    pub fn local(&mut self, ty: Type) -> Value {
+        let variable = self.module.add_variable(Variable::default(), ty, StorageClass::Function, self.loc);
+        self.list.push(variable);
+        variable
+    }
+}
+
+/// The type that `pointer` points at.
+#[inline]
+pub fn pointee(module: &Module, pointer: Value) -> Type {
+    module.types.as_pointer(module.ty(pointer)).expect("a pointer").0
+}
+
+/// Where `pointer` points.
+#[inline]
+pub fn storage(module: &Module, pointer: Value) -> StorageClass {
+    module.types.as_pointer(module.ty(pointer)).expect("a pointer").1
+}
+
+/// The type of the part of a `ty` that an index of an `Access` selects.
+pub fn indexed(module: &Module, ty: Type, index: Value) -> Type {
+    module.types.part(ty, module.constant_bits(index).unwrap_or(0) as u32).expect("a composite")
+}
+
+/// The type of an `Access` with these operands.
+pub fn access_type(module: &mut Module, pointer: Value, indices: &[Value]) -> Type {
+    let part = indices.iter().fold(pointee(module, pointer), |ty, &index| indexed(module, ty, index));
+    module.types.pointer(part, storage(module, pointer))
+}
+
+/// The indices that lead from the root of `pointer` to it.
+pub fn path(module: &Module, pointer: Value) -> Vec<Value> {
+    if !matches!(module[pointer].op, Op::Access) {
+        return Vec::new();
+    }
+    let mut indices = path(module, module.operand(pointer, 0));
+    indices.extend(module.operands(pointer)[1..].iter().map(|&index| module.resolve(index)));
+    indices
+}
+
+/// Whether `ty` is an array or a struct.
+pub fn is_aggregate(module: &Module, ty: Type) -> bool {
+    matches!(module.types.kind(ty), TypeKind::Array { .. } | TypeKind::Struct(_))
+}
+
+/// For each type, by its number: whether it passes `test`, or has an element or member that does at any depth.
+pub fn types_holding(module: &Module, test: &dyn Fn(Type) -> bool) -> Vec<bool> {
+    let mut holds = vec![false; module.types.count()];
+    let mut changed = true;
+    // Parts come before the whole, but for a struct that was filled in late.
+    while std::mem::take(&mut changed) {
+        for number in Type::VOID.0..holds.len() as u32 {
+            let part_holds = |part: Type| holds[part.index()] || (part.is_numeric() && test(part));
+            let found = test(Type(number))
+                || match module.types.kind(Type(number)) {
+                    TypeKind::Array { element, .. } => part_holds(element),
+                    _ => module.types.members(Type(number)).iter().any(|member| part_holds(member.ty)),
+                };
+            changed |= found && !std::mem::replace(&mut holds[number as usize], true);
+        }
+    }
+    holds
+}
+
+/// The instruction that ends `region`.
+#[inline]
+pub fn exit(module: &Module, region: Region) -> Value {
+    let list = module[region].as_slice();
+    list[list.len() - 1]
+}
+
+/// Whether `region` ends with a jump to `label`.
+#[inline]
+pub fn ends_at(module: &Module, region: Region, label: Label) -> bool {
+    matches!(module[exit(module, region)].op, Op::Jump(target) if target.0 == label.0)
+}
+
+/// A new region that only jumps to `label`.
+pub fn jump_region(module: &mut Module, label: Label, arguments: &[Value], loc: Loc) -> Region {
+    let (region, jump) = (module.add_region(), module.add(Op::Jump(label), Type::VOID, arguments, Flags::NONE, loc));
+    module[region].push(jump);
+    region
+}
+
+/// A new parameter of `label`, after the others.
+pub fn add_param(module: &mut Module, label: Label, ty: Type, flags: Flags, loc: Loc) -> Value {
+    let param = module.add(Op::Param, ty, &[], flags, loc);
+    module[label].push(param);
+    param
+}
+
+/// Replaces the parameters of `label` by the operands of `jump`, the only way there.
+pub fn bind(module: &mut Module, label: Label, jump: Value) {
+    for (at, param) in std::mem::take(&mut module[label]).into_iter().enumerate() {
+        module.replace(param, module.operand(jump, at));
+    }
+}
+
+/// Keeps the items whose place in `keep` is true.
+pub fn retain(items: &[Value], keep: &[bool]) -> Vec<Value> {
+    items.iter().zip(keep).filter(|(_, keep)| **keep).map(|(item, _)| *item).collect()
+}
+
+/// Updates every operand in `region` that has been replaced.
+pub fn resolve_region(module: &mut Module, region: Region) {
+    let (count, mut at) = (module[region].len(), 0);
+    while at < count {
+        let value = module[region].as_slice()[at];
+        module.resolve_operands(value);
+        if module[value].op.is_construct() {
+            each_child(module, value, &mut resolve_region);
+        }
+        at += 1;
+    }
+}
+
+/// Calls `visit` on each region that `value` owns.
+pub fn each_child(module: &mut Module, value: Value, visit: &mut dyn FnMut(&mut Module, Region)) {
+    let mut index = 0;
+    while let Some(child) = module.child(value, index) {
+        visit(module, child);
+        index += 1;
+    }
+}
+
+/// The regions that `value` owns.
+pub fn children(module: &Module, value: Value) -> impl Iterator<Item = Region> {
+    (0..).map_while(move |index| module.child(value, index))
+}
+
+/// Rebuilds `region` and those within it. `rewrite` sees each instruction, with its operands resolved and after the
+/// regions that it owns, and appends whatever takes its place.
+pub fn rewrite_region(module: &mut Module, region: Region, rewrite: &mut dyn FnMut(&mut Builder, Value)) {
+    let old = std::mem::take(&mut module[region]);
+    let mut list = Vec::with_capacity(old.len());
+    for value in old {
+        module.resolve_operands(value);
+        each_child(module, value, &mut |module, child| rewrite_region(module, child, rewrite));
+        let loc = module[value].loc;
+        rewrite(&mut Builder { module, list: &mut list, loc }, value);
+    }
+    module[region] = list;
+}
+
+/// Whether `pointer` points at a local or a `Private` variable.
+#[inline]
+pub fn is_own_memory(module: &Module, pointer: Value) -> bool {
+    module.memory(module.ty(pointer)).has(Memory::LOCAL.with(Memory::PRIVATE))
+}

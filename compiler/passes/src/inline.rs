@@ -1,0 +1,240 @@
+//! Replaces calls by the bodies of their functions.
+//!
+//! ```text
+//! fn twice(a) { return a + a }
+//! y = call twice(x)                =>    y = x + x
+//! ```
+//!
+//! A call *must* go if it passes a handle, or a pointer that SPIR-V cannot pass. Otherwise it goes if the author asks,
+//! if it is the function's only one, or if the copies cost little. Each function is decided once, from an estimate of
+//! its size with its own callees inlined, so the work is linear in what comes out.
+
+use shaderkiln_ir::source::Diagnostic;
+use shaderkiln_ir::spv::StorageClass;
+use shaderkiln_ir::{Cloner, FunctionId, Memory, Module, Op, Region, Type, Value};
+
+use crate::calls::{Calls, callees};
+use crate::context::Context;
+use crate::edit::{each_child, types_holding};
+use crate::lower_returns;
+
+/// SPIR-V allows control flow to nest 1,023 deep.
+const MOST_NESTED: u32 = 1000;
+/// The most instructions that copies of functions may add to a shader.
+const BUDGET: u64 = 2_000_000;
+/// What a call costs, in instructions, beside its arguments.
+const CALL_SIZE: u64 = 1;
+
+#[derive(Clone, Default)]
+struct Facts {
+    /// The instructions that are likely to survive optimisation.
+    size: u64,
+    /// All its instructions.
+    raw_size: u64,
+    depth: u32,
+    returns_early: bool,
+    /// It holds an exit that a continuing region may not.
+    stops: bool,
+    /// Each call that it makes: the callee, and the nesting there.
+    calls: Vec<(FunctionId, u32)>,
+    sites: u64,
+    deepest_site: u32,
+    called_from_continuing: bool,
+    called_back: bool,
+    required: bool,
+    inlined: bool,
+}
+
+pub fn run(context: &mut Context) -> Result<bool, Diagnostic> {
+    let (module, order) = (&mut *context.module, context.calls.order.clone());
+    if order.len() == 1 {
+        return Ok(false);
+    }
+    let mut facts = vec![Facts::default(); module.functions.len()];
+    for &function in &order {
+        survey(module, &mut facts, function, module[function].body, 0, false);
+    }
+    let handles = types_holding(module, &|ty| module.types.is_handle(ty));
+    let mut budget = BUDGET;
+    for &function in &order[..order.len() - 1] {
+        let mut own = std::mem::take(&mut facts[function.index()]);
+        for &(callee, depth) in &own.calls {
+            let callee = &facts[callee.index()];
+            if callee.inlined {
+                own.size += callee.size;
+                own.raw_size += callee.raw_size;
+                // Counting the call as a level also bounds the recursion of `expand`.
+                own.depth = own.depth.max(depth + callee.depth + 1);
+                own.stops |= callee.stops;
+            }
+        }
+        own.depth += if own.returns_early { lower_returns::MOST_NESTED } else { 0 };
+        let definition = &module[function];
+        let is_unpassable = |ty: Type| match module.types.as_pointer(ty) {
+            Some((_, StorageClass::PhysicalStorageBuffer)) => false,
+            Some((pointee, storage)) => storage != StorageClass::Function || handles[pointee.index()],
+            None => handles[ty.index()],
+        };
+        own.required |=
+            is_unpassable(definition.result) || definition.params.iter().any(|&param| is_unpassable(module.ty(param)));
+        let copies = own.sites.saturating_sub(!own.called_back as u64);
+        let obstacle = if own.deepest_site + own.depth > MOST_NESTED {
+            Some("its control flow would nest too deeply")
+        } else if own.stops && own.called_from_continuing {
+            Some("it can end the invocation, and is called in the step of a loop")
+        } else if copies * own.raw_size > budget {
+            Some("the shader would grow too large")
+        } else {
+            None
+        };
+        if let (true, Some(obstacle)) = (own.required, obstacle) {
+            let message = format!("`{}` must be inlined, but {obstacle}", definition.name);
+            let why = "a function that takes or returns an image, a sampler or a reference is always inlined";
+            return Err(Diagnostic::error(definition.loc, message).with_note(why));
+        }
+        let saved = (own.sites + 1) * (CALL_SIZE + definition.params.len() as u64 / 2) + 2;
+        let wanted = context.tuning.inline_growth.is_some_and(|allowed| {
+            allowed == u64::MAX || definition.inline.unwrap_or(copies * own.size <= saved + allowed)
+        });
+        own.inlined = obstacle.is_none() && (own.required || wanted);
+        budget -= if own.inlined { copies * own.raw_size } else { 0 };
+        facts[function.index()] = own;
+    }
+    if !facts.iter().any(|function| function.inlined) {
+        return Ok(false);
+    }
+    let mut inliner = Inliner { facts, cloner: Cloner::default() };
+    for &function in &order {
+        let own = &inliner.facts[function.index()];
+        if own.inlined && own.returns_early {
+            lower_returns::run(module, function);
+        }
+        if !inliner.is_moved(function) {
+            inliner.region(module, module[function].body);
+        }
+    }
+    context.calls = Calls::new(module);
+    Ok(true)
+}
+
+fn survey(module: &Module, facts: &mut [Facts], function: FunctionId, region: Region, depth: u32, continuing: bool) {
+    let (list, mut size, mut at) = (module[region].as_slice(), 0, 0);
+    while at < list.len() {
+        let value = list[at];
+        at += 1;
+        match module[value].op {
+            Op::Variable(_) | Op::Jump(_) => {}
+            Op::Load(_) | Op::Store(_) | Op::Access => {
+                size += !module.memory(module.ty(module.operand(value, 0))).has(Memory::LOCAL) as u64;
+            }
+            Op::Return => facts[function.index()].returns_early |= depth > 0,
+            Op::Stop(_) => facts[function.index()].stops = true,
+            Op::Unreachable => facts[function.index()].stops |= depth > 0,
+            Op::Call(callee) => {
+                size += CALL_SIZE;
+                facts[function.index()].calls.push((callee, depth));
+                let callee = &mut facts[callee.index()];
+                callee.sites += 1;
+                callee.deepest_site = callee.deepest_site.max(depth);
+                callee.called_from_continuing |= continuing;
+                callee.required |= module.operands(value).iter().any(|&argument| {
+                    module.memory(module.ty(argument)).has(Memory::LOCAL) && matches!(module[argument].op, Op::Access)
+                });
+            }
+            op @ (Op::If { .. } | Op::Switch(_) | Op::Loop(_)) => {
+                let mut index = 0;
+                while let Some(child) = module.child(value, index) {
+                    let continuing = continuing || (matches!(op, Op::Loop(_)) && index == 1);
+                    survey(module, facts, function, child, depth + 1, continuing);
+                    index += 1;
+                    size += 2;
+                }
+            }
+            _ => {
+                size += 1;
+                callees(module, value, &mut |callee| facts[callee.index()].called_back = true);
+            }
+        }
+    }
+    let own = &mut facts[function.index()];
+    own.size += size;
+    own.raw_size += list.len() as u64;
+    own.depth = own.depth.max(depth);
+}
+
+struct Inliner {
+    facts: Vec<Facts>,
+    cloner: Cloner,
+}
+
+impl Inliner {
+    /// Whether the function's body itself takes the place of its one call, with no copy made.
+    fn is_moved(&self, function: FunctionId) -> bool {
+        let facts = &self.facts[function.index()];
+        facts.inlined && facts.sites == 1 && !facts.called_back
+    }
+
+    fn region(&mut self, module: &mut Module, region: Region) {
+        let mut list = Vec::with_capacity(module[region].len());
+        self.expand(module, region, &mut list);
+        module[region] = list;
+    }
+
+    /// Empties `region` into `list`.
+    fn expand(&mut self, module: &mut Module, region: Region, list: &mut Vec<Value>) {
+        let old = std::mem::take(&mut module[region]);
+        let (old, mut at) = (old.as_slice(), 0);
+        while at < old.len() {
+            let value = old[at];
+            at += 1;
+            module.resolve_operands(value);
+            match module[value].op {
+                Op::Call(callee) if self.facts[callee.index()].inlined => self.call(module, value, callee, list),
+                op => {
+                    list.push(value);
+                    if op.is_construct() {
+                        each_child(module, value, &mut |module, child| self.region(module, child));
+                    }
+                }
+            }
+        }
+    }
+
+    fn call(&mut self, module: &mut Module, call: Value, callee: FunctionId, list: &mut Vec<Value>) {
+        let body = module[callee].body;
+        if self.is_moved(callee) {
+            for (index, param) in std::mem::take(&mut module[callee].params).into_iter().enumerate() {
+                module.replace(param, module.operand(call, index));
+            }
+            self.expand(module, body, list);
+            let (ty, flags, loc) = (Type::VOID, Default::default(), module[callee].loc);
+            let unreachable = module.add(Op::Unreachable, ty, &[], flags, loc);
+            module[body].push(unreachable);
+        } else {
+            self.cloner.reset();
+            for (&param, &argument) in module[callee].params.iter().zip(module.operands(call)) {
+                self.cloner.map(param, argument);
+            }
+            let copy = self.cloner.region(module, body);
+            list.append(&mut module[copy]);
+        }
+        let (exit, ty) = (list.pop().expect("an exit"), module.ty(call));
+        let returns = module[exit].op == Op::Return;
+        if let Op::Stop(_) = module[exit].op {
+            // An exit cannot stand in the middle of the caller's region.
+            list.push(always(module, exit));
+        }
+        if ty != Type::VOID {
+            let result = if returns { module.operand(exit, 0) } else { module.undef(ty) };
+            module.replace(call, result);
+        }
+    }
+}
+
+/// `if true { exit }`.
+fn always(module: &mut Module, exit: Value) -> Value {
+    let (then, merge, loc) = (module.add_region(), module.add_label(), module[exit].loc);
+    module[then].push(exit);
+    let (otherwise, yes) = (crate::edit::jump_region(module, merge, &[], loc), module.constant_bool(true));
+    module.add(Op::If { then, otherwise, merge }, Type::VOID, &[yes], Default::default(), loc)
+}

@@ -1,0 +1,149 @@
+//! Common subexpression elimination: reuses an equal instruction that is in scope.
+//!
+//! ```text
+//! x = a + b               x = a + b
+//! if c { f(b + a) }  =>   if c { f(x) }
+//! ```
+//!
+//! The address of a fixed part of a global costs a GPU nothing, so those move to the top of the function, where every
+//! branch can share them. Loads are left to [`opt_forward_loads`](crate::opt_forward_loads).
+
+use shaderkiln_ir::{AluShape, Flags, Memory, Module, Op, Value};
+
+use crate::walk::{Rewrite, Walk};
+
+const END: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+struct Entry {
+    value: Value,
+    hash: u32,
+    next: u32,
+    /// The time at which it read memory.
+    time: u32,
+}
+
+/// A hash set from which entries leave in the reverse of the order in which they came.
+#[derive(Default)]
+struct Set {
+    buckets: Vec<u32>,
+    entries: Vec<Entry>,
+}
+
+impl Set {
+    fn find(&self, module: &Module, value: Value, hash: u32) -> Option<Entry> {
+        let (buckets, entries) = (self.buckets.as_slice(), self.entries.as_slice());
+        let mut at = if buckets.is_empty() { END } else { buckets[hash as usize & (buckets.len() - 1)] };
+        while at != END {
+            let entry = entries[at as usize];
+            if entry.hash == hash && entry.value.0 != value.0 && are_equal(module, entry.value, value) {
+                return Some(entry);
+            }
+            at = entry.next;
+        }
+        None
+    }
+
+    fn insert(&mut self, value: Value, hash: u32, time: u32) {
+        if self.entries.len() >= self.buckets.len() {
+            self.buckets = vec![END; (self.buckets.len() * 4).max(256)];
+            for entry in std::mem::take(&mut self.entries) {
+                self.insert(entry.value, entry.hash, entry.time);
+            }
+        }
+        let buckets = self.buckets.as_mut_slice();
+        let bucket = &mut buckets[hash as usize & (buckets.len() - 1)];
+        self.entries.push(Entry { value, hash, next: *bucket, time });
+        *bucket = self.entries.len() as u32 - 1;
+    }
+
+    fn truncate(&mut self, count: usize) {
+        let (buckets, entries) = (self.buckets.as_mut_slice(), self.entries.as_slice());
+        let mut at = entries.len();
+        while at > count {
+            at -= 1;
+            buckets[entries[at].hash as usize & (buckets.len() - 1)] = entries[at].next;
+        }
+        self.entries.truncate(count);
+    }
+}
+
+/// The instructions that can be reused.
+#[derive(Default)]
+pub struct Known {
+    in_scope: Set,
+    prologue: Set,
+}
+
+impl Known {
+    pub fn open(&self) -> usize {
+        self.in_scope.entries.len()
+    }
+
+    pub fn close(&mut self, mark: usize) {
+        self.in_scope.truncate(mark);
+    }
+
+    /// What must go at the top of the function that has just been walked.
+    pub fn take_prologue(&mut self) -> Vec<Value> {
+        let values = self.prologue.entries.iter().map(|entry| entry.value).collect();
+        self.prologue.truncate(0);
+        values
+    }
+}
+
+#[inline]
+pub fn rewrite(walk: &mut Walk, value: Value) -> Rewrite {
+    let module = &*walk.module;
+    let mut reads = Memory::NONE;
+    let kind = match module[value].op {
+        Op::Alu(op) => op as u32,
+        Op::Construct => 0x100,
+        Op::Access => 0x101,
+        Op::Extract(index) | Op::Insert(index) | Op::ArrayLength(index) => 0x200u32.wrapping_add(index),
+        Op::Shuffle(picks) => u32::from_le_bytes(picks),
+        Op::Generic(_) | Op::Extended { .. } | Op::Call(_) => match walk.calls.effects(module, value) {
+            effects if effects.repeatable && effects.writes == Memory::NONE => {
+                reads = effects.reads;
+                0x102
+            }
+            _ => return Rewrite::Keep,
+        },
+        _ => return Rewrite::Keep,
+    };
+    let (operands, mut at) = (module.operands(value), 0);
+    let (mut sum, mut all_global) = ((kind as u64) << 32 | module[value].ty.0 as u64, true);
+    while at < operands.len() {
+        // The first two count alike, since they may be swapped.
+        let mixed = (operands[at].0 as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        sum = if at < 2 { sum } else { sum.wrapping_mul(31) }.wrapping_add(mixed ^ mixed >> 29);
+        all_global &= module[operands[at]].flags.has(Flags::GLOBAL);
+        at += 1;
+    }
+    let hash = (sum.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32;
+    let is_fixed = all_global && matches!(module[value].op, Op::Access) && module.variable(operands[0]).is_some();
+    let set = if is_fixed { &mut walk.known.prologue } else { &mut walk.known.in_scope };
+    if let Some(entry) = set.find(module, value, hash)
+        && walk.memory.is_unchanged(reads, entry.time)
+    {
+        let exactness = module[value].flags & Flags::PRECISE.with(Flags::INVARIANT);
+        walk.module[entry.value].flags |= exactness;
+        return Rewrite::To(entry.value);
+    }
+    set.insert(value, hash, walk.memory.now());
+    if !is_fixed {
+        return Rewrite::Keep;
+    }
+    walk.depths.set(value.0, 0);
+    Rewrite::Moved
+}
+
+fn are_equal(module: &Module, one: Value, other: Value) -> bool {
+    let (a, b) = (&module[one], &module[other]);
+    if a.op != b.op || a.ty.0 != b.ty.0 || (a.flags.0 ^ b.flags.0) & Flags::RELAXED.with(Flags::NON_UNIFORM).0 != 0 {
+        return false;
+    }
+    let (x, y) = (module.operands(one), module.operands(other));
+    let commutes = matches!(a.op, Op::Alu(op) if op.shape() == AluShape::Commutative);
+    x == y || (commutes && x[0] == y[1] && x[1] == y[0] && x[2..] == y[2..])
+}

@@ -1,0 +1,236 @@
+//! Dead code elimination: keeps only what an effect depends on.
+//!
+//! ```text
+//! a = x * y                         a = x * y
+//! b = loop { ... no effect }  =>    store out, a
+//! store out, a
+//! ```
+//!
+//! Everything starts dead, so values that only feed each other round a loop go too, as do label parameters, whole
+//! constructs, and the stores to a local, `Private` or shared variable that nothing reads.
+
+use shaderkiln_ir::spv::StorageClass;
+use shaderkiln_ir::{Flags, Label, Memory, Module, Op, Region, Value};
+
+use crate::calls::Calls;
+use crate::context::Context;
+use crate::edit::{pointee, retain, storage};
+use crate::table::{Lists, Table};
+
+const NOTHING: Value = Value(u32::MAX);
+
+struct Marker<'a> {
+    module: &'a Module,
+    calls: &'a Calls,
+    live: Vec<bool>,
+    pending: Vec<Value>,
+    /// The construct that holds each instruction or owns each parameter.
+    parents: Vec<Value>,
+    /// The label of each parameter, and its place there.
+    params: Table<(Label, u32)>,
+    /// The jumps to each label.
+    jumps: Lists<Value>,
+    /// The stores that matter once each variable is read.
+    stores: Lists<Value>,
+}
+
+/// Says whether it emptied part of a construct, which may then be simpler.
+pub fn run(context: &mut Context) -> bool {
+    let (bodies, module) = (context.calls.bodies(context.module), &*context.module);
+    let mut marker = Marker {
+        module,
+        calls: &context.calls,
+        live: vec![false; module.value_count()],
+        pending: Vec::new(),
+        parents: vec![NOTHING; module.value_count()],
+        params: Table::new(0, (Label(u32::MAX), 0)),
+        jumps: Lists::new(),
+        stores: Lists::new(),
+    };
+    for &body in &bodies {
+        marker.survey(body, NOTHING, NOTHING);
+    }
+    marker.spread();
+    let mut sweeper = Sweeper { live: marker.live, kept: Vec::new(), spans: Table::new(0, (0, 0)), progress: false };
+    for body in bodies {
+        sweeper.region(context.module, body, false);
+    }
+    sweeper.progress
+}
+
+impl Marker<'_> {
+    #[inline(always)]
+    fn mark(&mut self, value: Value) {
+        let live = &mut self.live.as_mut_slice()[value.0 as usize];
+        if !*live {
+            *live = true;
+            self.pending.push(value);
+        }
+    }
+
+    fn survey(&mut self, region: Region, parent: Value, inner_loop: Value) {
+        let module = self.module;
+        let (list, mut at) = (module[region].as_slice(), 0);
+        while at < list.len() {
+            let value = list[at];
+            at += 1;
+            self.parents.as_mut_slice()[value.0 as usize] = parent;
+            match module[value].op {
+                Op::Alu(_) | Op::Construct | Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_) | Op::Access => {}
+                Op::Jump(label) => self.jumps.push(label.0, value),
+                Op::Return => self.mark(value),
+                Op::Store(access) => match module.root(module.operand(value, 0)) {
+                    root if !access.volatile && self.is_unobserved(root) => self.stores.push(root.0, value),
+                    _ => self.mark(value),
+                },
+                Op::Loop(id) => {
+                    let parts = module[id];
+                    self.jumps.push(parts.header.0, value);
+                    for label in [parts.header, parts.next, parts.merge] {
+                        self.own(value, label);
+                    }
+                    self.survey(parts.body, value, value);
+                    self.survey(parts.continuing, value, value);
+                }
+                Op::If { .. } | Op::Switch(_) => {
+                    self.own(value, module.merge_label(value).expect("a construct"));
+                    let mut index = 0;
+                    while let Some(child) = module.child(value, index) {
+                        self.survey(child, value, inner_loop);
+                        index += 1;
+                    }
+                }
+                op => {
+                    let effects = self.calls.effects(module, value);
+                    // A loop that watches memory which others change is waiting for them.
+                    let watches = !effects.repeatable && effects.reads.has(Memory::BUFFER.with(Memory::SHARED));
+                    if effects.writes.0 != 0 || (watches && matches!(op, Op::Call(_))) {
+                        self.mark(value);
+                    } else if watches && inner_loop != NOTHING {
+                        self.mark(inner_loop);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Whether only this shader's reads of `root` itself can see what is stored there.
+    fn is_unobserved(&self, root: Value) -> bool {
+        let module = self.module;
+        matches!(module[root].op, Op::Variable(_))
+            && match storage(module, root) {
+                StorageClass::Function | StorageClass::Private => true,
+                // Shared blocks alias each other.
+                StorageClass::Workgroup => {
+                    let ty = module.types.without_arrays(pointee(module, root));
+                    module.types.as_struct(ty).is_none_or(|definition| !definition.block)
+                }
+                _ => false,
+            }
+    }
+
+    fn own(&mut self, construct: Value, label: Label) {
+        for (index, &param) in self.module[label].iter().enumerate() {
+            self.parents[param.index()] = construct;
+            self.params.set(param.0, (label, index as u32));
+        }
+    }
+
+    fn spread(&mut self) {
+        let module = self.module;
+        let (jumps, stores) =
+            (std::mem::replace(&mut self.jumps, Lists::new()), std::mem::replace(&mut self.stores, Lists::new()));
+        while let Some(value) = self.pending.pop() {
+            let parent = self.parents.as_slice()[value.0 as usize];
+            if parent.0 != NOTHING.0 {
+                self.mark(parent);
+            }
+            match module[value].op {
+                Op::Jump(_) => continue,
+                Op::Variable(_) => stores.get(value.0).for_each(|store| self.mark(store)),
+                _ if module[value].flags.has(Flags::GLOBAL) => continue,
+                Op::Param => {
+                    let (label, index) = self.params.get(value.0);
+                    jumps.get(label.0).for_each(|jump| self.mark(module.operand(jump, index as usize)));
+                }
+                Op::Loop(id) => {
+                    jumps.get(module[id].merge.0).chain(jumps.get(module[id].next.0)).for_each(|jump| self.mark(jump));
+                    continue;
+                }
+                Op::Switch(id) => jumps.get(module[id].merge.0).for_each(|jump| self.mark(jump)),
+                _ => {}
+            }
+            let (operands, mut at) = (module.operands(value), 0);
+            while at < operands.len() {
+                self.mark(operands[at]);
+                at += 1;
+            }
+        }
+    }
+}
+
+struct Sweeper {
+    live: Vec<bool>,
+    /// For the labels that lose parameters: which stay, at the span that `spans` gives.
+    kept: Vec<bool>,
+    spans: Table<(u32, u32)>,
+    progress: bool,
+}
+
+impl Sweeper {
+    fn region(&mut self, module: &mut Module, region: Region, nested: bool) {
+        let mut list = std::mem::take(&mut module[region]);
+        let (items, mut count, mut at) = (list.as_mut_slice(), 0, 0);
+        while at < items.len() {
+            let value = items[at];
+            at += 1;
+            if !self.live.as_slice()[value.0 as usize] && at < items.len() {
+                continue;
+            }
+            items[count] = value;
+            count += 1;
+            match module[value].op {
+                Op::Jump(label) => self.arguments(module, value, label),
+                Op::Loop(id) => {
+                    let parts = module[id];
+                    for label in [parts.header, parts.next, parts.merge] {
+                        self.label(module, label);
+                    }
+                    self.arguments(module, value, parts.header);
+                    self.region(module, parts.body, false);
+                    self.region(module, parts.continuing, false);
+                }
+                Op::If { .. } | Op::Switch(_) => {
+                    self.label(module, module.merge_label(value).expect("a construct"));
+                    let mut index = 0;
+                    while let Some(child) = module.child(value, index) {
+                        self.region(module, child, true);
+                        index += 1;
+                    }
+                }
+                _ => {}
+            }
+        }
+        self.progress |= nested && count < items.len();
+        list.truncate(count);
+        module[region] = list;
+    }
+
+    fn label(&mut self, module: &mut Module, label: Label) {
+        if module[label].iter().any(|param| !self.live[param.index()]) {
+            let first = self.kept.len();
+            self.kept.extend(module[label].iter().map(|param| self.live[param.index()]));
+            self.spans.set(label.0, (first as u32, self.kept.len() as u32));
+            module[label] = retain(&module[label], &self.kept[first..]);
+            self.progress = true;
+        }
+    }
+
+    fn arguments(&self, module: &mut Module, jump: Value, label: Label) {
+        let (first, end) = self.spans.get(label.0);
+        if first < end {
+            let arguments = retain(module.operands(jump), &self.kept[first as usize..end as usize]);
+            module.set_operands(jump, &arguments);
+        }
+    }
+}

@@ -1,0 +1,266 @@
+//! Dead control flow: takes out branches that cannot be taken, constructs that run once, and idle label parameters.
+//!
+//! ```text
+//! x = if true { yield a } else { yield b }           x = a
+//! if c { break } else { f() }                  =>    if c { break }
+//! if c { g() }                                       f()
+//! ```
+//!
+//! It also steers the [walk](crate::walk) through each construct, whether or not it is switched on.
+
+use shaderkiln_ir::{Alu, Flags, Label, LoopId, Module, Op, Region, Switch, SwitchId, Type, Value};
+
+use crate::edit::{bind, children, ends_at, exit, jump_region, retain};
+use crate::exits::{gather, holds};
+use crate::pass::Pass;
+use crate::walk::Walk;
+use crate::{opt_conditional_discard, opt_peephole_select};
+
+/// Among more parameters than this, equal ones are not looked for.
+const MOST_PARAMS_COMPARED: usize = 32;
+
+impl Walk<'_> {
+    /// Walks a construct. If control cannot pass it, this gives the exit that now ends the open region.
+    pub fn construct(&mut self, value: Value) -> Option<Value> {
+        match self.module[value].op {
+            Op::Switch(id) => self.switch(value, id),
+            Op::Loop(id) => self.repeat(value, id),
+            _ => self.branch(value),
+        }
+    }
+
+    fn branch(&mut self, value: Value) -> Option<Value> {
+        let Op::If { mut then, mut otherwise, merge } = self.module[value].op else { unreachable!("an If") };
+        let mut condition = self.module.operand(value, 0);
+        if self.runs(Pass::DeadCf) {
+            while let Op::Alu(Alu::LogicalNot) = self.module[condition].op {
+                (then, otherwise, condition) = (otherwise, then, self.module.operand(condition, 0));
+            }
+            self.module[value].op = Op::If { then, otherwise, merge };
+            self.module.operands_mut(value)[0] = condition;
+            if let Some(truth) = self.truth(condition) {
+                self.exposed = true;
+                return self.splice(if truth { then } else { otherwise }, merge);
+            }
+            let then_stays = ends_at(self.module, then, merge);
+            if !then_stays || !ends_at(self.module, otherwise, merge) {
+                return self.guard(value, then_stays);
+            }
+        }
+        self.region(then, Some((condition, true)));
+        self.region(otherwise, Some((condition, false)));
+        if self.runs(Pass::DeadCf) {
+            self.again |= !ends_at(self.module, then, merge) || !ends_at(self.module, otherwise, merge);
+            self.condition_params(condition, [then, otherwise], merge);
+        }
+        self.receive(merge);
+        if !(self.runs(Pass::PeepholeSelect) && opt_peephole_select::flatten(self, value)) {
+            self.push_branch(value);
+        }
+        None
+    }
+
+    /// An `If` of which one arm leaves: the other arm's code goes after it.
+    fn guard(&mut self, value: Value, then_stays: bool) -> Option<Value> {
+        let Op::If { then, otherwise, merge } = self.module[value].op else { unreachable!("an If") };
+        let condition = self.module.operand(value, 0);
+        let (stay, leave) = if then_stays { (then, otherwise) } else { (otherwise, then) };
+        let moves = self.module[stay].len() > 1 || !ends_at(self.module, stay, merge) || !self.module[merge].is_empty();
+        if moves {
+            let label = self.module.add_label();
+            let empty = jump_region(self.module, label, &[], self.module[value].loc);
+            let (then, otherwise) = if then_stays { (empty, leave) } else { (leave, empty) };
+            self.module[value].op = Op::If { then, otherwise, merge: label };
+        }
+        self.region(leave, Some((condition, !then_stays)));
+        self.push_branch(value);
+        self.assume(condition, then_stays);
+        if moves { self.splice(stay, merge) } else { None }
+    }
+
+    fn push_branch(&mut self, value: Value) {
+        if self.runs(Pass::ConditionalDiscard) {
+            opt_conditional_discard::merge(self, value);
+        }
+        self.out.push(value);
+    }
+
+    /// Passes the condition itself where the arms pass `true` and `false`, so that the parameter becomes idle.
+    fn condition_params(&mut self, condition: Value, arms: [Region; 2], merge: Label) {
+        if arms.iter().all(|&arm| ends_at(self.module, arm, merge)) {
+            let [yes, no] = arms.map(|arm| exit(self.module, arm));
+            for at in 0..self.module[merge].len() {
+                let is = |jump, truth| match self.module.operand(jump, at) {
+                    argument if argument == condition => true,
+                    argument => {
+                        self.module.ty(argument) == Type::BOOL && self.module[argument].op == Op::Constant(truth)
+                    }
+                };
+                if is(yes, 1) && is(no, 0) {
+                    self.module.operands_mut(yes)[at] = condition;
+                    self.module.operands_mut(no)[at] = condition;
+                }
+            }
+        }
+    }
+
+    fn switch(&mut self, value: Value, id: SwitchId) -> Option<Value> {
+        let merge = self.module[id].merge;
+        if self.runs(Pass::DeadCf) {
+            let selector = self.module.constant_bits(self.module.operand(value, 0));
+            let mut cases = std::mem::take(&mut self.module[id].cases);
+            if let Some(selector) = selector {
+                if let Some(case) = cases.iter().find(|case| case.values.contains(&selector)) {
+                    self.module[id].default = case.region;
+                }
+                self.exposed |= !cases.is_empty();
+                cases.clear();
+            }
+            let default = self.module[id].default;
+            cases.retain(|case| !only_exit_alike(self.module, case.region, default));
+            if cases.is_empty() && self.gather_breaks(default, merge) {
+                return self.splice(default, merge);
+            }
+            self.module[id].cases = cases;
+        }
+        let mut index = 0;
+        while let Some(region) = self.module.child(value, index) {
+            self.region(region, None);
+            index += 1;
+        }
+        self.finish(value, merge)
+    }
+
+    fn repeat(&mut self, value: Value, id: LoopId) -> Option<Value> {
+        let parts = self.module[id];
+        let repeats = ends_at(self.module, parts.body, parts.next)
+            || self.module[parts.body].iter().any(|&inner| holds(self.module, inner, Op::Jump(parts.next)));
+        if self.runs(Pass::DeadCf) && !repeats {
+            bind(self.module, parts.header, value);
+            if self.gather_breaks(parts.body, parts.merge) {
+                return self.splice(parts.body, parts.merge);
+            }
+            if !leaves_from_switch(self.module, parts.body, parts.merge) {
+                // A switch with only a default says the same in fewer words.
+                let switch =
+                    self.module.add_switch(Switch { cases: Vec::new(), default: parts.body, merge: parts.merge });
+                let selector = self.module.constant_i32(0);
+                self.module[value].op = Op::Switch(switch);
+                self.module.set_operands(value, &[selector]);
+                return self.switch(value, switch);
+            }
+            self.module.set_operands(value, &[]);
+            self.module[parts.next].clear();
+            self.module[id].continuing = jump_region(self.module, parts.header, &[], self.module[value].loc);
+        }
+        self.memory.forget_all();
+        self.depth += 1;
+        self.define(parts.header, self.depth);
+        self.region(parts.body, None);
+        self.again |= repeats && self.jumps.get(parts.next.0).next().is_none() && self.runs(Pass::DeadCf);
+        self.receive(parts.next);
+        self.define(parts.next, self.depth + 1);
+        let outer = std::mem::replace(&mut self.in_continuing, true);
+        self.region(self.module[id].continuing, None);
+        self.in_continuing = outer;
+        self.depth -= 1;
+        self.jumps.push(parts.header.0, value);
+        self.stale |= self.prune(parts.header);
+        self.finish(value, parts.merge)
+    }
+
+    fn gather_breaks(&mut self, region: Region, merge: Label) -> bool {
+        let types: Vec<Type> = self.module[merge].iter().map(|&param| self.module.ty(param)).collect();
+        gather(self.module, region, Op::Jump(merge), &types)
+    }
+
+    fn finish(&mut self, value: Value, merge: Label) -> Option<Value> {
+        self.out.push(value);
+        if self.runs(Pass::DeadCf) && !self.in_continuing && self.jumps.get(merge.0).next().is_none() {
+            self.module[merge].clear();
+            return Some(self.module.add(Op::Unreachable, Type::VOID, &[], Flags::NONE, self.module[value].loc));
+        }
+        self.receive(merge);
+        None
+    }
+
+    /// Brings the parameters of a label into scope, once all its jumps are known.
+    fn receive(&mut self, label: Label) {
+        self.prune(label);
+        self.define(label, self.depth);
+    }
+
+    fn define(&mut self, label: Label, depth: u32) {
+        for &param in &self.module[label] {
+            self.depths.set(param.0, depth);
+        }
+    }
+
+    /// Replaces each parameter that always gets one value from the open scopes, or the same as another parameter.
+    fn prune(&mut self, label: Label) -> bool {
+        if self.module[label].is_empty() || !self.runs(Pass::DeadCf) {
+            return false;
+        }
+        let jumps: Vec<Value> = self.jumps.get(label.0).collect();
+        let params = std::mem::take(&mut self.module[label]);
+        let mut keep = vec![true; params.len()];
+        for (at, &param) in params.iter().enumerate() {
+            let module = &*self.module;
+            let twin = |other: &usize| {
+                keep[*other]
+                    && jumps.iter().all(|&jump| module.operand(jump, *other) == module.operand(jump, at))
+                    && (module.ty(params[*other]), module[params[*other]].flags)
+                        == (module.ty(param), module[param].flags)
+            };
+            let same = self.only_argument(&jumps, at, param);
+            if let Some(same) = same.or_else(|| (0..at.min(MOST_PARAMS_COMPARED)).find(twin).map(|other| params[other]))
+            {
+                self.module.replace(param, same);
+                keep[at] = false;
+            }
+        }
+        if !keep.contains(&false) {
+            self.module[label] = params;
+            return false;
+        }
+        self.module[label] = retain(&params, &keep);
+        for jump in jumps {
+            let arguments = retain(self.module.operands(jump), &keep);
+            self.module.set_operands(jump, &arguments);
+        }
+        true
+    }
+
+    fn only_argument(&self, jumps: &[Value], at: usize, param: Value) -> Option<Value> {
+        let (mut only, mut undefined) = (None, None);
+        for &jump in jumps {
+            match self.module.operand(jump, at) {
+                argument if argument.0 == param.0 => {}
+                argument if matches!(self.module[argument].op, Op::Undef) => undefined = Some(argument),
+                argument if only.is_none_or(|only: Value| only.0 == argument.0) => only = Some(argument),
+                _ => return None,
+            }
+        }
+        match only {
+            Some(_) if undefined.is_some() && !self.runs(Pass::Undef) => None,
+            Some(only) => (self.depths.get(only.0) <= self.depth).then_some(only),
+            None => undefined,
+        }
+    }
+}
+
+/// Whether two regions do nothing but take the same exit with the same values.
+fn only_exit_alike(module: &Module, one: Region, other: Region) -> bool {
+    let (&[one], &[other]) = (&module[one][..], &module[other][..]) else { return false };
+    module[one].op == module[other].op
+        && (0..module.operands(one).len()).all(|at| module.operand(one, at) == module.operand(other, at))
+}
+
+/// Whether a jump to `label` in `region` stands within a switch.
+fn leaves_from_switch(module: &Module, region: Region, label: Label) -> bool {
+    module[region].iter().any(|&value| match module[value].op {
+        Op::Switch(_) => holds(module, value, Op::Jump(label)),
+        Op::If { .. } => children(module, value).any(|arm| leaves_from_switch(module, arm, label)),
+        _ => false,
+    })
+}

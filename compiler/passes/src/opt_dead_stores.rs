@@ -1,0 +1,62 @@
+//! Drops a store that another overwrites before anything can read it.
+//!
+//! ```text
+//! store p, a
+//! store q, b      =>    store q, b
+//! store p, c            store p, c
+//! ```
+
+use shaderkiln_ir::{Coherence, Memory, Module, Op, Region, Value};
+
+use crate::calls::Calls;
+use crate::context::Context;
+use crate::edit::each_child;
+
+/// How many later stores are remembered, which keeps the pass linear.
+const WINDOW: usize = 16;
+
+pub fn run(context: &mut Context) -> bool {
+    let mut progress = false;
+    for body in context.calls.bodies(context.module) {
+        region(context.module, &context.calls, body, &mut progress);
+    }
+    progress
+}
+
+fn region(module: &mut Module, calls: &Calls, id: Region, progress: &mut bool) {
+    let mut overwritten: Vec<(Value, Memory)> = Vec::new();
+    let (mut dead, mut at) = (Vec::new(), module[id].len());
+    while at > 0 {
+        at -= 1;
+        let value = module[id].as_slice()[at];
+        match module[value].op {
+            Op::Store(access) if !access.volatile && access.coherence <= Coherence::NonPrivate => {
+                let pointer = module.operand(value, 0);
+                let root = module.root(pointer);
+                // The root of a device address is a value, but a store through it still covers every part.
+                if overwritten.iter().any(|&(later, _)| later == pointer || later == root) {
+                    dead.push(value);
+                } else {
+                    if overwritten.len() == WINDOW {
+                        overwritten.remove(0);
+                    }
+                    overwritten.push((pointer, module.memory(module.ty(pointer))));
+                }
+            }
+            op if op.is_construct() => {
+                overwritten.clear();
+                each_child(module, value, &mut |module, child| region(module, calls, child, progress));
+            }
+            _ if overwritten.is_empty() => {}
+            Op::Store(_) => overwritten.clear(),
+            _ => {
+                let reads = calls.effects(module, value).reads;
+                overwritten.retain(|&(_, memory)| !memory.has(reads));
+            }
+        }
+    }
+    if !dead.is_empty() {
+        *progress = true;
+        module[id].retain(|value| dead.pop_if(|next| next == value).is_none());
+    }
+}

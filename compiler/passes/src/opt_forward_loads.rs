@@ -1,0 +1,185 @@
+//! Gives a load the value that was last stored or loaded there, if nothing can have changed it since.
+//!
+//! ```text
+//! store p, a                 store p, a
+//! x = load p          =>     x = a
+//! s = load u; y = s.m        y = load u.m
+//! ```
+//!
+//! So that more loads meet, a component of a vector that cannot change is loaded with the rest of it, and a part of a
+//! loaded array or struct is loaded alone.
+
+use shaderkiln_ir::spv::StorageClass;
+use shaderkiln_ir::{Coherence, Memory, MemoryAccess, Module, Op, Value};
+
+use crate::calls::is_opaque;
+use crate::edit::{access_type, indexed, is_aggregate, is_own_memory, pointee, storage};
+use crate::table::Table;
+use crate::walk::{Rewrite, Walk};
+
+/// The kinds of memory in which different variables never overlap.
+const DISJOINT: Memory = Memory::LOCAL.with(Memory::PRIVATE).with(Memory::OUTPUT);
+
+/// What memory is known to hold. Time counts the writes passed, in the order of the code.
+pub struct Contents {
+    clock: u32,
+    /// For each kind of memory, the time of the last write, and of the last to no particular variable.
+    written: [u32; 8],
+    written_anywhere: [u32; 8],
+    variable_written: Table<u32>,
+    /// The value behind each pointer, and the time at which it was there.
+    values: Table<Option<(Value, u32)>>,
+    undo: Vec<(Value, Option<(Value, u32)>)>,
+}
+
+impl Default for Contents {
+    fn default() -> Self {
+        let (variable_written, values) = (Table::new(0, 0), Table::new(0, None));
+        Contents { clock: 0, written: [0; 8], written_anywhere: [0; 8], variable_written, values, undo: Vec::new() }
+    }
+}
+
+impl Contents {
+    #[inline(always)]
+    pub fn now(&self) -> u32 {
+        self.clock
+    }
+
+    pub fn open(&self) -> usize {
+        self.undo.len()
+    }
+
+    pub fn close(&mut self, mark: usize) {
+        while self.undo.len() > mark {
+            let (pointer, earlier) = self.undo.pop().expect("an entry");
+            self.values.set(pointer.0, earlier);
+        }
+    }
+
+    /// For the top of a loop, which the writes in it come before.
+    pub fn forget_all(&mut self) {
+        self.write(Memory::ALL);
+    }
+
+    /// Whether none of these kinds has been written since `time`.
+    #[inline]
+    pub fn is_unchanged(&self, kinds: Memory, time: u32) -> bool {
+        kinds.0 == 0 || (0..8).all(|kind| kinds.0 >> kind & 1 == 0 || self.written[kind] <= time)
+    }
+
+    fn write(&mut self, kinds: Memory) {
+        self.clock += 1;
+        for kind in (0..8).filter(|kind| kinds.0 >> kind & 1 == 1) {
+            (self.written[kind], self.written_anywhere[kind]) = (self.clock, self.clock);
+        }
+    }
+
+    fn store(&mut self, module: &Module, pointer: Value) {
+        let (memory, root) = (module.memory(module.ty(pointer)), module.root(pointer));
+        if !memory.has(DISJOINT) || module.variable(root).is_none() {
+            return self.write(memory);
+        }
+        self.clock += 1;
+        self.written[memory.0.trailing_zeros() as usize] = self.clock;
+        self.variable_written.set(root.0, self.clock);
+    }
+
+    fn remember(&mut self, pointer: Value, value: Value) {
+        self.undo.push((pointer, self.values.get(pointer.0)));
+        self.values.set(pointer.0, Some((value, self.clock)));
+    }
+
+    /// The value behind `pointer`, which is in `memory`.
+    fn recall(&self, module: &Module, pointer: Value, memory: Memory) -> Option<Value> {
+        let ((value, time), root) = (self.values.get(pointer.0)?, module.root(pointer));
+        let unchanged = if memory.has(DISJOINT) && module.variable(root).is_some() {
+            self.written_anywhere[memory.0.trailing_zeros() as usize].max(self.variable_written.get(root.0)) <= time
+        } else {
+            self.is_unchanged(memory, time)
+        };
+        unchanged.then(|| module.resolve(value))
+    }
+}
+
+#[inline(always)]
+fn is_plain(access: MemoryAccess) -> bool {
+    !access.volatile && access.coherence as u8 <= Coherence::NonPrivate as u8
+}
+
+#[inline]
+pub fn rewrite(walk: &mut Walk, value: Value) -> Rewrite {
+    let module = &*walk.module;
+    match module[value].op {
+        Op::Load(access) if is_plain(access) => load(walk, value).into(),
+        Op::Extract(index) if matches!(module[module.operand(value, 0)].op, Op::Load(_)) => {
+            load_part(walk, value, index).into()
+        }
+        Op::Store(access) if is_plain(access) && is_own_memory(module, module.operand(value, 0)) => {
+            let pointer = module.operand(value, 0);
+            let there = walk.memory.recall(module, pointer, module.memory(module.ty(pointer)));
+            if there == Some(module.operand(value, 1)) { Rewrite::Drop } else { Rewrite::Keep }
+        }
+        _ => Rewrite::Keep,
+    }
+}
+
+/// Notes what an instruction that stays does to memory.
+#[inline]
+pub fn record(walk: &mut Walk, value: Value) {
+    let module = &*walk.module;
+    match module[value].op {
+        Op::Load(access) if is_plain(access) => walk.memory.remember(module.operand(value, 0), value),
+        Op::Store(access) => {
+            walk.memory.store(module, module.operand(value, 0));
+            if is_plain(access) {
+                walk.memory.remember(module.operand(value, 0), module.operand(value, 1));
+            }
+        }
+        // What another invocation is seen to have written may be followed by its other writes.
+        Op::Load(_) => walk.memory.write(module.effects(value).reads),
+        op if is_opaque(op) => walk.memory.write(walk.calls.effects(module, value).writes),
+        _ => {}
+    }
+}
+
+fn load(walk: &mut Walk, value: Value) -> Option<Value> {
+    let module = &*walk.module;
+    let (pointer, memory, ty) = (module.operand(value, 0), module.effects(value).reads, module.ty(value));
+    if let Some(known) = walk.memory.recall(module, pointer, memory) {
+        return Some(known);
+    }
+    if memory != Memory::NONE || module[pointer].op != Op::Access || !ty.is_scalar() || ty.component()?.bits() != 32 {
+        return None;
+    }
+    let (&last, parent) = module.operands(pointer).split_last()?;
+    let vector = parent.get(1..)?.iter().fold(pointee(module, parent[0]), |ty, &index| indexed(module, ty, index));
+    let index = module.constant_bits(last).filter(|&index| vector.is_vector() && index < vector.rows() as u64)?;
+    let parent = parent.to_vec();
+    let mut whole = parent[0];
+    if parent.len() > 1 {
+        let ty = access_type(walk.module, whole, &parent[1..]);
+        whole = walk.emit(pointer, Op::Access, ty, &parent);
+    }
+    let loaded = walk.emit(value, walk.module[value].op, vector, &[whole]);
+    Some(walk.emit(value, Op::Extract(index as u32), ty, &[loaded]))
+}
+
+fn load_part(walk: &mut Walk, extract: Value, index: u32) -> Option<Value> {
+    let module = &*walk.module;
+    let load = module.operand(extract, 0);
+    if !is_aggregate(module, module.ty(load)) {
+        return None;
+    }
+    let pointer = module.operand(load, 0);
+    // A part of a device address would need an alignment of its own.
+    let is_fit = matches!(storage(module, pointer), StorageClass::Uniform | StorageClass::PushConstant)
+        || (storage(module, pointer) == StorageClass::StorageBuffer
+            && module[load].op == Op::Load(MemoryAccess::PLAIN));
+    if !is_fit || walk.memory.recall(module, pointer, module.effects(load).reads) != Some(load) {
+        return None;
+    }
+    let index = walk.module.constant_i32(index as i32);
+    let ty = access_type(walk.module, pointer, &[index]);
+    let part = walk.emit(pointer, Op::Access, ty, &[pointer, index]);
+    Some(walk.emit(extract, walk.module[load].op, walk.module.ty(extract), &[part]))
+}

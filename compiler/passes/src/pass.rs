@@ -1,0 +1,75 @@
+//! The passes by name.
+
+macro_rules! passes {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
+        /// A pass that a pipeline can run and a switch can name.
+        #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+        pub enum Pass { $($(#[$doc])* $variant,)* }
+
+        impl Pass {
+            /// Every pass.
+            pub const ALL: &[Pass] = &[$(Pass::$variant,)*];
+
+            /// Its name in switches, which is that of its file.
+            pub const fn name(self) -> &'static str {
+                match self { $(Pass::$variant => $name,)* }
+            }
+        }
+    };
+}
+
+passes! {
+    /// Spreads `precise` and `invariant`.
+    LowerPrecise = "lower_precise",
+    /// Inlines calls.
+    Inline = "inline",
+    /// Resolves images and samplers to their variables.
+    LowerHandles = "lower_handles",
+    /// Splits arrays and structs.
+    SplitVars = "split_vars",
+    /// Turns variables into values.
+    VarsToSsa = "vars_to_ssa",
+    /// Propagates copies.
+    CopyProp = "opt_copy_prop",
+    /// Folds constants.
+    ConstantFolding = "opt_constant_folding",
+    /// Applies algebraic rules.
+    Algebraic = "opt_algebraic",
+    /// Exploits undefined values.
+    Undef = "opt_undef",
+    /// Forwards stored and loaded values to loads.
+    ForwardLoads = "opt_forward_loads",
+    /// Eliminates common subexpressions.
+    Cse = "opt_cse",
+    /// Removes dead control flow.
+    DeadCf = "opt_dead_cf",
+    /// Turns short branches into selections.
+    PeepholeSelect = "opt_peephole_select",
+    /// Joins the conditions of discards.
+    ConditionalDiscard = "opt_conditional_discard",
+    /// Eliminates dead code.
+    Dce = "opt_dce",
+    /// Unrolls loops.
+    LoopUnroll = "opt_loop_unroll",
+    /// Drops stores that are overwritten.
+    DeadStores = "opt_dead_stores",
+    /// Removes unused global variables.
+    RemoveDeadVariables = "remove_dead_variables",
+}
+
+impl Pass {
+    /// The pass of this name.
+    pub fn from_name(name: &str) -> Option<Pass> {
+        Pass::ALL.iter().copied().find(|pass| pass.name() == name)
+    }
+
+    /// Whether it shares a forward walk with its neighbours of the same kind.
+    pub const fn shares_walk(self) -> bool {
+        self as u8 >= Pass::CopyProp as u8 && self as u8 <= Pass::ConditionalDiscard as u8
+    }
+
+    /// Whether a shader may be wrong or invalid without it.
+    pub const fn is_required(self) -> bool {
+        matches!(self, Pass::LowerPrecise | Pass::LowerHandles)
+    }
+}

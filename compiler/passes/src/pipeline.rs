@@ -1,0 +1,80 @@
+//! The order of the passes for each target.
+
+use shaderkiln_ir::source::Diagnostic;
+
+use crate::Level;
+use crate::calls::Calls;
+use crate::context::{Context, Tuning};
+use crate::pass::Pass::{self, *};
+
+/// Makes values of variables. It runs again only when a pass has exposed work for it.
+const TO_SSA: &[Pass] = &[SplitVars, VarsToSsa];
+
+/// The optimisation loop. All before `Dce` share one walk.
+const LOOP: &[Pass] = &[
+    CopyProp,
+    ConstantFolding,
+    Algebraic,
+    Undef,
+    ForwardLoads,
+    Cse,
+    DeadCf,
+    PeepholeSelect,
+    ConditionalDiscard,
+    Dce,
+    LoopUnroll,
+];
+
+/// The loop stops after this many rounds even if it still makes progress, which keeps its time linear.
+const MOST_ROUNDS: u32 = 12;
+
+/// A driver optimises again, and inlines and unrolls as suits its GPU. So these grow the code only a little.
+pub fn spirv_tuning(level: Level) -> Tuning {
+    let none =
+        Tuning { inline_growth: None, unroll_trips: 0, unroll_growth: 0, hinted_unroll_growth: 0, select_cost: 0 };
+    match level {
+        Level::None => none,
+        Level::Size => Tuning { inline_growth: Some(0), unroll_trips: 16, select_cost: 16, ..none },
+        Level::Speed => Tuning {
+            inline_growth: Some(16),
+            unroll_trips: 32,
+            unroll_growth: 16,
+            hinted_unroll_growth: 64,
+            select_cost: 6,
+        },
+    }
+}
+
+/// The pipeline for SPIR-V.
+pub fn spirv(context: &mut Context) -> Result<(), Diagnostic> {
+    context.run(&[LowerPrecise, Inline, LowerHandles])?;
+    if context.options.level == Level::None {
+        return Ok(());
+    }
+    optimise(context)?;
+    // Functions have shrunk, and some calls have gone.
+    context.calls = Calls::new(context.module);
+    if context.run(&[Inline])? {
+        optimise(context)?;
+    }
+    if context.run(&[DeadStores])? {
+        context.run(&[Dce])?;
+    }
+    context.run(&[RemoveDeadVariables])?;
+    Ok(())
+}
+
+/// Runs the loop while it makes progress.
+pub fn optimise(context: &mut Context) -> Result<(), Diagnostic> {
+    let passes = if context.order.is_empty() { LOOP.to_vec() } else { context.order.clone() };
+    context.calls.summarise(context.module);
+    for _ in 0..MOST_ROUNDS {
+        if std::mem::take(&mut context.exposed) && context.variables_remain {
+            context.run(TO_SSA)?;
+        }
+        if !context.run(&passes)? && !(context.exposed && context.variables_remain) {
+            break;
+        }
+    }
+    Ok(())
+}

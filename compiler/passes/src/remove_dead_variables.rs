@@ -1,0 +1,64 @@
+//! Takes the global variables that nothing uses out of the shader.
+//!
+//! ```text
+//! uniform a;  uniform b          uniform a
+//! x = load a               =>    x = load a
+//! ```
+//!
+//! One stays if declaring it has an effect: an output that the next stage may expect, an input that turns on sample
+//! shading, a ray payload, or anything with decorations that the optimiser does not know.
+
+use shaderkiln_ir::spv::{BuiltIn, StorageClass};
+use shaderkiln_ir::{Module, Op, Traits, Value};
+
+use crate::calls::is_opaque;
+use crate::context::Context;
+use crate::edit::{pointee, storage};
+use crate::table::Table;
+
+pub fn run(context: &mut Context) -> bool {
+    let module = &*context.module;
+    let used = used_pointers(module, &context.calls.bodies(module));
+    let keep =
+        |&global: &Value| used.get(global.0) || matters_unused(module, global, context.options.preserve_bindings);
+    let kept: Vec<Value> = module.globals.iter().copied().filter(keep).collect();
+    let progress = kept.len() < module.globals.len();
+    context.module.globals = kept;
+    progress
+}
+
+/// Marks every value that the code uses as a pointer.
+pub fn used_pointers(module: &Module, bodies: &[shaderkiln_ir::Region]) -> Table<bool> {
+    let mut used = Table::new(module.value_count(), false);
+    for &body in bodies {
+        module.walk(body, &mut |value| match module[value].op {
+            Op::Access | Op::Load(_) | Op::Store(_) | Op::ArrayLength(_) => used.set(module.operand(value, 0).0, true),
+            op if is_opaque(op) => module.operands(value).iter().for_each(|operand| used.set(operand.0, true)),
+            _ => {}
+        });
+    }
+    used
+}
+
+fn matters_unused(module: &Module, global: Value, preserve_bindings: bool) -> bool {
+    let own = &module.variable(global).expect("a variable").qualifiers;
+    let members = module.types.members(module.types.without_arrays(pointee(module, global)));
+    let mut all = members.iter().map(|member| &member.qualifiers).chain([own]);
+    match storage(module, global) {
+        StorageClass::Private | StorageClass::Workgroup => false,
+        StorageClass::Uniform
+        | StorageClass::UniformConstant
+        | StorageClass::StorageBuffer
+        | StorageClass::PushConstant => preserve_bindings,
+        StorageClass::Input => all.any(|qualifiers| {
+            qualifiers.traits.has(Traits::SAMPLE)
+                || matches!(qualifiers.builtin, Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
+                || !qualifiers.decorations.is_empty()
+        }),
+        StorageClass::Output => {
+            !matches!(own.builtin, Some(BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance))
+                || !own.decorations.is_empty()
+        }
+        _ => true,
+    }
+}

@@ -1,0 +1,248 @@
+//! Splits local and `Private` arrays and structs into a variable for each part, as deep as their indices are constant.
+//!
+//! ```text
+//! s = variable { float a; vec2 b[4]; }        s.a = variable float;  s.b = variable vec2[4]
+//! store s.a, x                          =>    store s.a, x
+//! y = load s.b[i]                             y = load s.b[i]
+//! ```
+//!
+//! Each part keeps every qualifier of its variable, and gains those of its member. Parts that nothing touches get no
+//! variable, so the cost follows the code and not the type.
+
+use rustc_hash::FxHashMap;
+use shaderkiln_ir::spv::StorageClass;
+use shaderkiln_ir::{Flags, Module, Op, Type, Value};
+
+use crate::calls::is_opaque;
+use crate::context::Context;
+use crate::edit::{Builder, is_aggregate, pointee, rewrite_region, storage};
+use crate::table::Table;
+
+/// An aggregate that is also loaded or stored whole is split only if it has at most this many parts.
+const MOST_PARTS_COPIED: u32 = 32;
+/// Nor is it if that would make one such copy into more than this many.
+const MOST_COPIES: u32 = 256;
+const NONE: u32 = u32::MAX;
+
+/// A variable, or a part of one that constant indices reach.
+struct Node {
+    ty: Type,
+    /// An index that is not constant selects within it, or its pointer escapes.
+    pinned: bool,
+    copied_whole: bool,
+    /// The parts that are accessed; once it is split, those that need a variable.
+    parts: Vec<(u32, u32)>,
+    /// The variable that holds it, unless it is split.
+    variable: Option<Value>,
+}
+
+struct Splitter {
+    nodes: Vec<Node>,
+    parts: FxHashMap<(u32, u32), u32>,
+    /// The node that each pointer names exactly.
+    named: Table<u32>,
+    roots: Vec<Value>,
+}
+
+pub fn run(context: &mut Context) -> bool {
+    let (bodies, module) = (context.calls.bodies(context.module), &mut *context.module);
+    let mut this =
+        Splitter { nodes: Vec::new(), parts: FxHashMap::default(), named: Table::new(0, NONE), roots: Vec::new() };
+    for &global in &module.globals {
+        if storage(module, global) == StorageClass::Private {
+            this.declare(module, global);
+        }
+    }
+    for &body in &bodies {
+        module.walk(body, &mut |value| this.observe(module, value));
+    }
+    let mut replacements = FxHashMap::default();
+    for root in std::mem::take(&mut this.roots) {
+        let mut variables = Vec::new();
+        let template = module.variable(root).expect("a variable").clone();
+        if this.is_splittable(module, this.named.get(root.0), &mut { MOST_COPIES }) {
+            this.split(module, root, this.named.get(root.0), template, &mut { MOST_COPIES }, &mut variables);
+            replacements.insert(root, variables);
+        } else {
+            this.named.set(root.0, NONE);
+        }
+    }
+    if replacements.is_empty() {
+        return false;
+    }
+    module.globals.retain(|global| !replacements.contains_key(global));
+    for body in bodies {
+        rewrite_region(module, body, &mut |build, value| match build.module[value].op {
+            Op::Variable(_) if this.named.get(value.0) != NONE => build.list.extend(&replacements[&value]),
+            Op::Access | Op::Load(_) | Op::Store(_) => this.rewrite(build, value),
+            _ => build.list.push(value),
+        });
+    }
+    true
+}
+
+impl Splitter {
+    fn add_node(&mut self, ty: Type) -> u32 {
+        self.nodes.push(Node { ty, pinned: false, copied_whole: false, parts: Vec::new(), variable: None });
+        self.nodes.len() as u32 - 1
+    }
+
+    fn declare(&mut self, module: &Module, variable: Value) {
+        let ty = pointee(module, variable);
+        if is_aggregate(module, ty) {
+            let node = self.add_node(ty);
+            self.named.set(variable.0, node);
+            self.roots.push(variable);
+        }
+    }
+
+    fn part(&mut self, module: &Module, node: u32, index: u32) -> u32 {
+        if let Some(&part) = self.parts.get(&(node, index)) {
+            return part;
+        }
+        let part = self.add_node(module.types.part(self.nodes[node as usize].ty, index).expect("an aggregate"));
+        self.parts.insert((node, index), part);
+        self.nodes[node as usize].parts.push((index, part));
+        part
+    }
+
+    fn observe(&mut self, module: &Module, value: Value) {
+        match module[value].op {
+            Op::Variable(_) => self.declare(module, value),
+            _ if self.roots.is_empty() => {}
+            Op::Access => {
+                let mut node = self.named.get(module.operand(value, 0).0);
+                if node == NONE {
+                    return;
+                }
+                for &index in &module.operands(value)[1..] {
+                    let ty = self.nodes[node as usize].ty;
+                    let count = module.part_count(ty).unwrap_or(i32::MAX as u32) as u64;
+                    match module.constant_bits(index).filter(|&index| index < count && is_aggregate(module, ty)) {
+                        Some(index) => node = self.part(module, node, index as u32),
+                        None => return self.nodes[node as usize].pinned = true,
+                    }
+                }
+                self.named.set(value.0, node);
+            }
+            Op::Load(_) | Op::Store(_) => {
+                if let Some(node) = self.nodes.get_mut(self.named.get(module.operand(value, 0).0) as usize) {
+                    node.copied_whole = true;
+                }
+            }
+            op if is_opaque(op) => {
+                for operand in module.operands(value) {
+                    if let Some(node) = self.nodes.get_mut(self.named.get(operand.0) as usize) {
+                        node.pinned = true;
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Spends from `copies` what splitting the node would add to each whole load or store.
+    fn is_splittable(&self, module: &Module, node: u32, copies: &mut u32) -> bool {
+        let node = &self.nodes[node as usize];
+        if node.pinned || node.parts.is_empty() {
+            return false;
+        }
+        let cost = if node.copied_whole { module.part_count(node.ty).unwrap_or(u32::MAX) } else { 0 };
+        let affordable = cost <= MOST_PARTS_COPIED.min(*copies);
+        *copies -= if affordable { cost } else { 0 };
+        affordable
+    }
+
+    fn split(
+        &mut self,
+        module: &mut Module,
+        root: Value,
+        node: u32,
+        template: shaderkiln_ir::Variable,
+        copies: &mut u32,
+        variables: &mut Vec<Value>,
+    ) {
+        let (ty, copied_whole) = (self.nodes[node as usize].ty, self.nodes[node as usize].copied_whole);
+        if !self.is_splittable(module, node, copies) {
+            let variable = module.add_variable(template, ty, storage(module, root), module[root].loc);
+            self.nodes[node as usize].variable = Some(variable);
+            return variables.push(variable);
+        }
+        for index in 0..if copied_whole { module.part_count(ty).unwrap_or(0) } else { 0 } {
+            let part = self.part(module, node, index);
+            self.nodes[part as usize].copied_whole = true;
+        }
+        self.nodes[node as usize].parts.sort_unstable();
+        for (index, part) in self.nodes[node as usize].parts.clone() {
+            let mut variable = template.clone();
+            match module.types.members(ty).get(index as usize) {
+                Some(member) => {
+                    variable.name = format!("{}.{}", template.name, member.name);
+                    variable.qualifiers.traits |= member.qualifiers.traits;
+                    variable.qualifiers.format = member.qualifiers.format.or(variable.qualifiers.format);
+                }
+                None => variable.name = format!("{}[{index}]", template.name),
+            }
+            let (op, part_type) = (Op::Extract(index), self.nodes[part as usize].ty);
+            variable.initializer = template.initializer.and_then(|whole| match module[whole].op {
+                Op::Construct => module.operands(whole).get(index as usize).copied(),
+                _ => module.fold(op, part_type, &[whole]).or_else(|| module.specialise(op, part_type, &[whole])),
+            });
+            self.split(module, root, part, variable, copies, variables);
+        }
+    }
+
+    fn rewrite(&mut self, build: &mut Builder, value: Value) {
+        let pointer = build.module.operand(value, 0);
+        let mut node = self.named.get(pointer.0);
+        if node == NONE {
+            self.named.set(value.0, NONE);
+            return build.list.push(value);
+        }
+        match build.module[value].op {
+            Op::Access => {
+                let mut operands = build.module.operands(value).to_vec();
+                for at in 1..operands.len() {
+                    let index = build.module.constant_bits(operands[at]).expect("a split level has constant indices");
+                    node = self.parts[&(node, index as u32)];
+                    let Some(variable) = self.nodes[node as usize].variable else { continue };
+                    if at + 1 == operands.len() {
+                        return build.module.replace(value, variable);
+                    }
+                    operands[at] = variable;
+                    build.module.set_operands(value, &operands[at..]);
+                    self.named.set(value.0, NONE);
+                    return build.list.push(value);
+                }
+            }
+            Op::Load(_) => {
+                let whole = self.load(build, value, node);
+                build.module.replace(value, whole);
+            }
+            _ => self.store(build, value, node, build.module.operand(value, 1)),
+        }
+    }
+
+    fn load(&self, build: &mut Builder, original: Value, node: u32) -> Value {
+        let node = &self.nodes[node as usize];
+        if let Some(variable) = node.variable {
+            let load = build.module.add(build.module[original].op, node.ty, &[variable], Flags::NONE, build.loc);
+            build.list.push(load);
+            return load;
+        }
+        let parts: Vec<Value> = node.parts.iter().map(|&(_, part)| self.load(build, original, part)).collect();
+        build.add(Op::Construct, node.ty, &parts)
+    }
+
+    fn store(&self, build: &mut Builder, original: Value, node: u32, value: Value) {
+        let node = &self.nodes[node as usize];
+        if let Some(variable) = node.variable {
+            build.add(build.module[original].op, Type::VOID, &[variable, value]);
+            return;
+        }
+        for &(index, part) in &node.parts {
+            let part_value = build.extract(value, index);
+            self.store(build, original, part, part_value);
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! A dense side table, which stays cheap in a build without optimisation.
+
+/// Maps the number in a handle to a `T`. Every entry starts as the default, and the table grows as it is written.
+pub struct Table<T> {
+    items: Vec<T>,
+    default: T,
+}
+
+impl<T: Copy> Table<T> {
+    /// A table with room for `count` entries.
+    pub fn new(count: usize, default: T) -> Self {
+        Table { items: vec![default; count], default }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, key: u32) -> T {
+        let items = self.items.as_slice();
+        if (key as usize) < items.len() { items[key as usize] } else { self.default }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, key: u32, item: T) {
+        let items = self.items.as_mut_slice();
+        if (key as usize) < items.len() { items[key as usize] = item } else { self.grow(key, item) }
+    }
+
+    #[cold]
+    fn grow(&mut self, key: u32, item: T) {
+        self.items.resize(key as usize + key as usize / 2 + 16, self.default);
+        self.items[key as usize] = item;
+    }
+}
+
+/// For each key, a list of items, newest first.
+pub struct Lists<T> {
+    heads: Table<u32>,
+    links: Vec<(T, u32)>,
+}
+
+impl<T: Copy> Lists<T> {
+    pub fn new() -> Self {
+        Lists { heads: Table::new(0, u32::MAX), links: Vec::new() }
+    }
+
+    #[inline]
+    pub fn push(&mut self, key: u32, item: T) {
+        self.links.push((item, self.heads.get(key)));
+        self.heads.set(key, self.links.len() as u32 - 1);
+    }
+
+    #[inline]
+    pub fn get(&self, key: u32) -> impl Iterator<Item = T> {
+        let mut at = self.heads.get(key);
+        std::iter::from_fn(move || {
+            let &(item, next) = self.links.get(at as usize)?;
+            at = next;
+            Some(item)
+        })
+    }
+}

@@ -1,0 +1,363 @@
+//! Turns variables into values and label parameters.
+//!
+//! ```text
+//! v = variable;  store v, a
+//! if c { store v, b }          =>    x = if c { yield b } else { yield a }
+//! x = load v
+//! ```
+//!
+//! It takes locals, `Private` variables that only the entry point uses or that nothing writes, and outputs that serve as
+//! temporaries, which are then stored once as the shader returns. A variable must be loaded and stored whole, or be a
+//! vector or matrix. Every variable that a construct stores to gets a parameter; later passes drop the idle ones.
+
+use shaderkiln_ir::spv::StorageClass;
+use shaderkiln_ir::{Alu, Flags, Label, Module, Op, Region, Stage, Traits, Type, Value};
+
+use crate::calls::is_opaque;
+use crate::context::Context;
+use crate::edit::{Builder, add_param, path, pointee, storage};
+use crate::table::Table;
+
+const NONE: u32 = u32::MAX;
+
+struct Slot {
+    variable: Value,
+    ty: Type,
+    storage: StorageClass,
+    promoted: bool,
+    outside_entry: bool,
+    loads: u32,
+    stores: u32,
+    partial_stores: u32,
+    /// Its value at this point of the rewrite; `None` before its declaration.
+    current: Option<Value>,
+    /// The last construct whose list it joined.
+    listed_for: u32,
+}
+
+struct Promoter<'a> {
+    module: &'a mut Module,
+    slots: Vec<Slot>,
+    /// The slot that each pointer leads into.
+    slot_of: Table<u32>,
+    /// The slot of every store, in the order of the code.
+    stores: Vec<u32>,
+    /// The part of `stores` within each construct, by its merge label.
+    spans: Table<(u32, u32)>,
+    /// For the open constructs, the slots that each carries and their values on entry.
+    carried: Vec<(u32, Value)>,
+    /// The part of `carried` that jumps to each label pass.
+    label_slots: Table<(u32, u32)>,
+    outputs: Vec<u32>,
+    in_entry: bool,
+    entry_returns: u32,
+    scratch: Vec<Value>,
+}
+
+pub fn run(context: &mut Context) -> bool {
+    let (bodies, module) = (context.calls.bodies(context.module), &mut *context.module);
+    let mut this = Promoter {
+        slots: Vec::new(),
+        slot_of: Table::new(module.value_count(), NONE),
+        stores: Vec::new(),
+        spans: Table::new(module.labels.len(), (0, 0)),
+        carried: Vec::new(),
+        label_slots: Table::new(module.labels.len(), (0, 0)),
+        outputs: Vec::new(),
+        in_entry: false,
+        entry_returns: 0,
+        scratch: Vec::new(),
+        module,
+    };
+    // In the other stages something can read an output before the shader ends.
+    let outputs_wait = matches!(this.module.info.stage, Stage::Vertex | Stage::TessEvaluation | Stage::Fragment);
+    for at in 0..this.module.globals.len() {
+        let global = this.module.globals[at];
+        let ty = pointee(this.module, global);
+        let is_wide = ty.is_scalar_or_vector() && ty.component().is_some_and(|scalar| scalar.bits() >= 32);
+        match storage(this.module, global) {
+            StorageClass::Private => this.declare(global),
+            StorageClass::Output if outputs_wait && is_wide => this.declare(global),
+            _ => {}
+        }
+    }
+    for (at, &body) in bodies.iter().enumerate() {
+        this.in_entry = at + 1 == bodies.len();
+        this.survey(body);
+    }
+    this.choose();
+    context.variables_remain = this.slots.iter().any(|slot| !slot.promoted && slot.storage != StorageClass::Output);
+    if !this.slots.iter().any(|slot| slot.promoted && (slot.loads + slot.stores > 0 || slot.current.is_none())) {
+        return false;
+    }
+    for (at, &body) in bodies.iter().enumerate() {
+        this.in_entry = at + 1 == bodies.len();
+        this.region(body);
+    }
+    true
+}
+
+impl Promoter<'_> {
+    fn declare(&mut self, variable: Value) {
+        let (ty, storage) = self.module.types.as_pointer(self.module.ty(variable)).expect("a pointer");
+        self.slot_of.set(variable.0, self.slots.len() as u32);
+        self.slots.push(Slot {
+            variable,
+            ty,
+            storage,
+            promoted: true,
+            outside_entry: false,
+            loads: 0,
+            stores: 0,
+            partial_stores: 0,
+            current: None,
+            listed_for: NONE,
+        });
+    }
+
+    fn survey(&mut self, region: Region) {
+        let (count, mut at) = (self.module[region].len(), 0);
+        while at < count {
+            let value = self.module[region].as_slice()[at];
+            at += 1;
+            match self.module[value].op {
+                Op::Variable(_) => self.declare(value),
+                Op::Access | Op::Load(_) | Op::Store(_) => self.survey_access(value),
+                Op::Return => self.entry_returns += self.in_entry as u32,
+                Op::If { .. } | Op::Switch(_) | Op::Loop(_) => {
+                    let (first, mut index) = (self.stores.len() as u32, 0);
+                    while let Some(child) = self.module.child(value, index) {
+                        self.survey(child);
+                        index += 1;
+                    }
+                    let merge = self.module.merge_label(value).expect("a construct");
+                    self.spans.set(merge.0, (first, self.stores.len() as u32));
+                }
+                op if is_opaque(op) => {
+                    for operand in self.module.operands(value) {
+                        if let Some(slot) = self.slots.get_mut(self.slot_of.get(operand.0) as usize) {
+                            slot.promoted = false;
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn survey_access(&mut self, value: Value) {
+        let module = &*self.module;
+        let pointer = module.operand(value, 0);
+        let number = self.slot_of.get(pointer.0);
+        if number == NONE {
+            return;
+        }
+        let slot = &mut self.slots.as_mut_slice()[number as usize];
+        slot.outside_entry |= !self.in_entry;
+        match module[value].op {
+            Op::Load(access) => {
+                slot.promoted &= !access.volatile;
+                slot.loads += 1;
+            }
+            Op::Store(access) => {
+                slot.promoted &= !access.volatile;
+                slot.stores += 1;
+                slot.partial_stores += (pointer.0 != slot.variable.0) as u32;
+                self.stores.push(number);
+            }
+            _ => {
+                self.slot_of.set(value.0, number);
+                slot.promoted &= slot.ty.is_numeric();
+                let mut ty = pointee(module, pointer);
+                for &index in if slot.promoted { &module.operands(value)[1..] } else { &[] } {
+                    slot.promoted &= match module.constant_bits(index) {
+                        Some(index) => index < if ty.is_matrix() { ty.columns() } else { ty.rows() } as u64,
+                        None => ty.is_vector(),
+                    };
+                    ty = ty.column_type();
+                }
+            }
+        }
+    }
+
+    /// Settles which globals are promoted, and gives them their first values.
+    fn choose(&mut self) {
+        for (number, slot) in self.slots.iter_mut().enumerate() {
+            match slot.storage {
+                StorageClass::Function => break,
+                StorageClass::Private => slot.promoted &= !slot.outside_entry || slot.stores == 0,
+                _ => {
+                    let pays = slot.loads + slot.partial_stores > self.entry_returns.max(1) - (slot.loads > 0) as u32;
+                    slot.promoted &= !slot.outside_entry && pays;
+                    self.outputs.extend(slot.promoted.then_some(number as u32));
+                }
+            }
+            if slot.promoted && slot.loads + slot.stores > 0 {
+                let initializer = self.module.variable(slot.variable).and_then(|variable| variable.initializer);
+                slot.current = Some(initializer.unwrap_or_else(|| self.module.undef(slot.ty)));
+            } else {
+                slot.current = Some(slot.variable);
+            }
+        }
+    }
+
+    fn region(&mut self, region: Region) {
+        let old = std::mem::take(&mut self.module[region]);
+        let (old, mut list, mut at) = (old.as_slice(), Vec::with_capacity(old.len()), 0);
+        while at < old.len() {
+            let value = old[at];
+            at += 1;
+            self.module.resolve_operands(value);
+            let op = self.module[value].op;
+            let number = match op {
+                Op::Variable(_) => self.slot_of.get(value.0),
+                Op::Access | Op::Load(_) | Op::Store(_) => self.slot_of.get(self.module.operand(value, 0).0),
+                _ => NONE,
+            };
+            if number != NONE && self.slots.as_slice()[number as usize].promoted {
+                self.promote(value, number, &mut list);
+                continue;
+            }
+            match op {
+                Op::Jump(label) => self.pass_arguments(value, label),
+                Op::Return if self.in_entry => self.store_outputs(value, &mut list),
+                Op::If { merge, .. } => self.construct(value, merge),
+                Op::Switch(id) => self.construct(value, self.module[id].merge),
+                Op::Loop(id) => self.construct(value, self.module[id].merge),
+                _ => {}
+            }
+            list.push(value);
+        }
+        self.module[region] = list;
+    }
+
+    fn promote(&mut self, value: Value, number: u32, list: &mut Vec<Value>) {
+        let (module, slot) = (&mut *self.module, &mut self.slots.as_mut_slice()[number as usize]);
+        let (op, loc) = (module[value].op, module[value].loc);
+        let (Op::Load(_) | Op::Store(_)) = op else {
+            if let Op::Variable(_) = op {
+                slot.current = Some(slot.variable);
+            }
+            return;
+        };
+        let pointer = module.operand(value, 0);
+        if let (Op::Store(_), true) = (op, pointer.0 == slot.variable.0) {
+            slot.current = Some(module.operand(value, 1));
+            return;
+        }
+        let whole = slot.value(module);
+        if pointer.0 == slot.variable.0 {
+            return module.replace(value, whole);
+        }
+        let indices = path(module, pointer);
+        let mut build = Builder { module, list, loc };
+        if let Op::Load(_) = op {
+            let part = indices.iter().fold(whole, |composite, &index| extract(&mut build, composite, index));
+            module.replace(value, part);
+        } else {
+            let part = build.module.operand(value, 1);
+            slot.current = Some(insert(&mut build, whole, &indices, part));
+        }
+    }
+
+    fn construct(&mut self, value: Value, merge: Label) {
+        let (first, (mut at, end)) = (self.carried.len(), self.spans.get(merge.0));
+        while at < end {
+            let number = self.stores.as_slice()[at as usize];
+            let slot = &mut self.slots.as_mut_slice()[number as usize];
+            at += 1;
+            if let (true, Some(current)) = (slot.promoted && slot.listed_for != merge.0, slot.current) {
+                slot.listed_for = merge.0;
+                self.carried.push((number, current));
+            }
+        }
+        let span = (first as u32, self.carried.len() as u32);
+        self.label_slots.set(merge.0, span);
+        if let Op::Loop(id) = self.module[value].op {
+            let parts = self.module[id];
+            self.label_slots.set(parts.header.0, span);
+            self.label_slots.set(parts.next.0, span);
+            self.pass_arguments(value, parts.header);
+            self.receive(parts.header, value);
+            self.region(parts.body);
+            self.receive(parts.next, value);
+            self.region(parts.continuing);
+        } else {
+            let mut index = 0;
+            while let Some(child) = self.module.child(value, index) {
+                for &(number, on_entry) in &self.carried[first..] {
+                    self.slots[number as usize].current = Some(on_entry);
+                }
+                self.region(child);
+                index += 1;
+            }
+        }
+        self.receive(merge, value);
+        self.carried.truncate(first);
+    }
+
+    fn pass_arguments(&mut self, jump: Value, label: Label) {
+        let (first, end) = self.label_slots.get(label.0);
+        if first < end {
+            self.scratch.clear();
+            self.scratch.extend_from_slice(self.module.operands(jump));
+            for &(number, _) in &self.carried[first as usize..end as usize] {
+                self.scratch.push(self.slots[number as usize].value(self.module));
+            }
+            self.module.set_operands(jump, &self.scratch);
+        }
+    }
+
+    fn receive(&mut self, label: Label, construct: Value) {
+        let ((first, end), loc) = (self.label_slots.get(label.0), self.module[construct].loc);
+        for &(number, _) in &self.carried[first as usize..end as usize] {
+            let slot = &mut self.slots[number as usize];
+            let relaxed = self.module.variable(slot.variable).is_some_and(|v| v.qualifiers.traits.has(Traits::RELAXED));
+            let flags = if relaxed && slot.ty.is_numeric() { Flags::RELAXED } else { Flags::NONE };
+            slot.current = Some(add_param(self.module, label, slot.ty, flags, loc));
+        }
+    }
+
+    fn store_outputs(&mut self, exit: Value, list: &mut Vec<Value>) {
+        for &number in &self.outputs {
+            let slot = &self.slots[number as usize];
+            let (value, loc) = (slot.value(self.module), self.module[exit].loc);
+            if self.module[value].op != Op::Undef {
+                Builder { module: self.module, list, loc }.store(slot.variable, value);
+            }
+        }
+    }
+}
+
+impl Slot {
+    /// Its current value. The variable itself stands for "undefined", which most variables never need spelled out.
+    #[inline]
+    fn value(&self, module: &mut Module) -> Value {
+        match self.current {
+            Some(value) if value.0 != self.variable.0 => value,
+            _ => module.undef(self.ty),
+        }
+    }
+}
+
+fn extract(build: &mut Builder, composite: Value, index: Value) -> Value {
+    match build.module.constant_bits(index) {
+        Some(index) => build.extract(composite, index as u32),
+        None => {
+            let ty = build.module.ty(composite).component_type();
+            build.add(Op::Alu(Alu::VectorExtractDynamic), ty, &[composite, index])
+        }
+    }
+}
+
+fn insert(build: &mut Builder, composite: Value, indices: &[Value], mut part: Value) -> Value {
+    if indices.len() > 1 {
+        let inner = extract(build, composite, indices[0]);
+        part = insert(build, inner, &indices[1..], part);
+    }
+    let ty = build.module.ty(composite);
+    match build.module.constant_bits(indices[0]) {
+        Some(index) => build.add(Op::Insert(index as u32), ty, &[composite, part]),
+        None => build.add(Op::Alu(Alu::VectorInsertDynamic), ty, &[composite, part, indices[0]]),
+    }
+}

@@ -1,0 +1,240 @@
+//! The forward walk that the rewriting passes share.
+//!
+//! It meets each instruction after its operands, and offers it to each pass in turn. What a pass [emits](Walk::emit) is
+//! offered in the same way, so most chains of rewrites finish in one walk. The passes on control flow see a construct
+//! before and after its regions.
+
+use shaderkiln_ir::{Flags, Label, Module, Op, Region, Type, Value};
+
+use crate::calls::Calls;
+use crate::context::{Context, Tuning};
+use crate::edit::{bind, resolve_region};
+use crate::pass::Pass;
+use crate::table::{Lists, Table};
+use crate::{opt_algebraic, opt_constant_folding, opt_copy_prop, opt_cse, opt_forward_loads, opt_undef};
+
+/// How deep rewrites may call for further rewrites.
+const MOST_NESTED_REWRITES: u32 = 24;
+
+/// What a pass makes of an instruction.
+pub enum Rewrite {
+    Keep,
+    /// Its uses take this value, which is in scope.
+    To(Value),
+    /// It has no value and is not needed.
+    Drop,
+    /// It stays, but the pass has put it elsewhere.
+    Moved,
+}
+
+impl From<Option<Value>> for Rewrite {
+    #[inline(always)]
+    fn from(value: Option<Value>) -> Rewrite {
+        match value {
+            Some(value) => Rewrite::To(value),
+            None => Rewrite::Keep,
+        }
+    }
+}
+
+pub struct Walk<'a> {
+    pub module: &'a mut Module,
+    pub calls: &'a Calls,
+    pub tuning: &'a Tuning,
+    pub fast_math: bool,
+    passes: &'a [Pass],
+    enabled: u64,
+    /// The instructions so far of every open region, outermost first.
+    pub out: Vec<Value>,
+    /// Where in `out` the innermost open region starts.
+    pub start: usize,
+    /// How many scopes are open, and how many were when each value was defined.
+    pub depth: u32,
+    pub depths: Table<u32>,
+    pub in_continuing: bool,
+    /// The jumps so far to each label.
+    pub jumps: Lists<Value>,
+    /// The conditions that the branches taken have settled, and a list of them for forgetting.
+    truths: Table<Option<bool>>,
+    assumed: Vec<Value>,
+    pub known: opt_cse::Known,
+    pub memory: opt_forward_loads::Contents,
+    pub narrow: opt_constant_folding::NarrowTypes,
+    nested_rewrites: u32,
+    /// A value was replaced after some of its uses had been passed.
+    pub stale: bool,
+    /// Another walk would find more to do.
+    pub again: bool,
+    /// A variable may have become fit for splitting or promotion.
+    pub exposed: bool,
+}
+
+/// Walks every function with `passes`. Says whether another walk would find more.
+pub fn run(context: &mut Context, passes: &[Pass]) -> bool {
+    let count = context.module.value_count();
+    let mut walk = Walk {
+        module: context.module,
+        calls: &context.calls,
+        tuning: &context.tuning,
+        fast_math: context.options.fast_math,
+        passes,
+        enabled: passes.iter().fold(0, |set, &pass| set | 1 << pass as u32),
+        out: Vec::new(),
+        start: 0,
+        depth: 0,
+        depths: Table::new(count, 0),
+        in_continuing: false,
+        jumps: Lists::new(),
+        truths: Table::new(0, None),
+        assumed: Vec::new(),
+        known: opt_cse::Known::default(),
+        memory: opt_forward_loads::Contents::default(),
+        narrow: context.narrow,
+        nested_rewrites: 0,
+        stale: false,
+        again: false,
+        exposed: false,
+    };
+    for body in context.calls.bodies(walk.module) {
+        walk.region(body, None);
+        walk.module[body].splice(0..0, walk.known.take_prologue());
+        if std::mem::take(&mut walk.stale) {
+            resolve_region(walk.module, body);
+            walk.again = true;
+        }
+    }
+    context.narrow = walk.narrow;
+    context.exposed |= walk.exposed || std::mem::take(&mut context.unrolled);
+    walk.again
+}
+
+impl Walk<'_> {
+    #[inline(always)]
+    pub fn runs(&self, pass: Pass) -> bool {
+        self.enabled >> pass as u32 & 1 == 1
+    }
+
+    /// Walks a region in a scope of its own, in which a condition may be known.
+    pub fn region(&mut self, region: Region, given: Option<(Value, bool)>) {
+        let outer = std::mem::replace(&mut self.start, self.out.len());
+        let (assumed, known, memory) = (self.assumed.len(), self.known.open(), self.memory.open());
+        self.depth += 1;
+        if let Some((condition, truth)) = given {
+            self.assume(condition, truth);
+        }
+        let exit = self.contents(region);
+        if let Op::Jump(label) = self.module[exit].op {
+            self.jumps.push(label.0, exit);
+        }
+        self.out.push(exit);
+        self.module[region].extend_from_slice(&self.out[self.start..]);
+        self.out.truncate(self.start);
+        self.depth -= 1;
+        self.start = outer;
+        while self.assumed.len() > assumed {
+            self.truths.set(self.assumed.pop().expect("an assumption").0, None);
+        }
+        self.known.close(known);
+        self.memory.close(memory);
+    }
+
+    /// Walks a region as a part of the open one. If it does not end at `merge`, this gives its exit, which then
+    /// ends the open region too.
+    pub fn splice(&mut self, region: Region, merge: Label) -> Option<Value> {
+        let exit = self.contents(region);
+        if self.module[exit].op != Op::Jump(merge) {
+            return Some(exit);
+        }
+        bind(self.module, merge, exit);
+        None
+    }
+
+    /// Empties a region into `out`, but for its exit.
+    fn contents(&mut self, region: Region) -> Value {
+        let mut list = std::mem::take(&mut self.module[region]);
+        let (items, mut at) = (list.as_slice(), 0);
+        let exit = loop {
+            let value = items[at];
+            at += 1;
+            let op = self.module[value].op;
+            if let Op::Access = op {
+                self.exposed |= self.gains_constant_index(value);
+            }
+            self.module.resolve_operands(value);
+            if at == items.len() {
+                break value;
+            } else if !op.is_construct() {
+                self.visit(value);
+            } else if let Some(exit) = self.construct(value) {
+                break exit;
+            }
+        };
+        list.clear();
+        self.module[region] = list;
+        exit
+    }
+
+    fn gains_constant_index(&self, access: Value) -> bool {
+        let module = &*self.module;
+        let gains = |&index: &Value| !module.is_constant(index) && module.is_constant(module.resolve(index));
+        crate::edit::is_own_memory(module, access) && module.operands(access).iter().any(gains)
+    }
+
+    /// Offers an instruction, whose operands are resolved, to the passes. Gives the value that it ends as.
+    pub fn visit(&mut self, value: Value) -> Value {
+        let (passes, mut at) = (self.passes, 0);
+        while at < passes.len() {
+            let rewrite = match passes[at] {
+                Pass::ForwardLoads => opt_forward_loads::rewrite(self, value),
+                Pass::Cse => opt_cse::rewrite(self, value),
+                _ if self.nested_rewrites > MOST_NESTED_REWRITES => Rewrite::Keep,
+                Pass::CopyProp => opt_copy_prop::rewrite(self, value).into(),
+                Pass::ConstantFolding => opt_constant_folding::rewrite(self, value).into(),
+                Pass::Algebraic => opt_algebraic::rewrite(self, value).into(),
+                Pass::Undef => opt_undef::rewrite(self, value),
+                _ => Rewrite::Keep,
+            };
+            match rewrite {
+                Rewrite::Keep => at += 1,
+                Rewrite::To(new) => {
+                    self.module.replace(value, new);
+                    return new;
+                }
+                Rewrite::Drop | Rewrite::Moved => return value,
+            }
+        }
+        opt_forward_loads::record(self, value);
+        self.depths.set(value.0, self.depth);
+        self.out.push(value);
+        value
+    }
+
+    /// A new instruction in place of `like`, whose flags and place in the source it takes.
+    pub fn emit(&mut self, like: Value, op: Op, ty: Type, operands: &[Value]) -> Value {
+        let inherited = Flags::PRECISE.with(Flags::INVARIANT).with(Flags::NON_UNIFORM);
+        let has_precision = ty.component().is_some_and(|scalar| scalar.bits() == 32);
+        let flags = self.module[like].flags & if has_precision { inherited | Flags::RELAXED } else { inherited };
+        let value = self.module.add(op, ty, operands, flags, self.module[like].loc);
+        self.nested_rewrites += 1;
+        let value = self.visit(value);
+        self.nested_rewrites -= 1;
+        value
+    }
+
+    /// Notes that a condition has a known value for the rest of the open region.
+    pub fn assume(&mut self, condition: Value, truth: bool) {
+        if self.runs(Pass::DeadCf) && self.truths.get(condition.0).is_none() && self.module[condition].op != Op::Undef {
+            self.truths.set(condition.0, Some(truth));
+            self.assumed.push(condition);
+        }
+    }
+
+    /// The value of a scalar condition here, if that is known.
+    #[inline]
+    pub fn truth(&self, condition: Value) -> Option<bool> {
+        match self.module[condition].op {
+            Op::Constant(bits) => Some(bits != 0),
+            _ => self.truths.get(condition.0),
+        }
+    }
+}
