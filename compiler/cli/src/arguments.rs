@@ -57,16 +57,17 @@ impl Input {
 /// A command line, read and found consistent.
 #[derive(Default)]
 pub struct Invocation {
+    /// What the flags ask of the compiler.
     pub options: Options,
-    pub inputs: Vec<Input>,
-    pub mode: Mode,
-    pub link: bool,
-    pub output: Option<PathBuf>,
-    pub format: Option<Format>,
+    pub(crate) inputs: Vec<Input>,
+    pub(crate) mode: Mode,
+    pub(crate) link: bool,
+    pub(crate) output: Option<PathBuf>,
+    pub(crate) format: Option<Format>,
     /// `-MD`, `-MF` and `-MT`.
-    pub write_depfile: bool,
-    pub depfile: Option<PathBuf>,
-    pub depfile_target: Option<String>,
+    pub(crate) write_depfile: bool,
+    pub(crate) depfile: Option<PathBuf>,
+    pub(crate) depfile_target: Option<String>,
 }
 
 struct Parser {
@@ -78,6 +79,7 @@ struct Parser {
 }
 
 impl Invocation {
+    /// Reads the arguments after the command's name.
     pub fn parse(arguments: Vec<OsString>) -> Result<Invocation, String> {
         let verify = std::env::var_os("SHADERKILN_VERIFY").map_or(cfg!(debug_assertions), |value| value != "0");
         let options = Options::new().optimization(Optimization::None).verify(verify);

@@ -1,39 +1,5 @@
-//! The `shaderkiln` command. `docs/cli.md` is its manual.
-//!
-//! It exits with 0 or 1, and is silent on success. A problem with the command line itself, or with writing a file, is
-//! an `Err(String)` that ends up after `shaderkiln: error:`.
+//! The `shaderkiln` command.
 
-mod arguments;
-mod compile;
-mod depfile;
-mod output;
-mod parallel;
-
-use std::ffi::OsString;
-use std::process::ExitCode;
-
-use arguments::Invocation;
-
-fn main() -> ExitCode {
-    match run(std::env::args_os().skip(1).collect()) {
-        Ok(true) => ExitCode::SUCCESS,
-        Ok(false) => ExitCode::FAILURE,
-        Err(message) => {
-            output::complain(&message);
-            ExitCode::FAILURE
-        }
-    }
-}
-
-/// False if a shader failed, which has then been reported.
-fn run(arguments: Vec<OsString>) -> Result<bool, String> {
-    let given = |flag: &str| arguments.iter().any(|argument| argument == flag);
-    let text = if given("--help") || given("-h") {
-        include_str!("help.txt")
-    } else if given("--version") {
-        concat!("shaderkiln ", env!("CARGO_PKG_VERSION"), "\n")
-    } else {
-        return compile::run(&Invocation::parse(arguments)?);
-    };
-    output::print(text.as_bytes()).map(|()| true)
+fn main() -> std::process::ExitCode {
+    shaderkiln_cli::main()
 }

@@ -1,0 +1,29 @@
+//! Judges that share no code with the compiler: `spirv-val`, `spirv-dis` and lavapipe. See `docs/testing.md`.
+//!
+//! A judge that is missing is a [`Verdict::Failed`]. Only one that is present but too old gives [`Verdict::Skipped`].
+
+pub mod gpu;
+mod spirv_tools;
+
+pub use spirv_tools::{disassemble, validate};
+
+/// Why a check did not pass.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// The compiler is wrong, or a judge is missing.
+    Failed(String),
+    /// The judge is too old to say.
+    Skipped(String),
+}
+
+impl From<String> for Verdict {
+    fn from(reason: String) -> Verdict {
+        Verdict::Failed(reason)
+    }
+}
+
+impl From<ash::vk::Result> for Verdict {
+    fn from(error: ash::vk::Result) -> Verdict {
+        Verdict::Failed(format!("a Vulkan call failed: {error}"))
+    }
+}

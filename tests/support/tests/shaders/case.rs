@@ -1,0 +1,165 @@
+//! Reads what a shader's comments expect of it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use shaderkiln_test_support::gpu::{Job, Kind, Resource, TEXEL_BYTES};
+
+use crate::values::Values;
+
+/// An error or a warning that must be reported.
+pub struct Message {
+    pub is_error: bool,
+    pub line: u32,
+    pub pattern: String,
+}
+
+/// A line that the disassembly must have, or must lack.
+pub struct Pattern {
+    pub is_wanted: bool,
+    /// The one optimisation flag that it holds for, if not for all.
+    pub level: Option<String>,
+    pub text: String,
+}
+
+/// A resource, with what it holds before and after.
+pub struct Slot {
+    kind: Kind,
+    size: [u32; 2],
+    before: Values,
+    pub after: Values,
+}
+
+/// Whether it is an attachment; its binding or location; and its index in an array.
+type Key = (bool, u32, u32);
+
+#[derive(Default)]
+pub struct Case {
+    /// The shader, and the other stages of its pipeline.
+    pub paths: Vec<PathBuf>,
+    pub flags: Vec<String>,
+    pub validator_flags: Vec<String>,
+    pub messages: Vec<Message>,
+    pub patterns: Vec<Pattern>,
+    /// In the order of the job's resources.
+    pub slots: BTreeMap<Key, Slot>,
+    pub is_run: bool,
+    pub also_linked: bool,
+    pub skips_interpreter: bool,
+    push_constants: Values,
+    job: Job,
+}
+
+impl Case {
+    pub fn read(path: &Path) -> Result<Case, String> {
+        let text = std::fs::read(path).map_err(|error| error.to_string())?;
+        let mut case = Case { paths: vec![path.to_owned()], ..Case::default() };
+        for (number, line) in (1..).zip(String::from_utf8_lossy(&text).lines()) {
+            if let Some((_, comment)) = line.split_once("//!") {
+                let (head, rest) = comment.split_once(':').unwrap_or((comment, ""));
+                let head: Vec<&str> = head.split_whitespace().collect();
+                case.add(&head, rest.trim(), number).map_err(|reason| format!("line {number}: {reason}"))?;
+            }
+        }
+        Ok(case)
+    }
+
+    fn add(&mut self, head: &[&str], rest: &str, line: u32) -> Result<(), String> {
+        let words = || rest.split_whitespace().map(str::to_owned);
+        match *head {
+            ["flags"] => self.flags.extend(words()),
+            ["spirv-val"] => self.validator_flags.extend(words()),
+            ["needs"] => self.job.extensions.extend(words()),
+            ["with"] => {
+                let first = self.paths[0].clone();
+                self.paths.extend(words().map(|name| first.with_file_name(name)));
+            }
+            ["link"] => self.also_linked = true,
+            ["no-interpreter"] => self.skips_interpreter = true,
+            [severity @ ("error" | "warning"), ref place @ ..] if place.len() <= 1 => {
+                let line = place.first().map_or(Ok(line), |text| number(text))?;
+                self.messages.push(Message { is_error: severity == "error", line, pattern: rest.to_owned() });
+            }
+            [word @ ("has" | "lacks"), ref level @ ..] if matches!(level, [] | ["-O0" | "-O" | "-Os"]) => {
+                let level = level.first().map(|level| level.to_string());
+                self.patterns.push(Pattern { is_wanted: word == "has", level, text: rest.to_owned() });
+            }
+            ["count"] => {
+                for (count, text) in self.job.count.iter_mut().zip(words()) {
+                    *count = number(&text)?;
+                }
+            }
+            ["push"] => self.push_constants.extend(rest)?,
+            ["spec", id] => {
+                let mut value = Values::default();
+                value.extend(rest)?;
+                self.job.spec_constants.push((number(id)?, value.bytes()));
+            }
+            ["expect", "target", place] => self.expect(Kind::Target, place, rest)?,
+            ["expect", place] => self.expect(Kind::Buffer, place, rest)?,
+            [word, place, ref size @ ..] if size.len() <= 1 => {
+                let kind = kind(word).ok_or_else(|| format!("unknown directive `{word}`"))?;
+                let slot = self.slot(kind, place)?;
+                if let Some(size) = size.first() {
+                    let (width, height) = size.split_once('x').ok_or("a size is written as in 4x2")?;
+                    slot.size = [number(width)?, number(height)?];
+                }
+                slot.kind = kind;
+                slot.before.extend(rest)?;
+            }
+            _ => return Err(format!("unknown directive `{}`", head.join(" "))),
+        }
+        Ok(())
+    }
+
+    fn expect(&mut self, kind: Kind, place: &str, values: &str) -> Result<(), String> {
+        self.is_run = true;
+        self.slot(kind, place)?.after.extend(values)
+    }
+
+    /// The slot at `binding` or `binding[element]`, which is of `kind` if it is new.
+    fn slot(&mut self, kind: Kind, place: &str) -> Result<&mut Slot, String> {
+        let (binding, element) =
+            place.strip_suffix(']').and_then(|place| place.split_once('[')).unwrap_or((place, "0"));
+        let new = Slot { kind, size: [1, 1], before: Values::default(), after: Values::default() };
+        Ok(self.slots.entry((kind == Kind::Target, number(binding)?, number(element)?)).or_insert(new))
+    }
+
+    /// The job to run, less its shaders.
+    pub fn job(&self) -> Job {
+        let resource = |(&(_, binding, element), slot): (&Key, &Slot)| {
+            let (kind, size, mut data) = (slot.kind, slot.size, slot.before.bytes());
+            let length = match kind {
+                Kind::Buffer | Kind::Uniform | Kind::Scene => data.len().max(slot.after.bytes().len()),
+                _ => (size[0] * size[1]) as usize * TEXEL_BYTES,
+            };
+            data.resize(length, 0);
+            let texel = slot.before.sort().or(slot.after.sort()).unwrap_or_default();
+            Resource { kind, binding, element, size, texel, data }
+        };
+        Job {
+            resources: self.slots.iter().map(resource).collect(),
+            push_constants: self.push_constants.bytes(),
+            count: self.job.count.map(|count| count.max(1)),
+            ..self.job.clone()
+        }
+    }
+}
+
+fn kind(word: &str) -> Option<Kind> {
+    Some(match word {
+        "buffer" => Kind::Buffer,
+        "uniform" => Kind::Uniform,
+        "image" => Kind::Image,
+        "texture" => Kind::Texture,
+        "sampler" => Kind::Sampler,
+        "combined" => Kind::Combined,
+        "scene" => Kind::Scene,
+        "target" => Kind::Target,
+        _ => return None,
+    })
+}
+
+fn number(text: &str) -> Result<u32, String> {
+    text.parse().map_err(|_| format!("`{text}` is not a number"))
+}

@@ -1,0 +1,114 @@
+//! Compiles a case at each optimisation level, and puts the results before the judges.
+
+use std::ffi::OsString;
+
+use shaderkiln_cli::Invocation;
+use shaderkiln_compiler::{Compiler, Diagnostic, Outcome, Shader, Source};
+use shaderkiln_test_support::gpu::{self, Job};
+use shaderkiln_test_support::{Verdict, disassemble, validate};
+
+use crate::case::{Case, Message};
+
+pub fn check(case: &Case) -> Result<(), Verdict> {
+    let mut verdict = Ok(());
+    for level in ["-O0", "-O", "-Os"] {
+        match check_level(case, level) {
+            Err(Verdict::Failed(reason)) => return Err(format!("at {level}: {reason}").into()),
+            other => verdict = verdict.and(other),
+        }
+    }
+    verdict
+}
+
+fn check_level(case: &Case, level: &str) -> Result<(), Verdict> {
+    let arguments = case.flags.iter().map(String::as_str).chain([level, "-"]).map(OsString::from);
+    let compiler = Compiler::new(Invocation::parse(arguments.collect())?.options.verify(true));
+    let sources: Vec<Source> = case.paths.iter().map(Source::file).collect();
+    if case.also_linked {
+        let Some(shaders) = check_messages(case, compiler.link(&sources))? else { return Ok(()) };
+        let linked = check_shaders(case, &shaders);
+        linked.map_err(|verdict| in_context("linked", verdict))?;
+    }
+
+    let Some(first) = check_messages(case, compiler.compile(&sources[0]))? else { return Ok(()) };
+    let mut shaders = vec![first];
+    for source in &sources[1..] {
+        shaders.push(compiler.compile(source).into_result().map_err(|error| error.to_string())?);
+    }
+    check_shaders(case, &shaders)?;
+    check_patterns(case, level, &shaders[0])
+}
+
+fn in_context(context: &str, verdict: Verdict) -> Verdict {
+    match verdict {
+        Verdict::Failed(reason) => Verdict::Failed(format!("{context}: {reason}")),
+        skipped => skipped,
+    }
+}
+
+/// Every expected message must be reported, and no other.
+fn check_messages<T>(case: &Case, outcome: Outcome<T>) -> Result<Option<T>, String> {
+    let is_met_by = |message: &Message, found: &Diagnostic| {
+        (message.is_error, message.line) == (found.is_error(), found.line()) && {
+            // The excerpt quotes the expectation itself, which must not count.
+            let text = found.to_string();
+            let lines = text.lines().map(|line| line.split_once("//!").map_or(line, |(code, _)| code));
+            matches(&lines.collect::<Vec<_>>().join("\n"), &message.pattern)
+        }
+    };
+    let mut unexpected: Vec<&Diagnostic> = outcome.diagnostics().iter().collect();
+    for message in &case.messages {
+        let missing = || format!("line {} lacks `{}` among:\n{}", message.line, message.pattern, outcome.messages());
+        unexpected.remove(unexpected.iter().position(|found| is_met_by(message, found)).ok_or_else(missing)?);
+    }
+    match unexpected.first() {
+        Some(found) => Err(format!("unexpected {found}")),
+        None => Ok(outcome.into_result().ok()),
+    }
+}
+
+fn check_shaders(case: &Case, shaders: &[Shader]) -> Result<(), Verdict> {
+    let setting = |name: &str| case.flags.iter().rev().find_map(|flag| flag.strip_prefix(name));
+    let target = match (setting("--target-env=").unwrap_or("vulkan"), setting("--target-spv=")) {
+        ("vulkan1.1", Some("spv1.4")) => "vulkan1.1spv1.4",
+        ("vulkan", _) => "vulkan1.0",
+        ("opengl", _) => "opengl4.5",
+        (target, _) => target,
+    };
+    let flags: Vec<&str> = case.validator_flags.iter().map(String::as_str).collect();
+    shaders.iter().try_for_each(|shader| validate(shader.spirv(), target, &flags))?;
+    if case.is_run {
+        let shaders = shaders.iter().map(|shader| (shader.stage(), shader.spirv().to_vec())).collect();
+        let mut job = Job { shaders, ..case.job() };
+        gpu::run(&mut job)?;
+        check_values(case, &job).map_err(|verdict| in_context("on lavapipe", verdict))?;
+    }
+    Ok(())
+}
+
+fn check_values(case: &Case, job: &Job) -> Result<(), Verdict> {
+    for (slot, resource) in case.slots.values().zip(&job.resources) {
+        let name = format!("{:?} {}[{}]", resource.kind, resource.binding, resource.element);
+        slot.after.check(&resource.data).map_err(|wrong| format!("{name}:\n{wrong}"))?;
+    }
+    Ok(())
+}
+
+fn check_patterns(case: &Case, level: &str, shader: &Shader) -> Result<(), Verdict> {
+    if case.patterns.is_empty() {
+        return Ok(());
+    }
+    let assembly = disassemble(shader.spirv())?;
+    for pattern in case.patterns.iter().filter(|pattern| pattern.level.as_deref().is_none_or(|only| only == level)) {
+        if assembly.lines().any(|line| matches(line, &pattern.text)) != pattern.is_wanted {
+            let verb = if pattern.is_wanted { "lacks" } else { "has" };
+            return Err(format!("the SPIR-V {verb} `{}`:\n{assembly}", pattern.text).into());
+        }
+    }
+    Ok(())
+}
+
+/// Whether `text` holds the parts of `pattern` in order; `...` separates them.
+fn matches(text: &str, pattern: &str) -> bool {
+    pattern.split("...").try_fold(text, |rest, part| Some(rest.split_once(part.trim())?.1)).is_some()
+}
