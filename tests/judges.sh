@@ -1,0 +1,45 @@
+# Source this from bash to put spirv-val, spirv-dis and lavapipe in reach. It installs what is missing: current
+# releases from conda-forge if micromamba or conda is present, else Debian's.
+
+judges=${XDG_CACHE_HOME:-$HOME/.cache}/shaderkiln-tests
+conda=$(command -v micromamba || command -v conda || true)
+
+# conda_install NAME PACKAGE...: makes the environment $judges/NAME, unless it is complete and has those packages.
+conda_install() {
+  local prefix=$judges/$1
+  shift
+  [[ -f $prefix/installed && $(<"$prefix/installed") == "$*" ]] && return
+  echo "Installing $* in $prefix" >&2
+  rm -rf "$prefix"
+  "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2 &&
+    echo "$*" >"$prefix/installed"
+}
+
+# apt_install PACKAGE...
+apt_install() {
+  if ! command -v apt-get >/dev/null; then
+    echo "The tests need these, or micromamba or conda to install them with: $*" >&2
+    return 1
+  fi
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+  "${as_root[@]}" apt-get update -qq >&2 && "${as_root[@]}" apt-get install -y -qq --no-install-recommends "$@" >&2
+}
+
+if [[ -n $conda ]]; then
+  conda_install tools 'spirv-tools>=2026.3'
+  conda_install headers spirv-headers=1.4.350.0
+  conda_install lavapipe 'mesa-lavapipe>=26' libvulkan-loader
+  # Only the loader: the environment's other libraries must not stand in for the system's.
+  mkdir -p "$judges/loader"
+  ln -sf "$judges/lavapipe/lib/libvulkan.so.1" "$judges/loader/"
+  export PATH=$judges/tools/bin:$PATH SPIRV_HEADERS=$judges/headers
+  export LD_LIBRARY_PATH=$judges/loader${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+  drivers=$judges/lavapipe/share/vulkan/icd.d
+else
+  drivers=/usr/share/vulkan/icd.d
+  command -v spirv-val >/dev/null || apt_install spirv-tools
+  compgen -G "$drivers/lvp_icd*.json" >/dev/null || apt_install mesa-vulkan-drivers libvulkan1
+fi
+VK_ICD_FILENAMES=$(compgen -G "$drivers/lvp_icd*.json" | paste -sd:)
+export VK_ICD_FILENAMES MESA_SHADER_CACHE_DISABLE=true XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-${TMPDIR:-/tmp}}
