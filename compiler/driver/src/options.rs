@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use shaderkiln_glsl::options::BindingBases;
 use shaderkiln_ir::{self as ir, Environment};
+use shaderkiln_passes::Level;
 
 use crate::Stage;
 
@@ -92,25 +93,24 @@ pub struct Options {
     target_env: TargetEnv,
     spirv_version: Option<SpirvVersion>,
     pub(crate) glsl_version: Option<String>,
-    pub(crate) optimization: Optimization,
+    pub(crate) passes: shaderkiln_passes::Options,
     binding_bases: Vec<(ResourceKind, Option<Stage>, u32)>,
     pub(crate) debug_info: bool,
     auto_bind_uniforms: bool,
     auto_map_locations: bool,
-    pub(crate) preserve_bindings: bool,
     nan_clamp: bool,
     invert_y: bool,
     pub(crate) suppress_warnings: bool,
     pub(crate) warnings_as_errors: bool,
-    pub(crate) verify: bool,
 }
 
 macro_rules! setters {
-    ($($(#[$attribute:meta])* $name:ident: $type:ty,)*) => {$(
+    ($($(#[$attribute:meta])* $name:ident $(in $part:ident)?: $type:ty,)*) => {$(
         $(#[$attribute])*
         #[must_use]
-        pub fn $name(self, $name: $type) -> Options {
-            Options { $name, ..self }
+        pub fn $name(mut self, $name: $type) -> Options {
+            self$(.$part)?.$name = $name;
+            self
         }
     )*};
 }
@@ -163,19 +163,31 @@ impl Options {
         self
     }
 
+    /// Sets what the optimiser aims at.
+    #[must_use]
+    pub fn optimization(mut self, optimization: Optimization) -> Options {
+        self.passes.level = match optimization {
+            Optimization::None => Level::None,
+            Optimization::Size => Level::Size,
+            Optimization::Speed => Level::Speed,
+        };
+        self
+    }
+
     setters! {
+        /// Whether resources that the shader does not use stay in the SPIR-V.
+        preserve_bindings in passes: bool,
+        /// Whether the IR is verified after the front end and after each pass. For testing the compiler.
+        #[doc(hidden)]
+        verify in passes: bool,
         /// Sets the API that will load the SPIR-V.
         target_env: TargetEnv,
-        /// Sets what the optimiser aims at.
-        optimization: Optimization,
         /// Whether the SPIR-V holds names, the source and line numbers, for debuggers.
         debug_info: bool,
         /// Whether a resource with no `binding` is given one.
         auto_bind_uniforms: bool,
         /// Whether an input or output with no `location` is given one.
         auto_map_locations: bool,
-        /// Whether resources that the shader does not use stay in the SPIR-V.
-        preserve_bindings: bool,
         /// Whether `min`, `max` and `clamp` prefer a number to a NaN.
         nan_clamp: bool,
         /// Whether the Y of `gl_Position` is negated.
@@ -184,9 +196,6 @@ impl Options {
         suppress_warnings: bool,
         /// Whether a warning fails the compilation.
         warnings_as_errors: bool,
-        /// Whether the IR is verified after the front end and after each pass. For testing the compiler.
-        #[doc(hidden)]
-        verify: bool,
     }
 
     pub(crate) fn environment(&self) -> Environment {

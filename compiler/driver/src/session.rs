@@ -118,11 +118,20 @@ impl<'a> Session<'a> {
         };
         options.binding_bases = self.options.binding_bases_in(stage);
         let _ = options;
-        self.fail(Diagnostic::error(Loc::NONE, "this build has no parser"))
+        let mut module: Module = self.fail(Diagnostic::error(Loc::NONE, "this build has no parser"))?;
+        if self.options.passes.verify
+            && let Err(error) = shaderkiln_ir::verify(&module)
+        {
+            panic!("the front end made invalid IR: {error}");
+        }
+        module.record_interface();
+        self.flush().map(|()| module)
     }
 
-    fn optimize(&mut self, _module: &mut Module) -> Option<()> {
-        self.fail(Diagnostic::error(Loc::NONE, "this build has no optimiser"))
+    fn optimize(&mut self, module: &mut Module) -> Option<()> {
+        let printed = self.check(shaderkiln_passes::run(module, &self.options.passes))?;
+        self.trace.push_str(&printed);
+        Some(())
     }
 
     fn write(&mut self, _module: &Module) -> Option<Shader> {
