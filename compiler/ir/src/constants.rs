@@ -16,11 +16,30 @@ pub(crate) struct Interned {
     pub(crate) defaults: FxHashMap<Value, Value>,
 }
 
+fn hash(op: Op, ty: Type, operands: &[Value]) -> u64 {
+    let mut hasher = FxHasher::default();
+    (op, ty, operands).hash(&mut hasher);
+    hasher.finish()
+}
+
 impl Module {
+    /// Rebuilds the index of globals, after they have been renumbered.
+    pub(crate) fn intern_again(&mut self) {
+        (self.interned.values, self.interned.defaults) = Default::default();
+        for value in (0..self.value_count() as u32).map(Value) {
+            let inst = self[value];
+            if inst.flags.has(Flags::GLOBAL) && !matches!(inst.op, Op::Variable(_)) {
+                let mut key = hash(inst.op, inst.ty, self.operands(value));
+                while self.interned.values.contains_key(&key) {
+                    key = key.wrapping_add(1);
+                }
+                self.interned.values.insert(key, value);
+            }
+        }
+    }
+
     fn intern(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Value {
-        let mut hasher = FxHasher::default();
-        (op, ty, operands).hash(&mut hasher);
-        let mut key = hasher.finish();
+        let mut key = hash(op, ty, operands);
         while let Some(&known) = self.interned.values.get(&key) {
             if self[known].op == op && self[known].ty == ty && self.operands(known) == operands {
                 return known;

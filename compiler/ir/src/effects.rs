@@ -5,7 +5,7 @@
 
 use crate::eval::Lanes;
 use crate::spv::{BuiltIn, Class, Opcode, StorageClass};
-use crate::{Alu, Coherence, Module, Op, Type, Value, Variable};
+use crate::{Alu, Coherence, Intrinsic, Module, Op, Type, Value, Variable};
 
 bit_set! {
     /// Kinds of memory. Different kinds never overlap.
@@ -215,6 +215,11 @@ fn extended(set: &str, number: u32) -> Effects {
         "GLSL.std.450" | "SPV_AMD_shader_explicit_vertex_parameter" => Effects::DERIVATIVE,
         "SPV_AMD_shader_trinary_minmax" => Effects::PURE,
         "SPV_AMD_shader_ballot" => Effects::COLLECTIVE,
+        Intrinsic::SET => match Intrinsic::from_number(number) {
+            Some(Intrinsic::LoadInput) => Effects::GUARDED,
+            Some(Intrinsic::LoadOutput) => Effects::GUARDED.reading(Memory::OUTPUT),
+            _ => Effects { writes: Memory::OUTPUT, ..Effects::FRESH },
+        },
         _ => Effects::UNKNOWN,
     }
 }

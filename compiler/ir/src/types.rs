@@ -288,6 +288,20 @@ impl Types {
         }
     }
 
+    /// Calls `edit` on every value that a type names. Types that it makes equal keep their separate handles.
+    pub(crate) fn edit_values(&mut self, edit: &mut dyn FnMut(&mut Value)) {
+        self.interned.clear();
+        for (index, (kind, _)) in self.entries.iter_mut().enumerate().skip(1) {
+            if let TypeKind::Array { length: Some(length), .. } = kind {
+                edit(length);
+            }
+            self.interned.entry(*kind).or_insert(Type(NUMERIC_HANDLES + index as u32));
+        }
+        self.generics.iter_mut().flat_map(|generic| &mut generic.operands).for_each(&mut *edit);
+        let members = self.structs.iter_mut().flat_map(|definition| &mut definition.members);
+        members.for_each(|member| member.qualifiers.edit_values(edit));
+    }
+
     /// `ty` with all its array dimensions removed.
     pub fn without_arrays(&self, mut ty: Type) -> Type {
         while let TypeKind::Array { element, .. } = self.kind(ty) {

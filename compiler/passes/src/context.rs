@@ -23,12 +23,16 @@ pub struct Tuning {
     pub hinted_unroll_growth: u32,
     /// The most scalar operations in each arm of a branch that becomes a selection.
     pub select_cost: u32,
+    /// Whether rewrites may make operations on vectors.
+    pub vectors: bool,
 }
 
 pub struct Context<'a> {
     pub module: &'a mut Module,
     pub options: &'a Options,
     pub tuning: Tuning,
+    /// What the lowering passes aim at. The pipeline for SPIR-V runs none that ask.
+    pub target: ScalarTarget,
     pub calls: Calls,
     pub narrow: NarrowTypes,
     pub unroll_budget: u32,
@@ -69,11 +73,15 @@ impl<'a> Context<'a> {
         if let Some(pass) = skip.iter().find(|pass| pass.is_required()) {
             return Err(Diagnostic::error(Span::NONE, format!("the pass `{}` cannot be skipped", pass.name())));
         }
+        if let Some(pass) = order.iter().find(|pass| !pass.is_optimisation()) {
+            return Err(Diagnostic::error(Span::NONE, format!("the pass `{}` cannot run in the loop", pass.name())));
+        }
         let mut context = Context {
             calls: Calls::new(module),
             module,
             options,
             tuning,
+            target: ScalarTarget::default(),
             narrow: NarrowTypes::default(),
             unroll_budget: UNROLL_BUDGET,
             exposed: true,
@@ -124,6 +132,19 @@ impl<'a> Context<'a> {
             }
             Pass::DeadStores => opt_dead_stores::run(self),
             Pass::RemoveDeadVariables => remove_dead_variables::run(self),
+            Pass::LowerSpecConstants => lower_spec_constants::run(self)?,
+            Pass::LowerSystemValues => lower_system_values::run(self),
+            Pass::LowerIo => lower_io::run(self),
+            Pass::LowerFlrp => lower_flrp::run(self),
+            Pass::LowerAluToScalar => lower_alu_to_scalar::run(self),
+            Pass::LowerParamsToScalar => lower_params_to_scalar::run(self),
+            Pass::LowerConstantsToScalar => lower_constants_to_scalar::run(self),
+            Pass::FromSsa => from_ssa::run(self),
+            Pass::Sweep => {
+                self.module.sweep();
+                self.calls = Calls::new(self.module);
+                false
+            }
             _ => walk::run(self, group),
         })
     }

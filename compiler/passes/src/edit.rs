@@ -2,7 +2,9 @@
 
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::StorageClass;
-use shaderkiln_ir::{Flags, Label, Memory, MemoryAccess, Module, Op, Region, Type, TypeKind, Value, Variable};
+use shaderkiln_ir::{Alu, Flags, Label, Memory, MemoryAccess, Module, Op, Region, Type, TypeKind, Value, Variable};
+
+use crate::context::Context;
 
 /// Appends instructions to a list, all from one place in the source.
 pub struct Builder<'a> {
@@ -19,6 +21,37 @@ impl Builder<'_> {
             self.list.push(value);
             value
         })
+    }
+
+    /// An operation whose result has the type of its last operand.
+    pub fn alu(&mut self, op: Alu, operands: &[Value]) -> Value {
+        self.add(Op::Alu(op), self.module.ty(operands[operands.len() - 1]), operands)
+    }
+
+    /// An index or length as an unsigned 32-bit integer.
+    pub fn unsigned(&mut self, value: Value) -> Value {
+        match self.module.ty(value) {
+            Type::U32 => value,
+            Type::I32 => self.add(Op::Alu(Alu::Bitcast), Type::U32, &[value]),
+            _ => self.add(Op::Alu(Alu::SConvert), Type::U32, &[value]),
+        }
+    }
+
+    /// The components of a scalar, vector or matrix, column after column.
+    pub fn components(&mut self, value: Value) -> Vec<Value> {
+        let Some(count) = self.module.part_count(self.module.ty(value)) else { return vec![value] };
+        let parts: Vec<Value> = (0..count).map(|index| self.extract(value, index)).collect();
+        parts.into_iter().flat_map(|part| self.components(part)).collect()
+    }
+
+    /// The scalar, vector or matrix with these components.
+    pub fn assemble(&mut self, ty: Type, components: &[Value]) -> Value {
+        if ty.is_matrix() {
+            let column = |column| self.assemble(ty.column_type(), column);
+            let columns: Vec<Value> = components.chunks(ty.rows() as usize).map(column).collect();
+            return self.add(Op::Construct, ty, &columns);
+        }
+        if ty.is_vector() { self.add(Op::Construct, ty, components) } else { components[0] }
     }
 
     pub fn extract(&mut self, composite: Value, index: u32) -> Value {
@@ -193,4 +226,25 @@ pub fn rewrite_region(module: &mut Module, region: Region, rewrite: &mut dyn FnM
 #[inline]
 pub fn is_own_memory(module: &Module, pointer: Value) -> bool {
     module.memory(module.ty(pointer)).has(Memory::LOCAL.with(Memory::PRIVATE))
+}
+
+/// Applies [`rewrite_region`] to every function. `lower` gives the value that takes an instruction's place, or
+/// `None` to keep it. Says whether any went.
+pub fn lower_each(context: &mut Context, lower: &mut dyn FnMut(&mut Builder, Value) -> Option<Value>) -> bool {
+    let mut progress = false;
+    for body in context.calls.bodies(context.module) {
+        rewrite_region(context.module, body, &mut |build, value| {
+            let first = build.list.len();
+            let Some(new) = lower(build, value) else { return build.list.push(value) };
+            let exactness = build.module[value].flags & (Flags::PRECISE | Flags::INVARIANT | Flags::RELAXED);
+            for &added in &build.list[first..] {
+                if let Op::Alu(_) = build.module[added].op {
+                    build.module[added].flags |= exactness;
+                }
+            }
+            build.module.replace(value, new);
+            progress = true;
+        });
+    }
+    progress
 }

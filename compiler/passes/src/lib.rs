@@ -8,11 +8,20 @@ mod calls;
 mod context;
 mod edit;
 mod exits;
+mod from_ssa;
 mod gather_info;
 mod inline;
+mod link;
+mod lower_alu_to_scalar;
+mod lower_constants_to_scalar;
+mod lower_flrp;
 mod lower_handles;
+mod lower_io;
+mod lower_params_to_scalar;
 mod lower_precise;
 mod lower_returns;
+mod lower_spec_constants;
+mod lower_system_values;
 mod opt_algebraic;
 mod opt_conditional_discard;
 mod opt_constant_folding;
@@ -30,6 +39,7 @@ mod pipeline;
 mod remove_dead_variables;
 mod split_vars;
 mod table;
+mod target;
 mod vars_to_ssa;
 mod walk;
 
@@ -38,6 +48,8 @@ use shaderkiln_ir::source::Diagnostic;
 
 use context::Context;
 pub use gather_info::gather_info;
+pub use link::{Patch, link};
+pub use target::{Flrp, ScalarTarget, SlotSize};
 
 /// How hard to optimise, and for what.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
@@ -80,4 +92,32 @@ pub fn run(module: &mut Module, options: &Options) -> Result<String, Diagnostic>
     let printed = context.printed;
     gather_info(module);
     Ok(printed)
+}
+
+/// Runs the pipeline for a scalar target, at any level, and gathers the shader's info. To make several
+/// specialisations, clone the module: each clone owns its info.
+///
+/// # Errors
+/// As for [`run`].
+pub fn run_scalar(module: &mut Module, options: &Options, target: &ScalarTarget) -> Result<String, Diagnostic> {
+    let mut context = Context::new(module, options, pipeline::SCALAR_TUNING)?;
+    context.target = target.clone();
+    pipeline::scalar(&mut context)?;
+    Ok(context.printed)
+}
+
+/// Runs just the named passes, once each, tuned as for SPIR-V. For testing them.
+///
+/// # Errors
+/// As for [`run`].
+pub fn run_only(
+    module: &mut Module,
+    options: &Options,
+    target: &ScalarTarget,
+    passes: &[&str],
+) -> Result<(), Diagnostic> {
+    let mut context = Context::new(module, options, pipeline::spirv_tuning(options.level))?;
+    context.target = target.clone();
+    context.calls.summarise(context.module);
+    context.run(&context::named(passes)?).map(drop)
 }

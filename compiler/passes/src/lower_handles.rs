@@ -242,10 +242,10 @@ impl Lowering {
         let (mut steps, mut element) = (Vec::new(), None);
         for &index in indices.iter() {
             if let TypeKind::Array { length, .. } = build.module.types.kind(ty) {
-                let index = unsigned(build, index);
+                let index = build.unsigned(index);
                 element = Some(match (element, length) {
                     (Some(outer), Some(length)) => {
-                        let length = unsigned(build, length);
+                        let length = build.unsigned(length);
                         let first = build.add(Op::Alu(Alu::IMul), Type::U32, &[outer, length]);
                         build.add(Op::Alu(Alu::IAdd), Type::U32, &[first, index])
                     }
@@ -379,7 +379,7 @@ impl Lowering {
         for (at, (step, length)) in source.steps.iter().zip(lengths).enumerate().rev() {
             let mut index = step.unwrap_or(element);
             if let Some(length) = length.filter(|_| Some(at) != outermost) {
-                let operands = [element, unsigned(build, length)];
+                let operands = [element, build.unsigned(length)];
                 index = build.add(Op::Alu(Alu::UMod), Type::U32, &operands);
                 element = build.add(Op::Alu(Alu::UDiv), Type::U32, &operands);
             }
@@ -390,14 +390,5 @@ impl Lowering {
             build.module[pointer].flags |= source.flags;
         }
         build.load(pointer)
-    }
-}
-
-/// An index or length as an unsigned 32-bit integer.
-fn unsigned(build: &mut Builder, value: Value) -> Value {
-    match build.module.ty(value) {
-        Type::U32 => value,
-        Type::I32 => build.add(Op::Alu(Alu::Bitcast), Type::U32, &[value]),
-        _ => build.add(Op::Alu(Alu::SConvert), Type::U32, &[value]),
     }
 }

@@ -32,7 +32,8 @@ pub fn merge(walk: &mut Walk, branch: Value) {
         && ends_at(walk.module, outer.arm, outer.merge)
         && fits(walk.module, before, MOST_SPECULATED)
     {
-        for value in before.to_vec() {
+        let before = before.to_vec();
+        for value in before {
             walk.module.resolve_operands(value);
             walk.visit(value);
         }

@@ -238,7 +238,8 @@ fn rebuild_vector(walk: &mut Walk, value: Value) -> Option<Value> {
     let needs_no_extract = pieces.as_ref().is_some_and(|pieces| pieces.extracts == 0);
     // A vector of constants takes words of its own, so it must save several instructions.
     let shuffle_pays = constants == 0 || extracted >= 2 || chained || matches!(op, Op::Shuffle(_));
-    let shuffle = if shuffle_pays && !needs_no_extract { shuffle(walk.module, lanes, ty) } else { None };
+    let shuffle =
+        if shuffle_pays && !needs_no_extract && walk.tuning.vectors { shuffle(walk.module, lanes, ty) } else { None };
     let (new_op, operands) = match (shuffle, pieces) {
         (Some((picks, sources)), _) => (Op::Shuffle(picks), sources.to_vec()),
         (None, Some(pieces)) if pieces.values.len() == 1 => return Some(pieces.values[0]),

@@ -55,6 +55,24 @@ passes! {
     DeadStores = "opt_dead_stores",
     /// Removes unused global variables.
     RemoveDeadVariables = "remove_dead_variables",
+    /// Gives specialisation constants their values.
+    LowerSpecConstants = "lower_spec_constants",
+    /// Provides system values as the target does.
+    LowerSystemValues = "lower_system_values",
+    /// Reaches inputs and outputs by slot.
+    LowerIo = "lower_io",
+    /// Spells out `mix`.
+    LowerFlrp = "lower_flrp",
+    /// Splits arithmetic into scalars.
+    LowerAluToScalar = "lower_alu_to_scalar",
+    /// Splits label parameters into scalars.
+    LowerParamsToScalar = "lower_params_to_scalar",
+    /// Splits constants into scalars.
+    LowerConstantsToScalar = "lower_constants_to_scalar",
+    /// Turns label parameters into registers.
+    FromSsa = "from_ssa",
+    /// Frees what is no longer reached.
+    Sweep = "sweep",
 }
 
 impl Pass {
@@ -66,6 +84,11 @@ impl Pass {
     /// Whether it shares a forward walk with its neighbours of the same kind.
     pub const fn shares_walk(self) -> bool {
         self as u8 >= Pass::CopyProp as u8 && self as u8 <= Pass::ConditionalDiscard as u8
+    }
+
+    /// Whether it leaves the shader's interface and meaning as they are, so that the loop may run it at any point.
+    pub const fn is_optimisation(self) -> bool {
+        self as u8 >= Pass::SplitVars as u8 && self as u8 <= Pass::RemoveDeadVariables as u8
     }
 
     /// Whether a shader may be wrong or invalid without it.

@@ -30,8 +30,14 @@ const MOST_ROUNDS: u32 = 12;
 
 /// A driver optimises again, and inlines and unrolls as suits its GPU. So these grow the code only a little.
 pub fn spirv_tuning(level: Level) -> Tuning {
-    let none =
-        Tuning { inline_growth: None, unroll_trips: 0, unroll_growth: 0, hinted_unroll_growth: 0, select_cost: 0 };
+    let none = Tuning {
+        inline_growth: None,
+        unroll_trips: 0,
+        unroll_growth: 0,
+        hinted_unroll_growth: 0,
+        select_cost: 0,
+        vectors: true,
+    };
     match level {
         Level::None => none,
         Level::Size => Tuning { inline_growth: Some(0), unroll_trips: 16, select_cost: 16, ..none },
@@ -41,6 +47,7 @@ pub fn spirv_tuning(level: Level) -> Tuning {
             unroll_growth: 16,
             hinted_unroll_growth: 64,
             select_cost: 6,
+            ..none
         },
     }
 }
@@ -64,6 +71,33 @@ pub fn spirv(context: &mut Context) -> Result<(), Diagnostic> {
     Ok(())
 }
 
+/// Nothing optimises after a native back end, and its calls and indexed registers are dear.
+pub const SCALAR_TUNING: Tuning = Tuning {
+    inline_growth: Some(u64::MAX),
+    unroll_trips: 32,
+    unroll_growth: 256,
+    hinted_unroll_growth: 4096,
+    select_cost: 8,
+    vectors: false,
+};
+
+/// The pipeline for a scalar target.
+pub fn scalar(context: &mut Context) -> Result<(), Diagnostic> {
+    context.run(&[LowerSpecConstants, LowerPrecise, Inline, LowerHandles, LowerSystemValues])?;
+    optimise(context)?;
+    context.run(&[DeadStores, Dce, RemoveDeadVariables])?;
+    // Inputs and outputs are gathered while they are still variables.
+    crate::gather_info(context.module);
+    context.run(&[LowerIo, LowerFlrp, LowerAluToScalar, LowerParamsToScalar])?;
+    optimise(context)?;
+    context.run(&[LowerConstantsToScalar])?;
+    if context.target.registers {
+        context.run(&[FromSsa])?;
+    }
+    context.run(&[Sweep])?;
+    Ok(())
+}
+
 /// Runs the loop while it makes progress.
 pub fn optimise(context: &mut Context) -> Result<(), Diagnostic> {
     let passes = if context.order.is_empty() { LOOP.to_vec() } else { context.order.clone() };
@@ -72,7 +106,8 @@ pub fn optimise(context: &mut Context) -> Result<(), Diagnostic> {
         if std::mem::take(&mut context.exposed) && context.variables_remain {
             context.run(TO_SSA)?;
         }
-        if !context.run(&passes)? && !(context.exposed && context.variables_remain) {
+        let progress = context.run(&passes)?;
+        if !(progress || context.exposed && context.variables_remain) {
             break;
         }
     }

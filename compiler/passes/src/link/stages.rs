@@ -1,0 +1,61 @@
+//! Checks that the stages can form one pipeline, and puts them in its order.
+
+use shaderkiln_ir::source::{Diagnostic, Loc};
+use shaderkiln_ir::{Module, Stage};
+
+use super::passthrough::{self, Patch};
+
+/// The kind of pipeline that a stage belongs to; a fragment shader belongs to two.
+fn pipelines(stage: Stage) -> u8 {
+    match stage {
+        Stage::Task | Stage::Mesh => 2,
+        Stage::Fragment => 3,
+        Stage::Compute => 4,
+        _ if stage.is_ray_tracing() => 8,
+        _ => 1,
+    }
+}
+
+fn entry(module: &Module) -> Loc {
+    module[module.entry].loc
+}
+
+/// The places in `modules` of the stages that pass varyings, first to last. Adds a control shader if one is needed.
+pub fn arrange(modules: &mut Vec<Module>, patch: Option<&Patch>) -> Result<Vec<usize>, Diagnostic> {
+    for (at, later) in modules.iter().enumerate() {
+        for earlier in &modules[..at] {
+            let (first, second) = (earlier.info.stage, later.info.stage);
+            let message = if first == second && !first.is_ray_tracing() {
+                format!("a pipeline cannot have two {} shaders", first.description())
+            } else if pipelines(first) & pipelines(second) == 0 {
+                format!("{} and {} shaders cannot be in one pipeline", first.description(), second.description())
+            } else {
+                continue;
+            };
+            return Err(Diagnostic::error(entry(later), message).with_label(entry(earlier), "the other shader"));
+        }
+    }
+    let find = |stage: Stage| modules.iter().position(|module| module.info.stage == stage);
+    let has_later = find(Stage::Geometry).or(find(Stage::Fragment)).is_some();
+    match (find(Stage::TessControl), find(Stage::TessEvaluation), patch) {
+        (Some(control), None, _) if has_later => {
+            return Err(Diagnostic::error(
+                entry(&modules[control]),
+                "the pipeline has no tessellation evaluation shader",
+            ));
+        }
+        (None, Some(evaluation), Some(patch)) => {
+            let control = passthrough::generate(&mut modules[evaluation], patch)?;
+            modules.push(control);
+        }
+        (None, Some(evaluation), None) if find(Stage::Vertex).is_some() => {
+            let error =
+                Diagnostic::error(entry(&modules[evaluation]), "the pipeline has no tessellation control shader");
+            return Err(error.with_help("add one, or give the number of vertices in a patch to have one generated"));
+        }
+        _ => {}
+    }
+    let mut chain: Vec<usize> = (0..modules.len()).filter(|&at| modules[at].info.stage <= Stage::Fragment).collect();
+    chain.sort_by_key(|&at| modules[at].info.stage);
+    Ok(chain)
+}
