@@ -36,7 +36,7 @@ struct Excerpt<'a> {
 
 impl<'a> Excerpt<'a> {
     fn new(sources: &'a SourceMap, span: Span) -> Option<Excerpt<'a>> {
-        let position = sources.position(span.first).filter(|_| !span.first.is_none())?;
+        let position = if span.first.is_none() { return None } else { sources.position(span.first)? };
         let text = sources.text(position.file);
         let (before, rest) =
             text[(position.offset + 1 - position.column) as usize..].split_at(position.column as usize - 1);

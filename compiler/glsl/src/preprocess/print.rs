@@ -117,7 +117,10 @@ impl<'a> Printer<'a> {
             }
             Directive::Pragma { words, .. } => {
                 self.text.push_str("#pragma ");
-                words.iter().for_each(|word| self.token(*word));
+                // No pragma that we know has a stray character, and a backslash would swallow the next line.
+                if words.iter().all(|word| word.kind != TokenKind::Invalid) {
+                    words.iter().for_each(|word| self.token(*word));
+                }
             }
         }
         self.end_line();
