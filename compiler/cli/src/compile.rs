@@ -88,7 +88,10 @@ fn product<T>(
 
 fn encode(invocation: &Invocation, shader: &Shader) -> Result<Vec<u8>, String> {
     match invocation.mode {
-        Mode::Assembly => Err("this build has no disassembler".to_owned()),
+        Mode::Assembly => {
+            let text = shaderkiln_spirv::disassemble(shader.spirv()).ok_or("the SPIR-V is malformed")?;
+            Ok(text.into_bytes())
+        }
         _ => Ok(invocation.format.unwrap_or_default().encode(shader)),
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use shaderkiln_glsl as glsl;
 use shaderkiln_glsl::preprocess::{Includer, Input, Preprocessed, Version};
 use shaderkiln_ir::Module;
+use shaderkiln_ir::info::Reflection;
 use shaderkiln_ir::source::{Diagnostic, Loc, Severity, SourceMap};
 
 use crate::files::{Files, Recorder};
@@ -134,8 +135,15 @@ impl<'a> Session<'a> {
         Some(())
     }
 
-    fn write(&mut self, _module: &Module) -> Option<Shader> {
-        self.fail(Diagnostic::error(Loc::NONE, "this build has no SPIR-V writer"))
+    fn write(&mut self, module: &Module) -> Option<Shader> {
+        let options = shaderkiln_spirv::Options {
+            environment: self.options.environment(),
+            names: self.options.debug_info || self.options.passes.level == shaderkiln_passes::Level::None,
+            sources: self.options.debug_info.then_some(&self.sources),
+        };
+        let written = shaderkiln_spirv::write(module, &options);
+        let spirv = self.check(written)?;
+        Some(Shader { reflection: Reflection::new(&module.info, &spirv), spirv })
     }
 
     fn check<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {

@@ -1,0 +1,305 @@
+//! Accesses, loads and stores, with the conversions between laid-out memory and logical values.
+
+use shaderkiln_ir::spv::{self, Capability, Decoration, Dim, Opcode, Scope, StorageClass};
+use shaderkiln_ir::{Coherence, Flags, MemoryAccess, Op, Scalar, Type, TypeKind, Value};
+
+use super::Writer;
+use super::plan::without_sign_casts;
+use super::types::Form;
+
+/// An array that is converted element by element gets a loop if it has more scalars, vectors and matrices than this.
+const MOST_UNROLLED: u64 = 16;
+
+/// A pointer that has been written, and how to go through it.
+#[derive(Clone, Copy)]
+struct Place {
+    id: u32,
+    ty: Type,
+    storage: StorageClass,
+    form: Form,
+    access: MemoryAccess,
+    is_non_uniform: bool,
+}
+
+impl Writer<'_> {
+    pub(super) fn access(&mut self, value: Value) -> u32 {
+        let ty = self.pointer_type(value);
+        let start = self.begin(Opcode::AccessChain, ty);
+        self.push_access(value);
+        let id = self.end(start);
+        self.mark_if_non_uniform(value, id);
+        id
+    }
+
+    /// Pushes the base and the indices of an `Access`.
+    fn push_access(&mut self, value: Value) {
+        let (module, operands) = (self.module, self.module.operands(value));
+        if matches!(module[operands[0]].op, Op::Access) && self.plan.is_continued(module, operands[0]) {
+            self.push_access(operands[0]);
+        } else {
+            self.push(operands[0]);
+        }
+        let mut at = 1;
+        while at < operands.len() {
+            let index = without_sign_casts(module, operands[at]);
+            let id = self.id_of_either_sign(index);
+            self.code.words.push(id);
+            // The specification wants the mark on the pointer, but some drivers look at the index.
+            if at == 1 && module[value].flags.has(Flags::NON_UNIFORM) && !module[index].flags.has(Flags::GLOBAL) {
+                self.needs.capability(Capability::ShaderNonUniform);
+                self.decorate_once(id, Decoration::NonUniform);
+            }
+            at += 1;
+        }
+    }
+
+    /// Whether `value`, a pointer or a handle, comes from a descriptor that may differ between invocations.
+    pub(super) fn is_non_uniform(&self, value: Value) -> bool {
+        let (module, inst) = (self.module, &self.module[value]);
+        match inst.op {
+            Op::Access if inst.flags.has(Flags::NON_UNIFORM) => true,
+            Op::Access | Op::Generic(Opcode::Image | Opcode::ImageTexelPointer) => {
+                self.is_non_uniform(module.operands(value)[0])
+            }
+            Op::Load(_) => module.types.is_handle(inst.ty) && self.is_non_uniform(module.operands(value)[0]),
+            Op::Generic(Opcode::SampledImage) => module.operands(value).iter().any(|&part| self.is_non_uniform(part)),
+            _ => false,
+        }
+    }
+
+    pub(super) fn mark_if_non_uniform(&mut self, value: Value, id: u32) {
+        if !self.is_non_uniform(value) {
+            return;
+        }
+        self.needs.capability(Capability::ShaderNonUniform);
+        self.decorate_once(id, Decoration::NonUniform);
+        let types = &self.module.types;
+        let Some((whole, storage)) = types.as_pointer(self.module.ty(self.module.root(value))) else { return };
+        let capability = match (storage, types.kind(types.without_arrays(whole))) {
+            _ if types.without_arrays(whole) == whole => return,
+            (StorageClass::Uniform, _) => Capability::UniformBufferArrayNonUniformIndexing,
+            (StorageClass::StorageBuffer, _) => Capability::StorageBufferArrayNonUniformIndexing,
+            (_, TypeKind::Image(image) | TypeKind::SampledImage(image)) => match (image.dim, image.storage) {
+                (Dim::SubpassData, _) => Capability::InputAttachmentArrayNonUniformIndexing,
+                (Dim::Buffer, true) => Capability::StorageTexelBufferArrayNonUniformIndexing,
+                (Dim::Buffer, false) => Capability::UniformTexelBufferArrayNonUniformIndexing,
+                (_, true) => Capability::StorageImageArrayNonUniformIndexing,
+                (_, false) => Capability::SampledImageArrayNonUniformIndexing,
+            },
+            (_, TypeKind::Sampler { .. }) => Capability::SampledImageArrayNonUniformIndexing,
+            _ => return,
+        };
+        self.needs.capability(capability);
+    }
+
+    fn place(&mut self, pointer: Value, mut access: MemoryAccess) -> Place {
+        let module = self.module;
+        let Some((ty, storage)) = module.types.as_pointer(module.ty(pointer)) else { unreachable!("not a pointer") };
+        if module.info.vulkan_memory_model && storage == StorageClass::Input {
+            let builtin = module.variable(module.root(pointer)).and_then(|variable| variable.qualifiers.builtin);
+            access.volatile |= builtin.is_some_and(|builtin| self.is_volatile(builtin));
+        }
+        let (form, is_non_uniform) = (self.form(pointer, storage), self.is_non_uniform(pointer));
+        Place { id: self.id(pointer), ty, storage, form, access, is_non_uniform }
+    }
+
+    pub(super) fn load(&mut self, value: Value, access: MemoryAccess) -> u32 {
+        let place = self.place(self.module.operands(value)[0], access);
+        let id = self.load_from(place);
+        if place.is_non_uniform {
+            self.mark_if_non_uniform(value, id);
+        }
+        id
+    }
+
+    pub(super) fn store(&mut self, pointer: Value, value: Value, access: MemoryAccess) {
+        let (place, value) = (self.place(pointer, access), self.id(value));
+        self.store_to(place, value);
+    }
+
+    /// The id of a memory scope.
+    pub(super) fn scope(&mut self, scope: Scope) -> u32 {
+        if scope == Scope::Device && self.module.info.vulkan_memory_model {
+            self.needs.capability(Capability::VulkanMemoryModelDeviceScope);
+        }
+        self.needs.entry(scope.entry());
+        self.constant(Type::U32, scope.0.into())
+    }
+
+    /// Pushes the memory operands of a load or store; `publishing` is the bit that makes it coherent.
+    fn push_memory_operands(&mut self, place: &Place, publishing: spv::MemoryAccess) {
+        use {StorageClass as S, spv::MemoryAccess as Mask};
+        let (access, is_modelled) = (place.access, self.module.info.vulkan_memory_model);
+        let is_physical = place.storage.0 == S::PhysicalStorageBuffer.0;
+        if !is_physical && !is_modelled && !access.nontemporal {
+            return;
+        }
+        let (mut mask, mut operands) = (Mask::None, Vec::new());
+        if access.volatile {
+            mask = mask | Mask::Volatile;
+        }
+        if access.nontemporal {
+            mask = mask | Mask::Nontemporal;
+        }
+        if is_physical {
+            mask = mask | Mask::Aligned;
+            operands.push(if access.alignment == 0 { self.least_alignment(place.ty) } else { access.alignment });
+        }
+        let is_shared = is_physical || matches!(place.storage, S::Uniform | S::StorageBuffer | S::Workgroup | S::Image);
+        if is_modelled && is_shared && access.coherence != Coherence::Private {
+            mask = mask | Mask::NonPrivatePointer;
+            let scope = match access.coherence {
+                Coherence::Private | Coherence::NonPrivate => None,
+                Coherence::Subgroup => Some(Scope::Subgroup),
+                Coherence::Workgroup => Some(Scope::Workgroup),
+                Coherence::ShaderCall => Some(Scope::ShaderCallKHR),
+                Coherence::QueueFamily => Some(Scope::QueueFamily),
+                Coherence::Device => Some(Scope::Device),
+            };
+            if let Some(scope) = scope {
+                mask = mask | publishing;
+                operands.push(self.scope(scope));
+            }
+        }
+        if mask != Mask::None {
+            self.code.words.push(mask.0);
+            self.code.words.append(&mut operands);
+        }
+    }
+
+    /// The size of the largest scalar in `ty`, which every layout aligns it to.
+    fn least_alignment(&self, ty: Type) -> u32 {
+        let types = &self.module.types;
+        let ty = types.without_arrays(ty);
+        let members = || types.members(ty).iter().map(|member| self.least_alignment(member.ty)).max();
+        ty.component().map(Scalar::bytes).or_else(members).unwrap_or(8)
+    }
+
+    /// How many scalars, vectors and matrices are in `ty`, and whether any is boolean.
+    fn leaves(&self, ty: Type) -> (u64, bool) {
+        match self.module.types.kind(ty) {
+            TypeKind::Array { element, .. } => {
+                let (count, has_booleans) = self.leaves(element);
+                (count.saturating_mul(self.module.part_count(ty).map_or(u64::MAX, u64::from)), has_booleans)
+            }
+            TypeKind::Struct(_) => (self.module.types.members(ty).iter().map(|member| self.leaves(member.ty)))
+                .fold((0, false), |all, part| (all.0.saturating_add(part.0), all.1 || part.1)),
+            _ => (1, ty.component() == Some(Scalar::Bool)),
+        }
+    }
+
+    /// Whether the aggregate at `place` must be converted part by part, because `OpCopyLogical` cannot do it.
+    fn needs_parts(&self, place: &Place, logical: Type) -> bool {
+        logical.0 != place.ty.0 && (self.version < 4 || self.leaves(place.ty).1)
+    }
+
+    /// Part `number` of `place`, selected by the id `index`.
+    fn part(&mut self, place: &Place, number: u32, index: u32) -> Place {
+        let ty = self.module.types.part(place.ty, number).unwrap_or(Type::VOID);
+        let pointee = self.formed(ty, place.form);
+        let pointer = self.pointer(pointee, place.storage);
+        let id = self.emit(Opcode::AccessChain, pointer, &[place.id, index]);
+        if place.is_non_uniform {
+            self.decorate(id, Decoration::NonUniform, &[]);
+        }
+        Place { id, ty, access: MemoryAccess { alignment: 0, ..place.access }, ..*place }
+    }
+
+    /// The number of parts of `ty`, unless it is an array that takes a loop; then the id of its length.
+    fn unrolled_parts(&mut self, ty: Type) -> Result<u32, u32> {
+        match self.module.types.kind(ty) {
+            TypeKind::Array { length: Some(length), .. } if self.leaves(ty).0 > MOST_UNROLLED => Err(self.id(length)),
+            _ => Ok(self.module.part_count(ty).unwrap_or_else(|| {
+                self.refuse("an array with no size cannot be copied as a whole");
+                0
+            })),
+        }
+    }
+
+    fn temporary(&mut self, ty: Type) -> Place {
+        let (storage, pointee) = (StorageClass::Function, self.ty(ty));
+        let (pointer, id) = (self.pointer(pointee, storage), self.new_id());
+        self.locals.add(Opcode::Variable, &[pointer, id, storage.0]);
+        Place { id, ty, storage, form: Form::default(), access: MemoryAccess::PLAIN, is_non_uniform: false }
+    }
+
+    fn copy_elements(&mut self, from: Place, to: Place, length: u32) {
+        self.counted_loop(length, &mut |writer, index| {
+            let (from, to) = (writer.part(&from, 0, index), writer.part(&to, 0, index));
+            let element = writer.load_from(from);
+            writer.store_to(to, element);
+        });
+    }
+
+    fn load_from(&mut self, place: Place) -> u32 {
+        let logical = self.module.types.logical(place.ty);
+        if self.needs_parts(&place, logical) {
+            return match self.unrolled_parts(place.ty) {
+                Ok(count) => {
+                    let mut parts = Vec::new();
+                    for number in 0..count {
+                        let index = self.constant(Type::I32, number.into());
+                        let part = self.part(&place, number, index);
+                        parts.push(self.load_from(part));
+                    }
+                    let ty = self.ty(logical);
+                    self.emit(Opcode::CompositeConstruct, ty, &parts)
+                }
+                Err(length) => {
+                    let copy = self.temporary(logical);
+                    self.copy_elements(place, copy, length);
+                    self.load_from(copy)
+                }
+            };
+        }
+        let stored = self.formed(place.ty, place.form);
+        let start = self.begin(Opcode::Load, stored);
+        self.code.words.push(place.id);
+        self.push_memory_operands(&place, spv::MemoryAccess::MakePointerVisible);
+        let id = self.end(start);
+        if logical.0 != place.ty.0 {
+            let ty = self.ty(logical);
+            self.emit(Opcode::CopyLogical, ty, &[id])
+        } else if place.form.explicit && matches!(logical.component(), Some(Scalar::Bool)) {
+            let (ty, zero) = (self.ty(logical), self.constant(logical.with_component(Scalar::U32), 0));
+            self.emit(Opcode::INotEqual, ty, &[id, zero])
+        } else {
+            id
+        }
+    }
+
+    fn store_to(&mut self, place: Place, mut value: u32) {
+        let logical = self.module.types.logical(place.ty);
+        if self.needs_parts(&place, logical) {
+            match self.unrolled_parts(place.ty) {
+                Ok(count) => {
+                    for number in 0..count {
+                        let index = self.constant(Type::I32, number.into());
+                        let part = self.part(&place, number, index);
+                        let ty = self.ty(self.module.types.logical(part.ty));
+                        let piece = self.emit(Opcode::CompositeExtract, ty, &[value, number]);
+                        self.store_to(part, piece);
+                    }
+                }
+                Err(length) => {
+                    let copy = self.temporary(logical);
+                    self.store_to(copy, value);
+                    self.copy_elements(copy, place, length);
+                }
+            }
+            return;
+        }
+        if logical.0 != place.ty.0 {
+            let ty = self.ty(place.ty);
+            value = self.emit(Opcode::CopyLogical, ty, &[value]);
+        } else if place.form.explicit && matches!(logical.component(), Some(Scalar::Bool)) {
+            let integers = logical.with_component(Scalar::U32);
+            let (ty, one, zero) = (self.ty(integers), self.constant(integers, 1), self.constant(integers, 0));
+            value = self.emit(Opcode::Select, ty, &[value, one, zero]);
+        }
+        let start = self.code.begin(Opcode::Store);
+        self.code.words.extend_from_slice(&[place.id, value]);
+        self.push_memory_operands(&place, spv::MemoryAccess::MakePointerAvailable);
+        self.code.end(start);
+    }
+}

@@ -1,0 +1,58 @@
+//! A growing run of instructions.
+
+use shaderkiln_ir::spv::Opcode;
+
+/// The most words that one instruction can have.
+pub const MOST_WORDS: usize = 0xffff;
+
+#[derive(Default)]
+pub struct Section {
+    pub words: Vec<u32>,
+    /// Whether some instruction was too long to encode.
+    pub overflowed: bool,
+}
+
+impl Section {
+    /// Starts an instruction, whose operands are the words pushed before [`Section::end`].
+    #[inline(always)]
+    pub fn begin(&mut self, opcode: Opcode) -> usize {
+        self.words.push(opcode.0 as u32);
+        self.words.len() - 1
+    }
+
+    #[inline(always)]
+    pub fn end(&mut self, start: usize) {
+        let length = self.words.len() - start;
+        self.overflowed |= length > MOST_WORDS;
+        self.words.as_mut_slice()[start] |= (length as u32) << 16;
+    }
+
+    pub fn add(&mut self, opcode: Opcode, operands: &[u32]) {
+        self.add_joined(opcode, operands, &[]);
+    }
+
+    pub fn add_joined(&mut self, opcode: Opcode, first: &[u32], rest: &[u32]) {
+        let start = self.begin(opcode);
+        self.words.extend_from_slice(first);
+        if !rest.is_empty() {
+            self.words.extend_from_slice(rest);
+        }
+        self.end(start);
+    }
+
+    /// Moves the instructions of `other` to the end of this section.
+    pub fn append(&mut self, other: &mut Section) {
+        self.words.append(&mut other.words);
+        self.overflowed |= other.overflowed;
+    }
+}
+
+/// The words of a literal string.
+pub fn string(text: &str) -> Vec<u32> {
+    let mut words = vec![0; text.len() / 4 + 1];
+    for (at, byte) in text.bytes().enumerate() {
+        // A zero would end the string early.
+        words[at / 4] |= u32::from(if byte == 0 { b' ' } else { byte }) << (at % 4 * 8);
+    }
+    words
+}

@@ -1,0 +1,266 @@
+//! Variables, and the decorations that their qualifiers become.
+
+use shaderkiln_ir::spv::{BuiltIn, Capability, Decoration, ImageFormat, Opcode, StorageClass};
+use shaderkiln_ir::{Op, Qualifiers, Scalar, Stage, Traits, Type, TypeKind, Value};
+
+use super::Writer;
+use super::needs::Narrow;
+use super::types::{Form, has_offsets, is_always_explicit};
+
+/// What a decoration is put on.
+#[derive(Clone, Copy)]
+pub enum Target {
+    Id(u32),
+    Member(u32, u32),
+}
+
+const DECORATIONS: [(Traits, Decoration); 14] = [
+    (Traits::FLAT, Decoration::Flat),
+    (Traits::NO_PERSPECTIVE, Decoration::NoPerspective),
+    (Traits::CENTROID, Decoration::Centroid),
+    (Traits::SAMPLE, Decoration::Sample),
+    (Traits::PATCH, Decoration::Patch),
+    (Traits::PER_PRIMITIVE, Decoration::PerPrimitiveEXT),
+    (Traits::PER_VERTEX, Decoration::PerVertexKHR),
+    (Traits::INVARIANT, Decoration::Invariant),
+    (Traits::RELAXED, Decoration::RelaxedPrecision),
+    (Traits::READONLY, Decoration::NonWritable),
+    (Traits::WRITEONLY, Decoration::NonReadable),
+    (Traits::COHERENT, Decoration::Coherent),
+    (Traits::VOLATILE, Decoration::Volatile),
+    (Traits::RESTRICT, Decoration::Restrict),
+];
+
+const MEMORY_TRAITS: Traits =
+    Traits::READONLY.with(Traits::WRITEONLY).with(Traits::COHERENT).with(Traits::VOLATILE).with(Traits::RESTRICT);
+
+impl Writer<'_> {
+    /// Whether the module uses something that the older way of declaring storage buffers cannot hold.
+    pub(super) fn needs_storage_buffer_class(&mut self) -> bool {
+        let (module, types) = (self.module, &self.module.types);
+        let is_physical = |ty| matches!(types.as_pointer(Type(ty)), Some((_, StorageClass::PhysicalStorageBuffer)));
+        module.info.vulkan_memory_model
+            || self.needs.has_extension("SPV_KHR_storage_buffer_storage_class")
+            || self.needs.has(Capability::VariablePointersStorageBuffer)
+            || (Type::VOID.0..types.count() as u32).any(is_physical)
+            || module.globals.iter().any(|&global| match types.as_pointer(module.ty(global)) {
+                Some((ty, StorageClass::StorageBuffer)) => self.narrow(ty).has(Narrow::BITS8),
+                _ => false,
+            })
+    }
+
+    /// The form of the memory that `pointer` leads into.
+    pub(super) fn form(&self, pointer: Value, storage: StorageClass) -> Form {
+        let module = self.module;
+        match storage {
+            StorageClass::UniformConstant => {
+                let format = module.variable(module.root(pointer)).and_then(|variable| variable.qualifiers.format);
+                Form { explicit: false, format: format.unwrap_or(ImageFormat::Unknown) }
+            }
+            StorageClass::Workgroup => {
+                let whole = module.types.as_pointer(module.ty(module.root(pointer))).map_or(Type::VOID, |(ty, _)| ty);
+                let definition = module.types.as_struct(module.types.without_arrays(whole));
+                Form { explicit: definition.is_some_and(has_offsets), ..Form::default() }
+            }
+            _ => Form { explicit: is_always_explicit(storage), ..Form::default() },
+        }
+    }
+
+    /// The type of a variable or an access.
+    pub(super) fn pointer_type(&mut self, pointer: Value) -> u32 {
+        let ty = self.module.ty(pointer);
+        if let Some((pointee, storage @ (StorageClass::UniformConstant | StorageClass::Workgroup))) =
+            self.module.types.as_pointer(ty)
+            && let form = self.form(pointer, storage)
+            && form != Form::default()
+        {
+            let pointee = self.formed(pointee, form);
+            return self.pointer(pointee, storage);
+        }
+        self.ty(ty)
+    }
+
+    /// Declares a local or global variable.
+    pub(super) fn variable(&mut self, value: Value) -> u32 {
+        let (module, types) = (self.module, &self.module.types);
+        let (Some(variable), Some((ty, storage))) = (module.variable(value), types.as_pointer(module.ty(value))) else {
+            unreachable!("a variable yields a pointer")
+        };
+        let outer_loc = std::mem::replace(&mut self.needs.loc, module[value].loc);
+        let (pointer, form, id) = (self.pointer_type(value), self.form(value, storage), self.new_id());
+        let mut operands = vec![pointer, id, self.storage_class(storage).0];
+        operands.extend(variable.initializer.map(|initializer| match module[initializer].op {
+            Op::Null => {
+                let ty = self.formed(ty, form);
+                self.declare_value(Opcode::ConstantNull, ty, &[])
+            }
+            _ => self.id(initializer),
+        }));
+        if storage == StorageClass::Function {
+            self.locals.add(Opcode::Variable, &operands);
+        } else {
+            self.globals.add(Opcode::Variable, &operands);
+            if self.version >= 4 || storage == StorageClass::Input || storage == StorageClass::Output {
+                self.interface.push(id);
+            }
+        }
+        self.name(id, &variable.name);
+        self.store_narrow(ty, storage, form.explicit);
+
+        let traits = variable.qualifiers.traits;
+        if self.is_physical(types.without_arrays(ty)) {
+            let is_restricted = traits.has(Traits::RESTRICT);
+            self.decorate(
+                id,
+                if is_restricted { Decoration::RestrictPointer } else { Decoration::AliasedPointer },
+                &[],
+            );
+        }
+        if storage != StorageClass::Function && storage != StorageClass::Private {
+            self.interface_variable(id, ty, storage, &variable.qualifiers);
+        } else if traits.has(Traits::RELAXED) {
+            self.decorate(id, Decoration::RelaxedPrecision, &[]);
+        }
+        self.needs.loc = outer_loc;
+        id
+    }
+
+    pub(super) fn is_physical(&self, ty: Type) -> bool {
+        matches!(self.module.types.as_pointer(ty), Some((_, StorageClass::PhysicalStorageBuffer)))
+    }
+
+    fn interface_variable(&mut self, id: u32, ty: Type, storage: StorageClass, qualifiers: &Qualifiers) {
+        let (types, mut traits) = (&self.module.types, qualifiers.traits);
+        let element = types.without_arrays(ty);
+        let is_descriptor =
+            matches!(storage, StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant);
+        if is_descriptor && matches!(types.kind(ty), TypeKind::Array { length: None, .. }) {
+            self.needs.capability(Capability::RuntimeDescriptorArray);
+        }
+        let takes_memory_traits = match types.kind(element) {
+            TypeKind::Image(image) => image.storage,
+            TypeKind::Generic(_) => !types.is_handle(element),
+            _ => storage == StorageClass::StorageBuffer,
+        };
+        if !takes_memory_traits {
+            traits = traits.without(MEMORY_TRAITS);
+        }
+        if let Some(definition) = types.as_struct(element).filter(|definition| definition.block) {
+            let is_old_buffer = self.storage_class(storage) != storage;
+            let block = self.ty(element);
+            self.decorate_once(block, if is_old_buffer { Decoration::BufferBlock } else { Decoration::Block });
+            let inherited = definition.members.iter().fold(traits, |common, member| common & member.qualifiers.traits);
+            traits = traits.without(inherited);
+            if storage == StorageClass::Workgroup {
+                self.needs.capability(Capability::WorkgroupMemoryExplicitLayoutKHR);
+                if qualifiers.decorations.iter().all(|(decoration, _)| *decoration != Decoration::Aliased) {
+                    self.decorate(id, Decoration::Aliased, &[]);
+                }
+            }
+        }
+        if let Some(builtin) = qualifiers.builtin {
+            let is_fragment_input = storage == StorageClass::Input && self.module.info.stage == Stage::Fragment;
+            if is_fragment_input && element.component().is_some_and(Scalar::is_integer) {
+                traits |= Traits::FLAT;
+            }
+            if builtin == BuiltIn::TessLevelOuter || builtin == BuiltIn::TessLevelInner {
+                traits |= Traits::PATCH;
+            }
+            if self.is_volatile(builtin) {
+                traits |= Traits::VOLATILE;
+            }
+        }
+        self.qualify(Target::Id(id), qualifiers, traits);
+    }
+
+    /// Whether a built-in input can change while an invocation runs, which Vulkan wants said.
+    pub(super) fn is_volatile(&self, builtin: BuiltIn) -> bool {
+        use BuiltIn as B;
+        let stage = self.module.info.stage;
+        match builtin {
+            B::HelperInvocation => self.version >= 6,
+            B::RayTmaxKHR => stage == Stage::Intersection,
+            B::SMIDNV | B::WarpIDNV | B::SubgroupSize | B::SubgroupLocalInvocationId => stage.is_ray_tracing(),
+            _ => stage.is_ray_tracing() && (B::SubgroupEqMask..=B::SubgroupLtMask).contains(&builtin),
+        }
+    }
+
+    pub(super) fn annotate(&mut self, target: Target, decoration: Decoration, operands: &[u32]) {
+        match target {
+            Target::Id(id) => self.decorate(id, decoration, operands),
+            Target::Member(id, index) => {
+                self.annotations.add_joined(Opcode::MemberDecorate, &[id, index, decoration.0], operands);
+            }
+        }
+    }
+
+    /// Decorates `target` with `qualifiers`, taking `traits` in place of theirs.
+    pub(super) fn qualify(&mut self, target: Target, qualifiers: &Qualifiers, mut traits: Traits) {
+        if self.module.info.vulkan_memory_model {
+            traits = traits.without(Traits::COHERENT | Traits::VOLATILE);
+        }
+        if traits != Traits::NONE {
+            for (_, decoration) in DECORATIONS.into_iter().filter(|(bit, _)| traits.has(*bit)) {
+                self.needs.entry(decoration.entry());
+                self.annotate(target, decoration, &[]);
+            }
+        }
+        for (decoration, number) in [
+            (Decoration::BuiltIn, qualifiers.builtin.map(|builtin| builtin.0)),
+            (Decoration::DescriptorSet, qualifiers.set),
+            (Decoration::Binding, qualifiers.binding),
+            (Decoration::Location, qualifiers.location),
+            (Decoration::Component, qualifiers.component),
+            (Decoration::Index, qualifiers.index),
+            (Decoration::InputAttachmentIndex, qualifiers.input_attachment),
+        ] {
+            if let Some(number) = number {
+                self.annotate(target, decoration, &[number]);
+            }
+        }
+        if let Some(builtin) = qualifiers.builtin {
+            self.builtin(builtin);
+        }
+        for (decoration, operands) in &qualifiers.decorations {
+            self.further_decoration(target, *decoration, operands);
+        }
+    }
+
+    fn further_decoration(&mut self, target: Target, decoration: Decoration, operands: &[Value]) {
+        let (words, has_ids) = self.annotation_operands(operands);
+        let has_strings = operands.iter().any(|&operand| matches!(self.module[operand].op, Op::String(_)));
+        let (opcode, mut head) = match target {
+            Target::Id(id) if has_ids => (Opcode::DecorateId, vec![id]),
+            Target::Id(id) if has_strings => (Opcode::DecorateString, vec![id]),
+            Target::Id(id) => (Opcode::Decorate, vec![id]),
+            Target::Member(id, index) if has_ids => (Opcode::MemberDecorateIdEXT, vec![id, index]),
+            Target::Member(id, index) if has_strings => (Opcode::MemberDecorateString, vec![id, index]),
+            Target::Member(id, index) => (Opcode::MemberDecorate, vec![id, index]),
+        };
+        head.push(decoration.0);
+        self.needs.entry(opcode.entry());
+        self.needs.entry(decoration.entry());
+        if let (Decoration::BuiltIn, &[builtin]) = (decoration, &words[..]) {
+            self.builtin(BuiltIn(builtin));
+        }
+        self.annotations.add_joined(opcode, &head, &words);
+    }
+
+    /// Declares what a built-in needs. For some, Vulkan makes that depend on the stage.
+    fn builtin(&mut self, builtin: BuiltIn) {
+        use Stage::{Fragment, Geometry, TessControl, TessEvaluation, Vertex};
+        self.needs.entry(builtin.entry());
+        let capability = match (builtin, self.module.info.stage) {
+            (BuiltIn::PointSize, Geometry) => Capability::GeometryPointSize,
+            (BuiltIn::PointSize, TessControl | TessEvaluation) => Capability::TessellationPointSize,
+            (BuiltIn::ViewportIndex, Geometry | Fragment) => Capability::MultiViewport,
+            (BuiltIn::Layer | BuiltIn::ViewportIndex, Vertex | TessControl | TessEvaluation) => match builtin {
+                _ if self.version < 5 => Capability::ShaderViewportIndexLayerEXT,
+                BuiltIn::Layer => Capability::ShaderLayer,
+                _ => Capability::ShaderViewportIndex,
+            },
+            _ => return,
+        };
+        self.needs.capability(capability);
+    }
+}
