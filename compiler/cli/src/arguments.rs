@@ -165,6 +165,7 @@ impl Parser {
             "-fauto-bind-uniforms" => self.change(|options| options.auto_bind_uniforms(true)),
             "-fauto-map-locations" => self.change(|options| options.auto_map_locations(true)),
             "-fpreserve-bindings" => self.change(|options| options.preserve_bindings(true)),
+            "-ffast-math" => self.change(|options| options.fast_math(true)),
             "-fnan-clamp" => self.change(|options| options.nan_clamp(true)),
             "-finvert-y" => self.change(|options| options.invert_y(true)),
             "-fimage-binding-base" => self.binding_base(flag, Some(ResourceKind::Image))?,
@@ -226,6 +227,14 @@ impl Parser {
             ("-mfmt", name) => {
                 self.invocation.format = Some(Format::from_name(name).ok_or_else(|| invalid("bin, c or num"))?);
             }
+            ("--print-after", names) => self.change(|options| options.print_after(list(names))),
+            ("--skip", names) => self.change(|options| options.skip(list(names))),
+            ("--passes", names) => self.change(|options| options.order(list(names))),
+            ("--patch", numbers) => {
+                let (vertices, outer, inner) =
+                    patch(numbers).ok_or_else(|| invalid("a number of vertices, and perhaps one or six levels"))?;
+                self.change(|options| options.passthrough_patch(vertices, outer, inner));
+            }
             ("-std", version) => self.change(|options| options.glsl_version(version)),
             ("-fentry-point", _) => {}
             ("-fresource-set-binding" | "-fhlsl-offsets", _) => return Err(format!("{flag}: {HLSL_ADVICE}")),
@@ -261,6 +270,21 @@ impl Parser {
             self.change(|options| options.binding_base(kind, stage, base));
         }
         Ok(())
+    }
+}
+
+fn list(names: &str) -> Vec<String> {
+    names.split(',').map(str::to_owned).collect()
+}
+
+/// Reads the vertices of a patch, and its four outer and two inner levels.
+fn patch(numbers: &str) -> Option<(u32, [f32; 4], [f32; 2])> {
+    let (vertices, levels) = numbers.split_once(',').unwrap_or((numbers, "1"));
+    let vertices = vertices.parse().ok()?;
+    match levels.split(',').map(|level| level.parse().ok()).collect::<Option<Vec<f32>>>()?[..] {
+        [level] => Some((vertices, [level; 4], [level; 2])),
+        [a, b, c, d, e, f] => Some((vertices, [a, b, c, d], [e, f])),
+        _ => None,
     }
 }
 

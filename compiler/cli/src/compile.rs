@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use shaderkiln_compiler::{Compiler, Outcome, Shader};
+use shaderkiln_compiler::{Compiler, Outcome, Shader, Stage};
 
 use crate::arguments::{Input, Invocation, Mode, STANDARD_STREAM};
 use crate::{depfile, output, parallel};
@@ -64,7 +64,10 @@ fn link(invocation: &Invocation, compiler: &Compiler) -> Result<Product, String>
     let sources = invocation.inputs.iter().map(Input::source).collect::<Result<Vec<_>, _>>()?;
     product(&compiler.link(&sources), |shaders, read| {
         let mut files: Vec<(PathBuf, Vec<u8>)> = Vec::new();
-        for (input, shader) in invocation.inputs.iter().zip(shaders) {
+        // A generated control shader comes last, and is named after the evaluation shader.
+        let evaluation = invocation.inputs.iter().zip(shaders).find(|pair| pair.1.stage() == Stage::TessEvaluation);
+        let generated = evaluation.map(|(input, _)| Input { path: input.path.with_extension("tesc"), stage: None });
+        for (input, shader) in invocation.inputs.iter().chain(&generated).zip(shaders) {
             let path = invocation.output.clone().unwrap_or_default().join(default_name(invocation, input));
             if files.iter().any(|(earlier, _)| *earlier == path) {
                 return Err(format!("two stages would both be written to {}", path.display()));

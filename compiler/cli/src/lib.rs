@@ -8,6 +8,7 @@ mod compile;
 mod depfile;
 mod output;
 mod parallel;
+mod statistics;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -33,6 +34,10 @@ fn run(arguments: Vec<OsString>) -> Result<bool, String> {
         include_str!("help.txt")
     } else if given("--version") {
         concat!("shaderkiln ", env!("CARGO_PKG_VERSION"), "\n")
+    } else if arguments.first().is_some_and(|first| first == "stats") {
+        return statistics::stats(arguments[1..].to_vec());
+    } else if arguments.first().is_some_and(|first| first == "report") {
+        return statistics::report(&arguments[1..]);
     } else {
         return compile::run(&Invocation::parse(arguments)?);
     };

@@ -72,7 +72,8 @@ impl Compiler {
         Session::run(&self.options, files, source.path(), |session| session.preprocess_to_text(source))
     }
 
-    /// Compiles the stages of one pipeline together, checking that they fit. The shaders come in the order given.
+    /// Compiles the stages of one pipeline together, checking that they fit. The shaders come in the order given,
+    /// and then the control shader that [`Options::passthrough_patch`] asks for, if one was needed.
     pub fn link(&self, sources: &[Source]) -> Outcome<Vec<Shader>> {
         self.link_with(sources, &mut Disk)
     }

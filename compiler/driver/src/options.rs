@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use shaderkiln_glsl::options::BindingBases;
 use shaderkiln_ir::{self as ir, Environment};
-use shaderkiln_passes::Level;
+use shaderkiln_passes::{Level, Patch};
 
 use crate::Stage;
 
@@ -94,6 +94,8 @@ pub struct Options {
     spirv_version: Option<SpirvVersion>,
     pub(crate) glsl_version: Option<String>,
     pub(crate) passes: shaderkiln_passes::Options,
+    pub(crate) patch: Option<Patch>,
+    pub(crate) measure_sweep: bool,
     binding_bases: Vec<(ResourceKind, Option<Stage>, u32)>,
     pub(crate) debug_info: bool,
     auto_bind_uniforms: bool,
@@ -174,7 +176,28 @@ impl Options {
         self
     }
 
+    /// Makes [linking](crate::Compiler::link) generate a tessellation control shader for an evaluation shader that has
+    /// none. It passes patches of `vertices` vertices, from 1 to 32, through unchanged, and sets these levels.
+    #[must_use]
+    pub fn passthrough_patch(self, vertices: u32, outer: [f32; 4], inner: [f32; 2]) -> Options {
+        Options { patch: Some(Patch { vertices, outer, inner }), ..self }
+    }
+
     setters! {
+        /// Whether the optimiser may change floating-point results that are neither `precise` nor `invariant`.
+        fast_math in passes: bool,
+        /// The passes after which the IR is printed. For studying the optimiser, as are the next three.
+        #[doc(hidden)]
+        print_after in passes: Vec<String>,
+        /// The passes to leave out.
+        #[doc(hidden)]
+        skip in passes: Vec<String>,
+        /// The passes of the optimisation loop, in order.
+        #[doc(hidden)]
+        order in passes: Vec<String>,
+        /// Whether the IR is swept after the last pass, to see what that frees.
+        #[doc(hidden)]
+        measure_sweep: bool,
         /// Whether resources that the shader does not use stay in the SPIR-V.
         preserve_bindings in passes: bool,
         /// Whether the IR is verified after the front end and after each pass. For testing the compiler.

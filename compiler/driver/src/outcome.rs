@@ -16,6 +16,7 @@ pub struct Outcome<T> {
     pub(crate) files_read: Vec<PathBuf>,
     pub(crate) paths_missed: Vec<PathBuf>,
     pub(crate) trace: String,
+    pub(crate) sweep_bytes: Option<[usize; 2]>,
 }
 
 impl<T> Outcome<T> {
@@ -53,6 +54,12 @@ impl<T> Outcome<T> {
     #[doc(hidden)]
     pub fn trace(&self) -> &str {
         &self.trace
+    }
+
+    /// The bytes that the IR held before and after a sweep, if the options asked.
+    #[doc(hidden)]
+    pub fn sweep_bytes(&self) -> Option<[usize; 2]> {
+        self.sweep_bytes
     }
 }
 

@@ -29,6 +29,7 @@ pub(crate) struct Session<'a> {
     rendered: Vec<crate::Diagnostic>,
     errors: usize,
     trace: String,
+    sweep_bytes: Option<[usize; 2]>,
 }
 
 impl<'a> Session<'a> {
@@ -48,6 +49,7 @@ impl<'a> Session<'a> {
             rendered: Vec::new(),
             errors: 0,
             trace: String::new(),
+            sweep_bytes: None,
         };
         let mut value = None;
         let finished = guarded(&mut || {
@@ -71,6 +73,7 @@ impl<'a> Session<'a> {
             files_read: without_repeats(session.files.read),
             paths_missed: without_repeats(session.files.missed),
             trace: session.trace,
+            sweep_bytes: session.sweep_bytes,
         }
     }
 
@@ -86,8 +89,11 @@ impl<'a> Session<'a> {
 
     pub fn link(&mut self, sources: &[Source]) -> Option<Vec<Shader>> {
         let modules: Vec<Option<Module>> = sources.iter().map(|source| self.translate(source)).collect();
-        let _modules: Vec<Module> = modules.into_iter().collect::<Option<_>>()?;
-        self.fail(Diagnostic::error(Loc::NONE, "this build has no linker"))
+        let mut modules: Vec<Module> = modules.into_iter().collect::<Option<_>>()?;
+        let linked = shaderkiln_passes::link(&mut modules, &self.options.passes, self.options.patch.as_ref());
+        let printed = linked.map_err(|errors| self.found.extend(errors)).ok()?;
+        self.trace.push_str(&printed);
+        modules.iter().map(|module| self.write(module)).collect()
     }
 
     fn preprocess(&mut self, source: &Source) -> Option<(Preprocessed, glsl::options::Options)> {
@@ -132,6 +138,11 @@ impl<'a> Session<'a> {
     fn optimize(&mut self, module: &mut Module) -> Option<()> {
         let printed = self.check(shaderkiln_passes::run(module, &self.options.passes))?;
         self.trace.push_str(&printed);
+        if self.options.measure_sweep {
+            let before = module.bytes_held();
+            module.sweep();
+            self.sweep_bytes = Some([before, module.bytes_held()]);
+        }
         Some(())
     }
 

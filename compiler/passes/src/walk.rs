@@ -71,31 +71,8 @@ pub struct Walk<'a> {
 
 /// Walks every function with `passes`. Says whether another walk would find more.
 pub fn run(context: &mut Context, passes: &[Pass]) -> bool {
-    let count = context.module.value_count();
-    let mut walk = Walk {
-        module: context.module,
-        calls: &context.calls,
-        tuning: &context.tuning,
-        fast_math: context.options.fast_math,
-        passes,
-        enabled: passes.iter().fold(0, |set, &pass| set | 1 << pass as u32),
-        out: Vec::new(),
-        start: 0,
-        depth: 0,
-        depths: Table::new(count, 0),
-        in_continuing: false,
-        jumps: Lists::new(),
-        truths: Table::new(0, None),
-        assumed: Vec::new(),
-        known: opt_cse::Known::default(),
-        memory: opt_forward_loads::Contents::default(),
-        narrow: context.narrow,
-        nested_rewrites: 0,
-        stale: false,
-        again: false,
-        exposed: false,
-    };
-    for body in context.calls.bodies(walk.module) {
+    let mut walk = Walk::new(context, passes);
+    for body in walk.calls.bodies(walk.module) {
         walk.region(body, None);
         walk.module[body].splice(0..0, walk.known.take_prologue());
         if std::mem::take(&mut walk.stale) {
@@ -103,12 +80,40 @@ pub fn run(context: &mut Context, passes: &[Pass]) -> bool {
             walk.again = true;
         }
     }
-    context.narrow = walk.narrow;
-    context.exposed |= walk.exposed || std::mem::take(&mut context.unrolled);
-    walk.again
+    let Walk { narrow, exposed, again, .. } = walk;
+    context.narrow = narrow;
+    context.exposed |= exposed | std::mem::take(&mut context.unrolled);
+    again
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
+    pub fn new(context: &'a mut Context, passes: &'a [Pass]) -> Self {
+        let count = context.module.value_count();
+        Walk {
+            module: context.module,
+            calls: &context.calls,
+            tuning: &context.tuning,
+            fast_math: context.options.fast_math,
+            passes,
+            enabled: passes.iter().fold(0, |set, &pass| set | 1 << pass as u32),
+            out: Vec::new(),
+            start: 0,
+            depth: 0,
+            depths: Table::new(count, 0),
+            in_continuing: false,
+            jumps: Lists::new(),
+            truths: Table::new(0, None),
+            assumed: Vec::new(),
+            known: opt_cse::Known::default(),
+            memory: opt_forward_loads::Contents::default(),
+            narrow: context.narrow,
+            nested_rewrites: 0,
+            stale: false,
+            again: false,
+            exposed: false,
+        }
+    }
+
     #[inline(always)]
     pub fn runs(&self, pass: Pass) -> bool {
         self.enabled >> pass as u32 & 1 == 1

@@ -1,0 +1,95 @@
+//! `shaderkiln stats` and `shaderkiln report`: figures for each shader, and what a change did to them.
+
+mod count;
+mod file;
+mod report;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use shaderkiln_compiler::{Compiler, Stage};
+
+use crate::arguments::{Input, Invocation, Mode, STANDARD_STREAM};
+use crate::{output, parallel};
+use file::{Row, Statistics};
+
+/// Compiles every shader named or under a folder named, and writes their statistics. False if one failed.
+pub fn stats(mut arguments: Vec<OsString>) -> Result<bool, String> {
+    let memory = arguments.iter().any(|argument| argument == "--memory");
+    arguments.retain(|argument| argument != "--memory");
+    arguments.insert(0, "-O".into());
+    let invocation = Invocation::parse(arguments)?;
+    if invocation.mode != Mode::Single || invocation.link || invocation.write_depfile || invocation.format.is_some() {
+        return Err(
+            "`stats` writes only statistics, so it cannot go with -c, -S, -E, -M, -MD, -mfmt or --link".to_owned()
+        );
+    }
+    let mut inputs = Vec::new();
+    for input in &invocation.inputs {
+        let mut paths = Vec::new();
+        if input.path.is_dir() {
+            shaders_under(&input.path, &mut paths)?;
+        } else {
+            paths.push(input.path.clone());
+        }
+        if paths.is_empty() {
+            return Err(format!("there are no shaders under {}", input.path.display()));
+        }
+        inputs.extend(paths.into_iter().map(|path| Input { path, stage: input.stage }));
+    }
+    let destination = invocation.output.unwrap_or(STANDARD_STREAM.into());
+    if inputs.iter().any(|input| input.path == destination && destination != Path::new(STANDARD_STREAM)) {
+        return Err(format!("the output {} would overwrite a source file", destination.display()));
+    }
+    let compiler = Compiler::new(invocation.options.measure_sweep(memory));
+    let (mut statistics, mut all_succeeded) = (Statistics::default(), true);
+    parallel::for_each_in_order(
+        &inputs,
+        |input| input.source().map(|source| (source.path().to_string_lossy().into_owned(), compiler.compile(&source))),
+        |result| {
+            let compiled = result.inspect_err(|error| output::complain(error)).ok().and_then(|(name, outcome)| {
+                output::report(&(outcome.trace().to_owned() + &outcome.messages()));
+                Some(Row {
+                    target: "spirv".to_owned(),
+                    shader: name,
+                    figures: count::figures(outcome.value()?, outcome.sweep_bytes()),
+                })
+            });
+            all_succeeded &= compiled.is_some();
+            statistics.rows.extend(compiled);
+        },
+    )?;
+    if all_succeeded {
+        output::write_all(&[(destination, statistics.to_text().into())])?;
+    }
+    Ok(all_succeeded)
+}
+
+fn shaders_under(folder: &Path, found: &mut Vec<PathBuf>) -> Result<(), String> {
+    let listed = std::fs::read_dir(folder).and_then(|entries| entries.collect::<Result<Vec<_>, _>>());
+    let mut entries = listed.map_err(|error| format!("cannot read {}: {error}", folder.display()))?;
+    entries.sort_by_key(|entry| entry.file_name());
+    for entry in entries {
+        // A link to a folder is not followed, so there can be no cycle.
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            shaders_under(&entry.path(), found)?;
+        } else if Stage::from_path(&entry.path()).is_some() {
+            found.push(entry.path());
+        }
+    }
+    Ok(())
+}
+
+/// Prints the totals of one statistics file, or compares two.
+pub fn report(arguments: &[OsString]) -> Result<bool, String> {
+    let read = |path: &OsString| {
+        let text = std::fs::read_to_string(path).map_err(|error| error.to_string());
+        text.and_then(|text| Statistics::parse(&text)).map_err(|error| format!("{}: {error}", path.display()))
+    };
+    let text = match arguments {
+        [only] => report::totals(&read(only)?),
+        [before, after] => report::compare(&read(before)?, &read(after)?),
+        _ => return Err("`report` takes two files from `stats`, BEFORE and AFTER, or one for its totals".to_owned()),
+    };
+    output::print(text.as_bytes()).map(|()| true)
+}
