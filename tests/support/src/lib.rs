@@ -5,7 +5,7 @@
 pub mod gpu;
 mod spirv_tools;
 
-pub use spirv_tools::{disassemble, validate};
+pub use spirv_tools::{assemble, disassemble, validate};
 
 /// Why a check did not pass.
 #[derive(Clone, Debug, PartialEq, Eq)]

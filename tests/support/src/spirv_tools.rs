@@ -1,4 +1,4 @@
-//! `spirv-val` and `spirv-dis`, from the `PATH`.
+//! `spirv-val`, `spirv-dis` and `spirv-as`, from the `PATH`.
 
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -30,16 +30,29 @@ pub fn disassemble(spirv: &[u32]) -> Result<String, Verdict> {
     Ok(run("spirv-dis", &["--no-header", "--no-indent", "-"], spirv)??)
 }
 
-/// The tool's output, or its complaint.
+/// The module that `spirv-as` makes of `text`.
+pub fn assemble(text: &str) -> Result<Vec<u32>, Verdict> {
+    let bytes = pipe("spirv-as", &["-o", "-", "-"], text.as_bytes())??;
+    Ok(bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect())
+}
+
+/// The text that the tool prints for a module, or its complaint.
 fn run(tool: &str, arguments: &[&str], input: &[u32]) -> Result<Result<String, String>, Verdict> {
+    let bytes: Vec<u8> = input.iter().flat_map(|word| word.to_le_bytes()).collect();
+    Ok(pipe(tool, arguments, &bytes)?.map(|output| String::from_utf8_lossy(&output).into_owned()))
+}
+
+fn pipe(tool: &str, arguments: &[&str], input: &[u8]) -> Result<Result<Vec<u8>, String>, Verdict> {
     let missing = |error| Verdict::Failed(format!("cannot run {tool} ({error}); tests/run installs it"));
     let mut command = Command::new(tool);
     command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().map_err(missing)?;
-    let bytes: Vec<u8> = input.iter().flat_map(|word| word.to_le_bytes()).collect();
     // The tools read all their input before they write. One that exits first says why in its status.
-    let _ = child.stdin.take().expect("it is piped").write_all(&bytes);
+    let _ = child.stdin.take().expect("it is piped").write_all(input);
     let output = child.wait_with_output().map_err(missing)?;
-    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    Ok(if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) })
+    Ok(if output.status.success() {
+        Ok(output.stdout)
+    } else {
+        Err(String::from_utf8_lossy(&output.stderr).into_owned())
+    })
 }
