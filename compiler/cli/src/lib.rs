@@ -8,6 +8,7 @@ mod compile;
 mod depfile;
 mod output;
 mod parallel;
+mod reflect;
 mod statistics;
 
 use std::ffi::OsString;
@@ -38,6 +39,8 @@ fn run(arguments: Vec<OsString>) -> Result<bool, String> {
         return statistics::stats(arguments[1..].to_vec());
     } else if arguments.first().is_some_and(|first| first == "report") {
         return statistics::report(&arguments[1..]);
+    } else if arguments.first().is_some_and(|first| first == "reflect") {
+        return reflect::run(&arguments[1..]);
     } else {
         return compile::run(&Invocation::parse(arguments)?);
     };

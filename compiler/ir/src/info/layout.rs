@@ -74,7 +74,19 @@ pub struct Numeric {
     pub rows: u32,
 }
 
+impl Layout {
+    /// The stride of the runtime array that it ends in, if it does.
+    pub fn runtime_stride(&self) -> Option<u32> {
+        self.fields.last()?.shape.runtime_stride()
+    }
+}
+
 impl Numeric {
+    /// A scalar type.
+    pub fn scalar(scalar: Scalar) -> Numeric {
+        Numeric { scalar, columns: 1, rows: 1 }
+    }
+
     /// `ty`, if it is numeric.
     pub fn of(ty: Type) -> Option<Numeric> {
         Some(Numeric { scalar: ty.component()?, columns: ty.columns(), rows: ty.rows() })
@@ -125,6 +137,11 @@ impl Numeric {
 }
 
 impl Shape {
+    /// How its matrices lie, if it is one or an array of them.
+    pub fn matrix(&self) -> Option<MatrixLayout> {
+        if let Element::Matrix(_, layout) = self.element { Some(layout) } else { None }
+    }
+
     /// The stride, if it is a runtime array.
     pub fn runtime_stride(&self) -> Option<u32> {
         self.dimensions.first().filter(|dimension| dimension.length.is_none()).map(|dimension| dimension.stride)

@@ -166,7 +166,7 @@ impl Recorder<'_> {
     fn follow_references(&mut self) {
         let mut next = 0;
         while let Some(&(layout, field, pointee)) = self.references.get(next) {
-            let address = Element::Vector(Numeric { scalar: Scalar::U64, columns: 1, rows: 1 });
+            let address = Element::Vector(Numeric::scalar(Scalar::U64));
             let element = self.layout(pointee).map_or(address, Element::Reference);
             self.interface.layouts[layout].fields[field].shape.element = element;
             next += 1;

@@ -1,0 +1,177 @@
+//! `shaderkiln reflect`: what each shader declares and uses, as text or JSON. `docs/reflection.md` has the format.
+
+use std::ffi::OsString;
+
+use serde_json::{Value, json};
+use shaderkiln_compiler::Compiler;
+use shaderkiln_ir::info::{Access, Behaviour, Element, Field, Layout, Numeric, Reflection, SpecConstant, Varying};
+use shaderkiln_ir::{Scalar, eval};
+
+use crate::arguments::{Input, Invocation, Mode};
+use crate::output;
+
+/// Goes up when a key changes its meaning or goes away, and not when one is added.
+const JSON_VERSION: u32 = 1;
+
+/// False if a shader failed, in which case nothing is printed.
+pub fn run(arguments: &[OsString]) -> Result<bool, String> {
+    // What is used depends on the optimiser, so by default it runs as it does in the macro.
+    let flags = arguments.iter().filter(|argument| *argument != "--json").cloned();
+    let invocation = Invocation::parse(["-O".into()].into_iter().chain(flags).collect())?;
+    if invocation.mode != Mode::Single || invocation.output.is_some() || invocation.write_depfile {
+        return Err("reflect prints to standard output, and takes none of -c, -o, -S, -E, -M and -MD".to_owned());
+    }
+    let compiler = Compiler::new(invocation.options.clone());
+    let sources = invocation.inputs.iter().map(Input::source).collect::<Result<Vec<_>, _>>()?;
+    let shaders = if invocation.link {
+        let outcome = compiler.link(&sources);
+        output::report(&outcome.messages());
+        outcome.into_result().ok()
+    } else {
+        let outcomes: Vec<_> = sources.iter().map(|source| compiler.compile(source)).collect();
+        outcomes.iter().for_each(|outcome| output::report(&outcome.messages()));
+        outcomes.into_iter().map(|outcome| outcome.into_result().ok()).collect()
+    };
+    let Some(shaders): Option<Vec<_>> = shaders else { return Ok(false) };
+    let files = sources.iter().map(|source| source.path().to_string_lossy());
+    let named = files.zip(shaders.iter().map(|shader| shader.reflection()));
+    let printed = if arguments.iter().any(|argument| argument == "--json") {
+        let shaders: Vec<Value> = named.map(|(file, reflection)| to_json(&file, reflection)).collect();
+        format!("{:#}\n", json!({ "version": JSON_VERSION, "shaders": shaders }))
+    } else {
+        named.map(|(file, reflection)| to_text(&file, reflection)).collect()
+    };
+    output::print(printed.as_bytes()).map(|()| true)
+}
+
+fn to_json(file: &str, Reflection { stage, interface, usage, capabilities, extensions }: &Reflection) -> Value {
+    let layouts = &interface.layouts;
+    let member = |Field { name, offset, shape }: &Field| {
+        json!({
+            "name": name,
+            "type": shape.name(layouts),
+            "offset": offset,
+            "array_strides": all(&shape.dimensions, |dimension| dimension.stride.into()),
+            "matrix_stride": shape.matrix().map(|matrix| matrix.stride),
+            "row_major": shape.matrix().is_some_and(|matrix| matrix.row_major),
+            "layout": if let Element::Struct(at) | Element::Reference(at) = shape.element { Some(at) } else { None },
+        })
+    };
+    let varying = |Varying { name, type_name, location, locations, component, .. }: &Varying| json!({ "name": name, "type": type_name, "location": location, "locations": locations, "component": component });
+    let range = |(location, locations): &(u32, u32)| json!({ "location": location, "locations": locations });
+    json!({
+        "file": file,
+        "stage": stage.extension(),
+        "workgroup_size": interface.workgroup_size,
+        "descriptors": all(&interface.descriptors, |it| json!({
+            "name": it.name,
+            "type": it.type_name,
+            "set": it.set,
+            "binding": it.binding,
+            "kind": format!("{:?}", it.kind),
+            "count": it.count,
+            "layout": it.layout,
+            "access": access_words(usage.access(it.set, it.binding)),
+        })),
+        "push_constants": interface.push_constants.map(|it| {
+            json!({ "offset": it.offset, "size": it.size, "layout": it.layout })
+        }),
+        "layouts": all(layouts, |it| json!({
+            "name": it.name,
+            "size": it.size,
+            "runtime_stride": it.runtime_stride(),
+            "members": all(&it.fields, member),
+        })),
+        "inputs": all(&interface.inputs, varying),
+        "outputs": all(&interface.outputs, varying),
+        "spec_constants": all(&interface.spec_constants, |it| json!({
+            "name": it.name,
+            "type": Numeric::scalar(it.scalar).name(),
+            "id": it.id,
+            "default": default_of(it),
+        })),
+        "inputs_read": all(&usage.inputs_read, range),
+        "outputs_written": all(&usage.outputs_written, range),
+        "builtins_read": usage.builtins_read,
+        "builtins_written": usage.builtins_written,
+        "shared_memory": usage.shared_memory,
+        "uses": behaviour_words(usage.behaviour),
+        "capabilities": capabilities,
+        "extensions": extensions,
+    })
+}
+
+fn all<T>(items: &[T], convert: impl Fn(&T) -> Value) -> Value {
+    items.iter().map(convert).collect()
+}
+
+fn to_text(file: &str, Reflection { stage, interface, usage, capabilities, extensions }: &Reflection) -> String {
+    let mut lines = vec![format!("{file}: {} shader", stage.description())];
+    lines.extend(interface.workgroup_size.map(|[x, y, z]| format!("workgroup size: {x} x {y} x {z}")));
+    lines.extend(interface.descriptors.iter().map(|it| {
+        let array = it.count.map_or("[]".to_owned(), |n| if n == 1 { String::new() } else { format!("[{n}]") });
+        let access = access_words(usage.access(it.set, it.binding));
+        let access = if access.is_empty() { "unused".to_owned() } else { access.join(", ") };
+        format!("set {}, binding {}: {} {}{array} ({:?}; {access})", it.set, it.binding, it.type_name, it.name, it.kind)
+    }));
+    lines.extend(interface.push_constants.map(|it| {
+        let name = &interface.layouts[it.layout as usize].name;
+        format!("push constants: {name}, {} bytes at offset {}", it.size, it.offset)
+    }));
+    lines.extend(interface.layouts.iter().map(|layout| layout_text(layout, &interface.layouts)));
+    for (label, varyings) in [("input", &interface.inputs), ("output", &interface.outputs)] {
+        lines.extend(varyings.iter().map(|it| {
+            let component = if it.component == 0 { String::new() } else { format!(", component {}", it.component) };
+            format!("{label} {}{component}: {} {}", span(&(it.location, it.locations)), it.type_name, it.name)
+        }));
+    }
+    lines.extend(interface.spec_constants.iter().map(|it| {
+        format!("constant {}: {} {} = {}", it.id, Numeric::scalar(it.scalar).name(), it.name, default_of(it))
+    }));
+    lines.extend((usage.shared_memory > 0).then(|| format!("shared memory: {} bytes", usage.shared_memory)));
+    let lists = [
+        ("inputs read", usage.inputs_read.iter().map(span).chain(usage.builtins_read.clone()).collect()),
+        ("outputs written", usage.outputs_written.iter().map(span).chain(usage.builtins_written.clone()).collect()),
+        ("uses", behaviour_words(usage.behaviour)),
+        ("capabilities", capabilities.clone()),
+        ("extensions", extensions.clone()),
+    ];
+    let lists = lists.into_iter().filter(|(_, items)| !items.is_empty());
+    lines.extend(lists.map(|(label, items)| format!("{label}: {}", items.join(", "))));
+    lines.join("\n  ") + "\n"
+}
+
+fn layout_text(layout: &Layout, layouts: &[Layout]) -> String {
+    let mut text = format!("{} {}: {} bytes", if layout.block { "block" } else { "struct" }, layout.name, layout.size);
+    text.extend(layout.runtime_stride().map(|stride| format!(", and {stride} for each element")));
+    for Field { name, offset, shape } in &layout.fields {
+        text += &format!("\n  {offset:6}: {} {name}", shape.name(layouts));
+        text.extend(shape.dimensions.iter().map(|dimension| format!(", stride {}", dimension.stride)));
+        text.extend(
+            shape.matrix().map(|it| format!(", {} stride {}", if it.row_major { "row" } else { "column" }, it.stride)),
+        );
+    }
+    text
+}
+
+fn span(&(first, count): &(u32, u32)) -> String {
+    if count > 1 { format!("{first}-{}", first.saturating_add(count - 1)) } else { first.to_string() }
+}
+
+fn access_words(access: Access) -> Vec<String> {
+    Access::NAMES.iter().filter(|(bit, _)| access.has(*bit)).map(|(_, name)| name.to_lowercase()).collect()
+}
+
+fn behaviour_words(behaviour: Behaviour) -> Vec<String> {
+    Behaviour::NAMES.iter().filter(|(bit, _)| behaviour.has(*bit)).map(|(_, name)| name.to_lowercase()).collect()
+}
+
+/// JSON has no infinity or NaN, so those are null.
+fn default_of(&SpecConstant { scalar, default, .. }: &SpecConstant) -> Value {
+    match scalar {
+        Scalar::Bool => (default != 0).into(),
+        _ if scalar.is_float() => eval::to_f64(scalar, default).into(),
+        _ if scalar.is_signed() => scalar.sign_extend(default).into(),
+        _ => default.into(),
+    }
+}
