@@ -1,2 +1,134 @@
-//! Run-time types for shaders that were compiled at build time.
+//! Compiles GLSL at build time, in pure Rust, and embeds the SPIR-V with what is known of it.
+//!
+//! ```
+//! use shaderkiln::{Plain, Shader, include_shader};
+//!
+//! // As an expression. Paths start at the crate's Cargo.toml.
+//! static MANDELBROT: Shader = include_shader!("examples/mandelbrot.comp");
+//! let words: &'static [u32] = MANDELBROT.spirv();
+//! assert_eq!(MANDELBROT.info().workgroup_size(), Some([8, 8, 1]));
+//!
+//! // As a module, which also has a type for each block.
+//! include_shader!(mod tint = { source = "
+//!     #version 450
+//!     layout(set = 1, binding = 2) uniform Tint { vec3 colour; float weights[2]; } tint;
+//!     layout(location = 0) out vec3 pixel;
+//!     void main() { pixel = tint.colour * tint.weights[1]; }
+//! " }, stage = "frag");
+//!
+//! let mut value = tint::Tint { colour: [1.0, 0.5, 0.0], ..Default::default() };
+//! value.weights[1] = 0.25;
+//! assert_eq!(value.as_bytes()[32..36], 0.25f32.to_ne_bytes());
+//! assert_eq!((tint::bindings::TINT.set(), tint::bindings::TINT.binding()), (1, 2));
+//! ```
+//!
+//! Start at [`include_shader!`]. The `shaderkiln-build` crate does the same from a build script. This crate is
+//! `no_std`, and nothing of the compiler is linked into a program unless it asks for hot reload.
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `ash` | The `ash` module, which turns shader info into that crate's structures. Needs `alloc`. |
+//! | `bytemuck` | `Pod` and `Zeroable` for every generated type. |
+//! | `mint` | What the option `vectors = "mint"` needs. |
+//! | `serde` | What `derives = ["serde::Serialize", "serde::Deserialize"]` needs. |
+//! | `hot-reload` | `Watcher`, which recompiles shaders as they are edited. Needs `std`. |
+//! | `workspace` | Finding shader libraries among the dependencies by asking `cargo metadata`. |
 #![no_std]
+
+#[cfg(feature = "ash")]
+extern crate alloc;
+#[cfg(any(test, feature = "hot-reload"))]
+extern crate std;
+
+#[macro_use]
+mod record;
+
+#[cfg(feature = "ash")]
+pub mod ash;
+mod block;
+mod field;
+mod generated;
+pub mod info;
+#[cfg(feature = "mint")]
+mod mint;
+mod plain;
+#[cfg(feature = "serde")]
+mod serde;
+mod shader;
+#[cfg(feature = "hot-reload")]
+mod watch;
+
+pub use block::{Binding, PushConstants, RuntimeArray, SpecEntry, Specialization, VertexAttribute, VertexLayout};
+pub use field::{Bool, Padding, Strided};
+pub use info::{ShaderInfo, Stage};
+pub use plain::{Plain, zeroed};
+pub use shader::{Binary, Shader, Target};
+#[cfg(feature = "hot-reload")]
+pub use watch::{ReloadError, Watcher};
+
+/// What generated code needs. It is no part of the public interface.
+#[doc(hidden)]
+pub mod __private {
+    #[cfg(feature = "bytemuck")]
+    pub use ::bytemuck;
+    #[cfg(feature = "mint")]
+    pub use ::mint;
+    pub use shaderkiln_macro::include_shader;
+
+    pub use crate::generated::{Words, assert_layout, field};
+}
+
+/// Compiles a shader while the crate is built.
+///
+/// | Form | Gives |
+/// | --- | --- |
+/// | `include_shader!("blur.comp")` | a [`Shader`] |
+/// | `include_shader!(["mesh.vert", "mesh.frag"])` | an array of them, checked and linked together |
+/// | `include_shader!({ source = "…" }, stage = "comp")` | a [`Shader`] from text |
+/// | `include_shader!(pub mod blur = "blur.comp")` | a module with `SHADER`, and types and constants to go with it |
+/// | `include_shader!(pub mod mesh = ["mesh.vert", "mesh.frag"])` | likewise, with `VERT`, `FRAG` and `STAGES` |
+/// | `include_shader! { mod a = "a.comp"; mod b = "b.comp"; }` | several modules, which share equal types |
+///
+/// Paths start at the calling crate's `Cargo.toml`. Editing a shader, anything that it includes, or the manifest
+/// rebuilds the crate. A bad shader is a compile error that gives its file, line and column.
+///
+/// Options follow the source, after commas. All but the last two take their defaults from
+/// `[package.metadata.shaderkiln]` and `[workspace.metadata.shaderkiln]`.
+///
+/// | Option | Default | Meaning |
+/// | --- | --- | --- |
+/// | `defines = { TAPS = 4, GAMMA = "2.2", FAST = true }` | none | Macros. `true` is 1; `false` is undefined. |
+/// | `include_dirs = ["shaders/lib"]` | none | Where `#include` looks, after the including file's folder. |
+/// | `target_env = "vulkan1.3"` | `"vulkan1.0"` | Up to `"vulkan1.4"`. |
+/// | `optimize = "size"` | `"speed"` | Or `"none"`. |
+/// | `debug_info = true` | `false` | Keeps names, lines and the source text in the SPIR-V. |
+/// | `auto_bind = true` | `false` | Gives a binding to each resource that has none. |
+/// | `auto_locations = true` | `false` | Gives a location to each input and output that has none. |
+/// | `derives = ["serde::Serialize"]` | none | More derives for the generated structs. |
+/// | `vectors = "mint"` | `"arrays"` | The Rust types of vectors and matrices. |
+/// | `stage = "frag"` | by the file's extension | Or `#pragma shader_stage` in the source. |
+/// | `variants = { SHADOWS = [false, true], TAPS = [4, 8] }` | none | Compiles every combination of these macros. |
+/// | `exclude = [{ SHADOWS = false, TAPS = 8 }]` | none | Leaves out the variants that match. |
+///
+/// ```
+/// shaderkiln::include_shader!(
+///     mod fill = { source = "
+///         #version 450
+///         layout(local_size_x = WIDTH) in;
+///         layout(binding = 0) buffer Cells { uint cells[]; };
+///         void main() { cells[gl_GlobalInvocationID.x] = 1; }
+///     " },
+///     stage = "comp",
+///     variants = { WIDTH = [32, 64] },
+/// );
+///
+/// let shader = fill::Variant { width: fill::Width::V64 }.shader().unwrap();
+/// assert_eq!(shader.info().workgroup_size(), Some([64, 1, 1]));
+/// ```
+#[macro_export]
+macro_rules! include_shader {
+    ($($arguments:tt)*) => {
+        // `$crate` lets the generated code find this crate under any name.
+        $crate::__private::include_shader! { $crate $($arguments)* }
+    };
+}

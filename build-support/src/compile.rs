@@ -1,0 +1,123 @@
+//! One call to the compiler, and the cache around it.
+
+use shaderkiln_compiler::{Compiler, Optimization, Options, Source, TargetEnv};
+use shaderkiln_ir::Stage;
+use shaderkiln_ir::info::Reflection;
+
+use crate::cache::Cache;
+use crate::files::{Probe, Reader, Snapshot};
+use crate::settings::{CompileSettings, Level};
+use crate::wire::{Bytes, Wire};
+
+/// Tells this compiler's cache entries from those of any other.
+const COMPILER: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("COMPILER_FINGERPRINT"));
+
+/// One variant of a declaration: a shader, or stages to link. With the files that it reads, it decides the output.
+#[derive(Clone, Debug)]
+pub(crate) struct Unit {
+    pub inputs: Vec<Input>,
+    pub settings: CompileSettings,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Input {
+    pub name: String,
+    /// `None` if it is in the file of that name.
+    pub text: Option<String>,
+    pub stage: Option<Stage>,
+}
+
+pub(crate) struct Compiled {
+    pub probes: Vec<Probe>,
+    pub warnings: Vec<String>,
+    /// In pipeline order.
+    pub stages: Vec<CompiledStage>,
+}
+
+/// A shader that has compiled.
+pub struct CompiledStage {
+    /// The name of its source.
+    pub name: String,
+    /// Its words, little-endian.
+    pub spirv: Bytes,
+    /// What is known of it.
+    pub reflection: Reflection,
+}
+
+pub(crate) struct Failure {
+    #[cfg_attr(not(feature = "hot-reload"), allow(dead_code))]
+    pub probes: Vec<Probe>,
+    pub message: String,
+}
+
+impl Unit {
+    pub fn compile_cached(&self, snapshot: &Snapshot<'_>, cache: Option<&Cache>) -> Result<Compiled, Failure> {
+        let Some(cache) = cache else { return self.compile(snapshot) };
+        // What a shader includes is known only afterwards, so that is checked in the entry. The main files are in the
+        // key too, so that two branches that share a cache do not take turns to overwrite one entry.
+        let main_files = self.inputs.iter().filter(|input| input.text.is_none());
+        let mut key =
+            (COMPILER.to_owned(), main_files.map(|input| snapshot.probe(&input.name)).collect::<Vec<_>>()).to_bytes();
+        self.put(&mut key);
+        let known = cache.get(&key).and_then(|bytes| Compiled::take(&mut &bytes[..]));
+        match known.filter(|known| snapshot.still_holds(&known.probes)) {
+            Some(known) => Ok(known),
+            None => self.compile(snapshot).inspect(|compiled| cache.put(&key, &compiled.to_bytes())),
+        }
+    }
+
+    pub fn compile(&self, snapshot: &Snapshot<'_>) -> Result<Compiled, Failure> {
+        let (compiler, mut reader) = (Compiler::new(self.settings.options()), Reader::new(snapshot));
+        let sources: Vec<Source> = self.inputs.iter().map(Input::source).collect();
+        let (messages, shaders): (Vec<String>, _) = if let [source] = &sources[..] {
+            let outcome = compiler.compile_with(source, &mut reader);
+            (outcome.diagnostics().iter().map(ToString::to_string).collect(), outcome.into_result().map(|it| vec![it]))
+        } else {
+            let outcome = compiler.link_with(&sources, &mut reader);
+            (outcome.diagnostics().iter().map(ToString::to_string).collect(), outcome.into_result())
+        };
+        let probes = reader.probes;
+        let Ok(shaders) = shaders else {
+            let mut message = messages.join("\n");
+            if let Some(advice) = probes.last().and_then(|probe| snapshot.path(&probe.name).err()) {
+                message += &format!("\n  help: {advice}");
+            }
+            return Err(Failure { probes, message });
+        };
+        let stage = |(shader, input): (&shaderkiln_compiler::Shader, &Input)| CompiledStage {
+            name: input.name.clone(),
+            spirv: Bytes(shader.spirv_bytes()),
+            reflection: shader.reflection().clone(),
+        };
+        let mut stages: Vec<CompiledStage> = shaders.iter().zip(&self.inputs).map(stage).collect();
+        stages.sort_by_key(|stage| stage.reflection.stage);
+        Ok(Compiled { probes, warnings: messages, stages })
+    }
+}
+
+impl Input {
+    fn source(&self) -> Source {
+        let source = self.text.as_ref().map_or_else(|| Source::file(&self.name), |text| Source::text(&self.name, text));
+        match self.stage.and_then(|stage| shaderkiln_compiler::Stage::from_name(stage.extension())) {
+            Some(stage) => source.stage(stage),
+            None => source,
+        }
+    }
+}
+
+impl CompileSettings {
+    fn options(&self) -> Options {
+        let options = Options::new()
+            .target_env(TargetEnv::from_name(&format!("vulkan1.{}", self.vulkan_minor)).unwrap_or_default())
+            .optimization(match self.level {
+                Level::None => Optimization::None,
+                Level::Size => Optimization::Size,
+                Level::Speed => Optimization::Speed,
+            })
+            .debug_info(self.debug_info)
+            .auto_bind_uniforms(self.auto_bind)
+            .auto_map_locations(self.auto_locations);
+        let options = self.defines.iter().fold(options, |options, (name, text)| options.define(name, text));
+        self.include_dirs.iter().fold(options, Options::include_dir)
+    }
+}

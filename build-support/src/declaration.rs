@@ -1,0 +1,105 @@
+//! One shader or pipeline as the user declares it, and the same once its arguments are understood.
+
+use proc_macro2::{Ident, TokenStream};
+use shaderkiln_ir::Stage;
+
+use crate::Error;
+use crate::compile::{Input, Unit};
+use crate::settings::{Settings, Style};
+use crate::value::{Entry, Kind, Origin, Value};
+use crate::variants::Matrix;
+
+/// What messages and debug information call a source that is in no file.
+const INLINE_NAME: &str = "inline source";
+
+/// A use of the macro, or a module of the Builder.
+#[derive(Clone, Debug)]
+pub struct Declaration {
+    /// `None` for the expression form.
+    pub module: Option<ModuleHeader>,
+    /// A source, or a list of them to link. A source is a path, or a table of `path` or `source`, and `stage`.
+    pub sources: Value,
+    /// Its own options.
+    pub options: Vec<Entry>,
+}
+
+/// What stands before a generated module's braces.
+#[derive(Clone, Debug)]
+pub struct ModuleHeader {
+    /// Its attributes and visibility.
+    pub prefix: TokenStream,
+    /// Its name.
+    pub name: Ident,
+    /// Whether an attribute may remove it, so that no other module can count on its types.
+    pub is_conditional: bool,
+}
+
+/// What to compile for a [`Declaration`].
+pub(crate) struct Plan {
+    pub module: Option<ModuleHeader>,
+    pub origin: Origin,
+    /// Whether the sources were a list, even of one.
+    pub is_pipeline: bool,
+    pub style: Style,
+    pub matrix: Matrix,
+    /// One for each variant of the matrix.
+    pub units: Vec<Unit>,
+}
+
+impl Declaration {
+    pub(crate) fn plan(self, defaults: &Settings) -> Result<Plan, Error> {
+        let mut settings = defaults.clone();
+        settings.apply(&self.options, "", &["exclude", "stage", "variants"])?;
+        let option = |key| self.options.iter().filter(move |entry| entry.key == key);
+
+        let is_pipeline = matches!(self.sources.kind, Kind::List(_));
+        let sources = self.sources.list().unwrap_or(std::slice::from_ref(&self.sources));
+        let mut inputs = sources.iter().map(input).collect::<Result<Vec<_>, _>>()?;
+        match (&mut inputs[..], option("stage").next_back()) {
+            ([], _) => return Err(self.sources.expected("at least one shader")),
+            (_, None) => {}
+            ([only], Some(entry)) => only.stage = Some(stage(&entry.value)?),
+            (_, Some(entry)) => {
+                let message =
+                    "linked shaders each take their own stage, as in `{ path = \"a.glsl\", stage = \"vert\" }`";
+                return Err(Error::new(entry.origin, message));
+            }
+        }
+
+        if let (None, Some(entry)) = (&self.module, option("variants").next()) {
+            return Err(Error::new(entry.origin, "variants need the module form: `include_shader!(mod name = …)`"));
+        }
+        let matrix = Matrix::new(&option("variants").collect::<Vec<_>>(), &option("exclude").collect::<Vec<_>>())?;
+        let unit = |variant: &Vec<usize>| {
+            let mut settings = settings.compile.clone();
+            for (axis, &choice) in matrix.axes.iter().zip(variant) {
+                settings.define(&axis.name, axis.values[choice].as_deref());
+            }
+            Unit { inputs: inputs.clone(), settings }
+        };
+        let units = matrix.variants.iter().map(unit).collect();
+        Ok(Plan { module: self.module, origin: self.sources.origin, is_pipeline, style: settings.style, matrix, units })
+    }
+}
+
+fn input(source: &Value) -> Result<Input, Error> {
+    let (mut input, mut given) = (Input { name: INLINE_NAME.to_owned(), text: None, stage: None }, 0);
+    let entries = match &source.kind {
+        Kind::Text(path) => return Ok(Input { name: path.clone(), ..input }),
+        Kind::Table(entries) => entries,
+        _ => return Err(source.expected("a path, or `{ source = \"…\" }`")),
+    };
+    for Entry { key, origin, value } in entries {
+        match key.as_str() {
+            "path" => (input.name, given) = (value.text()?.to_owned(), given + 1),
+            "source" => (input.text, given) = (Some(value.text()?.to_owned()), given + 1),
+            "stage" => input.stage = Some(stage(value)?),
+            key => return Err(Error::unknown(*origin, "key", key, &["path", "source", "stage"])),
+        }
+    }
+    if given == 1 { Ok(input) } else { Err(source.expected("either `path` or `source`")) }
+}
+
+fn stage(value: &Value) -> Result<Stage, Error> {
+    Ok(Stage::ALL[value.choice("stage", &Stage::ALL.map(Stage::extension))?])
+}

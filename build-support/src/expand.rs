@@ -1,0 +1,111 @@
+//! The path that the macro and the Builder share, from declarations to compiled shaders; and the macro's end of it.
+
+use std::collections::{BTreeSet, HashSet};
+use std::env;
+use std::path::{Path, PathBuf};
+
+use proc_macro2::{Literal, Span, TokenStream};
+use quote::{quote, quote_spanned};
+
+use crate::cache::Cache;
+use crate::declaration::{Declaration, Plan};
+use crate::files::Snapshot;
+use crate::generate::{Built, Generator};
+use crate::manifest::Package;
+use crate::value::Origin;
+use crate::{Error, jobs};
+
+/// Declarations, compiled, and what their output depends on.
+pub(crate) struct Build {
+    pub built: Vec<Built>,
+    /// Manifests, shaders and headers.
+    pub read: BTreeSet<PathBuf>,
+    /// Places where an include was looked for in vain.
+    pub missed: BTreeSet<PathBuf>,
+}
+
+/// The cache is in `build_folder` unless the environment moves it.
+pub(crate) fn build(
+    package: &Package,
+    declarations: Vec<Declaration>,
+    build_folder: Option<&Path>,
+) -> Result<Build, Error> {
+    let plans = declarations.into_iter().map(|declaration| declaration.plan(&package.settings));
+    let plans: Vec<Plan> = plans.collect::<Result<_, _>>()?;
+    let mut units = Vec::new();
+    for plan in &plans {
+        units.extend(plan.units.iter().enumerate().map(|(variant, unit)| (unit, plan.origin, &plan.matrix, variant)));
+    }
+    let (snapshot, cache) = (Snapshot::new(package), Cache::open(build_folder)?);
+    let outputs = jobs::run(units.len(), &|index| {
+        let (unit, origin, matrix, variant) = units[index];
+        unit.compile_cached(&snapshot, cache.as_ref()).map_err(|mut failure| {
+            if !matrix.axes.is_empty() {
+                failure.message += &format!("\n  note: in the variant {}", matrix.describe(variant));
+            }
+            Error::new(origin, failure.message)
+        })
+    })?;
+
+    let mut build =
+        Build { built: Vec::new(), read: package.manifests.iter().cloned().collect(), missed: BTreeSet::new() };
+    let mut seen = HashSet::new();
+    for probe in outputs.iter().flat_map(|output| &output.probes).filter(|probe| seen.insert(&probe.name)) {
+        if probe.hash.is_some() { &mut build.read } else { &mut build.missed }.extend(snapshot.path(&probe.name));
+    }
+    let mut outputs = outputs.into_iter();
+    for plan in plans {
+        let outputs: Vec<_> = outputs.by_ref().take(plan.units.len()).collect();
+        #[cfg(feature = "hot-reload")]
+        let recipes = plan
+            .units
+            .iter()
+            .zip(&outputs)
+            .map(|(unit, output)| crate::reload::recipe(package, &snapshot, unit, output))
+            .collect();
+        #[cfg(not(feature = "hot-reload"))]
+        let recipes = vec![Vec::new(); outputs.len()];
+        build.built.push(Built { plan, outputs, recipes });
+    }
+    Ok(build)
+}
+
+impl Built {
+    /// Each once, however many variants gave it.
+    pub fn warnings(&self) -> impl Iterator<Item = &String> {
+        let mut seen = HashSet::new();
+        self.outputs.iter().flat_map(|output| &output.warnings).filter(move |warning| seen.insert(*warning))
+    }
+}
+
+/// The code for one use of the macro. `runtime` is the path of the `shaderkiln` crate.
+pub fn expand_macro(
+    runtime: &TokenStream,
+    declarations: Vec<Declaration>,
+    span_of: &dyn Fn(Origin) -> Span,
+) -> Result<TokenStream, Error> {
+    let build = build(&Package::current()?, declarations, macro_build_folder().as_deref())?;
+    // A macro cannot tell Cargo what it read, but rustc does for an include. These leave nothing in the program.
+    let paths = build.read.iter().map(|path| path.to_string_lossy());
+    let mut extra = quote!(#(const _: &[u8] = ::core::include_bytes!(#paths);)*);
+
+    let mut embed = |bytes: &[u8]| quote::ToTokens::into_token_stream(Literal::byte_string(bytes));
+    let (mut generator, mut code) = (Generator::new(runtime, &mut embed), TokenStream::new());
+    for built in &build.built {
+        // Nor can it warn, except by using something deprecated.
+        for warning in built.warnings().map(|warning| format!("\n{warning}")) {
+            let span = span_of(built.plan.origin);
+            let name = quote_spanned!(span=> SHADER_WARNING);
+            extra.extend(quote!(const _: () = { #[deprecated(note = #warning)] const #name: () = (); #name };));
+        }
+        code.extend(generator.write(built, std::mem::take(&mut extra)));
+    }
+    Ok(code)
+}
+
+/// The crate's `OUT_DIR`, or with no build script, the folder under Cargo's target directory that rustc writes to.
+fn macro_build_folder() -> Option<PathBuf> {
+    // On docs.rs nothing else may be written.
+    let rustc_output = || env::args_os().skip_while(|argument| argument != "--out-dir").nth(1);
+    env::var_os("OUT_DIR").or_else(|| rustc_output().filter(|_| env::var_os("DOCS_RS").is_none())).map(PathBuf::from)
+}

@@ -1,0 +1,137 @@
+//! The source files as one build sees them.
+//!
+//! The compiler is given *names*, never places on this machine: a path from the crate's root, or `<library>/path`. So
+//! messages, debug information and cache keys are the same in every checkout, wherever Cargo was started.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use shaderkiln_compiler::{Disk, Files};
+
+use crate::manifest::Package;
+use crate::{cache, library};
+
+/// A name that a compilation looked at, and a hash of what it found. If all its probes still hold, so does its result.
+#[derive(Clone, PartialEq, Debug)]
+pub(crate) struct Probe {
+    pub name: String,
+    /// `None` if there was no file to read.
+    pub hash: Option<u64>,
+}
+
+struct File {
+    exists: bool,
+    contents: io::Result<Vec<u8>>,
+    hash: Option<u64>,
+}
+
+/// Reads each file once, so that all the shaders of a build see one version of it.
+pub(crate) struct Snapshot<'a> {
+    package: &'a Package,
+    files: Mutex<HashMap<String, Arc<File>>>,
+    libraries: Mutex<BTreeMap<String, Result<PathBuf, String>>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl<'a> Snapshot<'a> {
+    pub fn new(package: &'a Package) -> Self {
+        Snapshot { package, files: Mutex::default(), libraries: Mutex::default() }
+    }
+
+    /// Fixes where some libraries are, for a program that Cargo is not building.
+    #[cfg(feature = "hot-reload")]
+    pub fn with_libraries(self, libraries: &[(String, String)]) -> Self {
+        lock(&self.libraries).extend(libraries.iter().map(|(name, folder)| (name.clone(), Ok(folder.into()))));
+        self
+    }
+
+    /// The libraries that have been found, and their folders.
+    #[cfg(feature = "hot-reload")]
+    pub fn libraries(&self) -> Vec<(String, String)> {
+        let found = |(name, folder): (&String, &Result<PathBuf, _>)| {
+            Some((name.clone(), folder.as_ref().ok()?.to_string_lossy().into_owned()))
+        };
+        lock(&self.libraries).iter().filter_map(found).collect()
+    }
+
+    /// The place that `name` stands for, or why its library was not found.
+    pub fn path(&self, name: &str) -> Result<PathBuf, String> {
+        let Some((library, rest)) = library_of(name) else { return Ok(self.package.root.join(name)) };
+        let mut libraries = lock(&self.libraries);
+        let folder = libraries.entry(library.to_owned()).or_insert_with(|| library::find(self.package, library));
+        Ok(folder.clone()?.join(rest.trim_start_matches(['/', '\\'])))
+    }
+
+    fn file(&self, name: &str) -> Arc<File> {
+        let load = || {
+            let (exists, contents) = match self.path(name) {
+                Ok(path) => (Disk.exists(&path), Disk.read(&path)),
+                Err(reason) => (false, Err(io::Error::other(reason))),
+            };
+            Arc::new(File { exists, hash: contents.as_deref().ok().map(cache::hash), contents })
+        };
+        lock(&self.files).entry(name.to_owned()).or_insert_with(load).clone()
+    }
+
+    pub fn probe(&self, name: &str) -> Probe {
+        Probe { name: name.to_owned(), hash: self.file(name).hash }
+    }
+
+    pub fn still_holds(&self, probes: &[Probe]) -> bool {
+        probes.iter().map(|probe| (probe, self.file(&probe.name))).all(|(probe, file)| {
+            // A file that has appeared and cannot be read is a change too.
+            file.hash == probe.hash && file.exists == probe.hash.is_some()
+        })
+    }
+}
+
+/// The library in a name, and the rest of the name.
+fn library_of(name: &str) -> Option<(&str, &str)> {
+    name.strip_prefix('<')?.split_once('>')
+}
+
+/// One compilation's view of a [`Snapshot`].
+pub(crate) struct Reader<'a> {
+    snapshot: &'a Snapshot<'a>,
+    seen: HashSet<String>,
+    pub probes: Vec<Probe>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(snapshot: &'a Snapshot<'a>) -> Self {
+        Reader { snapshot, seen: HashSet::new(), probes: Vec::new() }
+    }
+
+    fn file(&mut self, path: &Path) -> Arc<File> {
+        let name = path.to_string_lossy();
+        if self.seen.insert(name.to_string()) {
+            self.probes.push(self.snapshot.probe(&name));
+        }
+        self.snapshot.file(&name)
+    }
+}
+
+impl Files for Reader<'_> {
+    fn exists(&mut self, path: &Path) -> bool {
+        self.file(path).exists
+    }
+
+    fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
+        self.file(path).contents.as_ref().cloned().map_err(|error| io::Error::new(error.kind(), error.to_string()))
+    }
+
+    fn identity(&mut self, path: &Path) -> PathBuf {
+        self.snapshot.path(&path.to_string_lossy()).map_or_else(|_| path.to_owned(), |path| Disk.identity(&path))
+    }
+
+    fn fallbacks(&mut self, name: &str) -> Vec<PathBuf> {
+        let parts =
+            name.split_once('/').filter(|(first, _)| crate::settings::is_identifier(&library::normalise(first)));
+        parts.map(|(library, rest)| format!("<{library}>/{rest}").into()).into_iter().collect()
+    }
+}

@@ -1,0 +1,68 @@
+//! Turns compiled shaders into Rust. It does no I/O, and its output depends on nothing but its input.
+//!
+//! The code must compile in every edition and without `std`, and must hold no `unsafe`.
+
+mod info;
+mod module;
+pub(crate) mod names;
+mod shaders;
+mod structs;
+mod types;
+mod variants;
+
+use std::collections::HashMap;
+
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::quote;
+
+use crate::compile::Compiled;
+use crate::declaration::Plan;
+use shaders::Storage;
+use types::{StructId, Structs};
+
+/// A declaration, compiled.
+pub(crate) struct Built {
+    pub plan: Plan,
+    /// One for each variant.
+    pub outputs: Vec<Compiled>,
+    /// For each variant, how to compile it again; empty without hot reload.
+    pub recipes: Vec<Vec<u8>>,
+}
+
+/// Writes the declarations of one macro call or one Builder. Modules that it writes are siblings, and share types.
+pub(crate) struct Generator<'a> {
+    /// The path of the run-time crate.
+    runtime: &'a TokenStream,
+    /// Gives an expression of type `&[u8; N]` with these bytes.
+    embed: &'a mut dyn FnMut(&[u8]) -> TokenStream,
+    structs: Structs,
+    /// The module that defines each struct, and its name there.
+    homes: HashMap<StructId, (Ident, Ident)>,
+}
+
+impl<'a> Generator<'a> {
+    pub fn new(runtime: &'a TokenStream, embed: &'a mut dyn FnMut(&[u8]) -> TokenStream) -> Self {
+        Generator { runtime, embed, structs: Structs::default(), homes: HashMap::new() }
+    }
+
+    /// A module, or an expression, with the items `extra` inside it.
+    pub fn write(&mut self, built: &Built, extra: TokenStream) -> TokenStream {
+        let mut storage = Storage::default();
+        let mut shaders: Vec<Vec<TokenStream>> = Vec::new();
+        for (output, recipe) in built.outputs.iter().zip(&built.recipes) {
+            shaders.push(output.stages.iter().map(|stage| storage.shader(self, stage, recipe)).collect());
+        }
+        storage.items.extend(extra);
+        let (items, stages) = (storage.items, &shaders[0]);
+        match &built.plan.module {
+            Some(header) => self.module(header, built, &shaders, items),
+            None if built.plan.is_pipeline => quote!({ #items const { [#(#stages),*] } }),
+            None => quote!({ #items const { #(#stages)* } }),
+        }
+    }
+}
+
+/// A literal that takes its type from where it stands.
+fn number(value: impl Into<u64>) -> Literal {
+    Literal::u64_unsuffixed(value.into())
+}

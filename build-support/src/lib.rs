@@ -1,0 +1,58 @@
+//! Compiles GLSL from a build script, in pure Rust, into Rust modules for the `shaderkiln` crate.
+//!
+//! ```no_run
+//! // build.rs
+//! fn main() -> Result<(), shaderkiln_build::Error> {
+//!     shaderkiln_build::Builder::new().dir("shaders").build()
+//! }
+//! ```
+//!
+//! Then `include!(concat!(env!("OUT_DIR"), "/shaders.rs"))` gives `blur_comp::SHADER` for `shaders/blur.comp`, with the
+//! same types and constants as the module form of `include_shader!`, which runs on this crate too.
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `workspace` | Finding shader libraries among the dependencies by asking `cargo metadata`. |
+//! | `hot-reload` | What `shaderkiln`'s feature of that name needs, which turns this one on. |
+
+// The macro and the Builder each turn their arguments into `Declaration`s. From there on there is one path:
+//
+//   manifest + settings  ->  variants  ->  compile (files, library, cache, jobs)  ->  generate
+mod builder;
+mod cache;
+mod compile;
+mod declaration;
+mod error;
+mod expand;
+mod files;
+mod generate;
+mod jobs;
+mod library;
+mod manifest;
+#[cfg(feature = "workspace")]
+mod metadata;
+mod output;
+#[cfg(feature = "hot-reload")]
+mod reload;
+mod settings;
+mod value;
+mod variants;
+mod wire;
+
+pub use builder::{Builder, Module};
+pub use error::Error;
+pub use value::MacroValue;
+
+/// What the macro and hot reload need. It is no part of the public interface.
+#[doc(hidden)]
+pub mod __private {
+    pub use shaderkiln_ir::Stage;
+    pub use shaderkiln_ir::info;
+
+    pub use crate::compile::CompiledStage;
+    pub use crate::declaration::{Declaration, ModuleHeader};
+    pub use crate::expand::expand_macro;
+    #[cfg(feature = "hot-reload")]
+    pub use crate::reload::Reloader;
+    pub use crate::value::{Entry, Kind, Origin, Value};
+}

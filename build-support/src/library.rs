@@ -1,0 +1,44 @@
+//! Shader libraries: crates whose headers others reach as `#include <crate_name/header.glsl>`.
+//!
+//! A library with a `links` key announces its folder from its build script. Cargo tells that to the build scripts of
+//! its dependents, wherever the source came from, and the Builder passes it on to the macro. With the `workspace`
+//! feature, a library needs only `export` in its metadata, and is found by asking Cargo.
+
+use std::env;
+use std::path::PathBuf;
+
+use crate::manifest::Package;
+
+const PREFIX: &str = "DEP_";
+const SUFFIX: &str = "_SHADERKILN_EXPORT";
+
+/// A crate's name as Cargo spells it in a variable, so that case, `-` and `_` make no difference.
+pub(crate) fn normalise(name: &str) -> String {
+    name.to_ascii_uppercase().replace('-', "_")
+}
+
+/// The variables by which libraries have announced themselves to this build script.
+pub(crate) fn announcements() -> impl Iterator<Item = (String, String)> {
+    let variables = env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    variables.filter(|(name, _)| name.starts_with(PREFIX) && name.ends_with(SUFFIX))
+}
+
+/// The folder that the library `name` exports, or what to tell a user who expected one.
+pub(crate) fn find(package: &Package, name: &str) -> Result<PathBuf, String> {
+    let wanted = normalise(name);
+    if let Some((_, folder)) = package.export.as_ref().filter(|(own, _)| normalise(own) == wanted) {
+        return Ok(folder.clone());
+    }
+    match env::var_os(format!("{PREFIX}{wanted}{SUFFIX}")) {
+        Some(folder) => Ok(folder.into()),
+        None => discover(package, name),
+    }
+}
+
+#[cfg(not(feature = "workspace"))]
+fn discover(_: &Package, name: &str) -> Result<PathBuf, String> {
+    Err(format!("if `{name}` is a shader library among the dependencies, turn on shaderkiln's `workspace` feature"))
+}
+
+#[cfg(feature = "workspace")]
+use crate::metadata::discover;

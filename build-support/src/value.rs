@@ -1,0 +1,118 @@
+//! Arguments, before they are understood. The macro, the Builder and the manifest all give theirs in this form, so
+//! each option is checked in one place.
+
+use crate::Error;
+
+/// Where an argument was written, as a number that only its reader understands.
+pub type Origin = Option<usize>;
+
+/// An argument.
+#[derive(Clone, Debug)]
+pub struct Value {
+    /// What it is.
+    pub kind: Kind,
+    /// Where it was written.
+    pub origin: Origin,
+}
+
+/// What a [`Value`] is.
+#[derive(Clone, Debug)]
+pub enum Kind {
+    /// `true` or `false`.
+    Bool(bool),
+    /// A number, in decimal.
+    Number(String),
+    /// A string.
+    Text(String),
+    /// `[a, b]`
+    List(Vec<Value>),
+    /// `{ key = value }`
+    Table(Vec<Entry>),
+}
+
+/// A key and its value.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// The key.
+    pub key: String,
+    /// Where the key was written.
+    pub origin: Origin,
+    /// The value.
+    pub value: Value,
+}
+
+impl Entry {
+    pub(crate) fn new(key: impl Into<String>, kind: Kind) -> Entry {
+        Entry { key: key.into(), origin: None, value: kind.into() }
+    }
+}
+
+impl From<Kind> for Value {
+    fn from(kind: Kind) -> Value {
+        Value { kind, origin: None }
+    }
+}
+
+impl Value {
+    pub(crate) fn expected(&self, what: &str) -> Error {
+        Error::new(self.origin, format!("expected {what}"))
+    }
+
+    pub(crate) fn bool(&self) -> Result<bool, Error> {
+        if let Kind::Bool(value) = self.kind { Ok(value) } else { Err(self.expected("`true` or `false`")) }
+    }
+
+    pub(crate) fn text(&self) -> Result<&str, Error> {
+        if let Kind::Text(text) = &self.kind { Ok(text) } else { Err(self.expected("a string")) }
+    }
+
+    pub(crate) fn list(&self) -> Result<&[Value], Error> {
+        if let Kind::List(items) = &self.kind { Ok(items) } else { Err(self.expected("a list, such as `[a, b]`")) }
+    }
+
+    pub(crate) fn table(&self) -> Result<&[Entry], Error> {
+        let Kind::Table(entries) = &self.kind else { return Err(self.expected("a table, such as `{ NAME = value }`")) };
+        Ok(entries)
+    }
+
+    /// The index of this string among `choices`.
+    pub(crate) fn choice(&self, what: &str, choices: &[&str]) -> Result<usize, Error> {
+        let text = self.text()?;
+        let index = choices.iter().position(|choice| *choice == text);
+        index.ok_or_else(|| Error::unknown(self.origin, what, text, choices))
+    }
+
+    /// What a macro with this value is defined as; `None` leaves it undefined.
+    pub(crate) fn definition(&self) -> Result<Option<String>, Error> {
+        match &self.kind {
+            Kind::Bool(defined) => Ok(defined.then(|| "1".to_owned())),
+            Kind::Number(text) | Kind::Text(text) if !text.contains(['\n', '\r']) => Ok(Some(text.clone())),
+            _ => Err(self.expected("a string of one line, a number, `true` or `false`")),
+        }
+    }
+}
+
+/// The value of a GLSL macro: a string, an integer, `true` for 1, or `false` to leave it undefined.
+#[derive(Clone, Debug)]
+pub struct MacroValue(pub(crate) Kind);
+
+macro_rules! macro_values {
+    ($($kind:ident: $($ty:ty),*;)*) => {$($(
+        impl From<$ty> for MacroValue {
+            fn from(value: $ty) -> MacroValue {
+                MacroValue(Kind::$kind(value.to_string()))
+            }
+        }
+    )*)*};
+}
+
+macro_values! {
+    Text: &str, String;
+    Number: i32, u32, i64, u64, usize;
+}
+
+impl From<bool> for MacroValue {
+    fn from(value: bool) -> MacroValue {
+        MacroValue(Kind::Bool(value))
+    }
+}

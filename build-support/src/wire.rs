@@ -1,0 +1,196 @@
+//! The encoding of cache entries and reload recipes: bincode, field by field.
+//!
+//! Nothing is derived, as a derive crate would slow every user's first build. The encoding has no version of its own,
+//! because only the compiler that wrote a record reads it.
+
+use bincode::config::legacy;
+use shaderkiln_ir::info::*;
+use shaderkiln_ir::{MatrixLayout, Packing, Scalar, Stage};
+
+use crate::compile::{Compiled, CompiledStage, Input, Unit};
+use crate::files::Probe;
+use crate::settings::{CompileSettings, Level};
+
+pub(crate) trait Wire: Sized {
+    fn put(&self, out: &mut Vec<u8>);
+
+    /// Reads one value off the front of `input`.
+    fn take(input: &mut &[u8]) -> Option<Self>;
+
+    fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.put(&mut bytes);
+        bytes
+    }
+}
+
+/// Bytes that are stored in one piece.
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct Bytes(pub Vec<u8>);
+
+macro_rules! primitives {
+    ($($ty:ty),*) => {$(
+        impl Wire for $ty {
+            fn put(&self, out: &mut Vec<u8>) {
+                bincode::encode_into_std_write(self, out, legacy()).expect("a vector takes any write");
+            }
+
+            fn take(input: &mut &[u8]) -> Option<Self> {
+                let (value, length) = bincode::decode_from_slice(input, legacy()).ok()?;
+                *input = &input[length..];
+                Some(value)
+            }
+        }
+    )*};
+}
+
+primitives!(bool, u8, u32, u64, String);
+
+impl Wire for Bytes {
+    fn put(&self, out: &mut Vec<u8>) {
+        (self.0.len() as u64).put(out);
+        out.extend_from_slice(&self.0);
+    }
+
+    fn take(input: &mut &[u8]) -> Option<Self> {
+        let length = u64::take(input)?;
+        Some(Bytes(input.split_off(..length as usize)?.to_vec()))
+    }
+}
+
+impl<T: Wire> Wire for Vec<T> {
+    fn put(&self, out: &mut Vec<u8>) {
+        (self.len() as u32).put(out);
+        for item in self {
+            item.put(out);
+        }
+    }
+
+    fn take(input: &mut &[u8]) -> Option<Self> {
+        let mut items = Vec::new();
+        for _ in 0..u32::take(input)? {
+            items.push(T::take(input)?);
+        }
+        Some(items)
+    }
+}
+
+impl<T: Wire> Wire for Option<T> {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.is_some().put(out);
+        if let Some(value) = self {
+            value.put(out);
+        }
+    }
+
+    fn take(input: &mut &[u8]) -> Option<Self> {
+        Some(if bool::take(input)? { Some(T::take(input)?) } else { None })
+    }
+}
+
+impl<A: Wire, B: Wire> Wire for (A, B) {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.0.put(out);
+        self.1.put(out);
+    }
+
+    fn take(input: &mut &[u8]) -> Option<Self> {
+        Some((A::take(input)?, B::take(input)?))
+    }
+}
+
+impl Wire for [u32; 3] {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.to_vec().put(out);
+    }
+
+    fn take(input: &mut &[u8]) -> Option<Self> {
+        Vec::take(input)?.try_into().ok()
+    }
+}
+
+impl Wire for Element {
+    fn put(&self, out: &mut Vec<u8>) {
+        match *self {
+            Element::Vector(vector) => (0u8, vector).put(out),
+            Element::Matrix(matrix, layout) => (1u8, (matrix, layout)).put(out),
+            Element::Struct(index) => (2u8, index).put(out),
+            Element::Reference(index) => (3u8, index).put(out),
+        }
+    }
+
+    fn take(input: &mut &[u8]) -> Option<Self> {
+        Some(match u8::take(input)? {
+            0 => Element::Vector(Wire::take(input)?),
+            1 => Element::Matrix(Wire::take(input)?, Wire::take(input)?),
+            2 => Element::Struct(Wire::take(input)?),
+            _ => Element::Reference(Wire::take(input)?),
+        })
+    }
+}
+
+/// Enums without fields, each with all its values in the order of their discriminants.
+macro_rules! choices {
+    ($($ty:ty = $all:expr;)*) => {$(
+        impl Wire for $ty {
+            fn put(&self, out: &mut Vec<u8>) {
+                (*self as u8).put(out);
+            }
+
+            fn take(input: &mut &[u8]) -> Option<Self> {
+                $all.get(usize::from(u8::take(input)?)).copied()
+            }
+        }
+    )*};
+}
+
+choices! {
+    DescriptorKind = DescriptorKind::ALL;
+    Level = Level::ALL;
+    Packing = [Packing::Std140, Packing::Std430, Packing::Scalar];
+    Scalar = Scalar::ALL;
+    Stage = Stage::ALL;
+}
+
+/// Structs, with all their fields: one that is left out does not compile.
+macro_rules! records {
+    ($($name:ident { $($field:tt)* })*) => {$(
+        impl $crate::wire::Wire for $name {
+            fn put(&self, out: &mut Vec<u8>) {
+                $(self.$field.put(out);)*
+            }
+
+            fn take(input: &mut &[u8]) -> Option<Self> {
+                Some($name { $($field: $crate::wire::Wire::take(input)?),* })
+            }
+        }
+    )*};
+}
+
+#[cfg(feature = "hot-reload")]
+pub(crate) use records;
+
+records! {
+    Unit { inputs settings }
+    Input { name text stage }
+    CompileSettings { defines include_dirs vulkan_minor level debug_info auto_bind auto_locations }
+    Compiled { probes warnings stages }
+    Probe { name hash }
+    CompiledStage { name spirv reflection }
+    Reflection { stage interface usage capabilities extensions }
+    Interface { descriptors push_constants inputs outputs spec_constants workgroup_size layouts }
+    Descriptor { name type_name set binding kind count layout }
+    PushConstants { layout offset size }
+    Varying { name type_name numeric lengths location locations component }
+    SpecConstant { name id scalar default }
+    Layout { name block packing fields size alignment }
+    Field { name offset shape }
+    Shape { element dimensions }
+    Dimension { length stride }
+    Numeric { scalar columns rows }
+    MatrixLayout { stride row_major }
+    Usage { inputs_read outputs_written builtins_read builtins_written resources shared_memory behaviour }
+    Resource { set binding access }
+    Access { 0 }
+    Behaviour { 0 }
+}

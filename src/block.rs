@@ -1,0 +1,96 @@
+//! What generated types and constants say of themselves.
+
+use crate::Plain;
+
+record! {
+    /// Where a resource is bound. A generated module has one in `bindings` for each descriptor.
+    Binding {
+        /// The descriptor set.
+        set: u32,
+        /// The binding in that set.
+        binding: u32,
+    }
+}
+
+/// A block that ends in an array with no size. The struct holds the members before that array, which starts where the
+/// struct ends.
+pub trait RuntimeArray: Plain + Sized {
+    /// The type of an element.
+    type Element: Plain;
+
+    /// The distance between elements. It may be more than their size.
+    const STRIDE: usize;
+
+    /// The size in bytes of a buffer with `count` elements.
+    fn size_for(count: usize) -> usize {
+        size_of::<Self>() + Self::STRIDE * count
+    }
+
+    /// Writes the whole block at the start of `buffer`.
+    ///
+    /// # Panics
+    ///
+    /// If `buffer` is shorter than [`size_for`](Self::size_for) that many elements.
+    fn write(&self, elements: &[Self::Element], buffer: &mut [u8]) {
+        let (head, tail) = buffer[..Self::size_for(elements.len())].split_at_mut(size_of::<Self>());
+        head.copy_from_slice(self.as_bytes());
+        for (slot, element) in tail.chunks_exact_mut(Self::STRIDE).zip(elements) {
+            slot[..size_of::<Self::Element>()].copy_from_slice(element.as_bytes());
+        }
+    }
+
+    /// The elements in `buffer`, which holds the whole block. [`Plain::from_bytes`] reads the members before them.
+    fn elements(buffer: &[u8]) -> impl Iterator<Item = Self::Element> {
+        buffer.get(size_of::<Self>()..).unwrap_or_default().chunks(Self::STRIDE).map_while(Plain::from_bytes)
+    }
+}
+
+/// A push-constant block. Its members lie at the offsets that the GLSL gives them, even if the first is not at 0.
+pub trait PushConstants: Plain {
+    /// Where its range starts.
+    const OFFSET: u32;
+
+    /// The size of its range.
+    const SIZE: u32;
+
+    /// The bytes to push at [`OFFSET`](Self::OFFSET).
+    fn push_bytes(&self) -> &[u8] {
+        &self.as_bytes()[Self::OFFSET as usize..][..Self::SIZE as usize]
+    }
+}
+
+/// The inputs of a vertex shader, interleaved in one buffer. The stride is the size of the struct.
+pub trait VertexLayout: Plain {
+    /// One for each input, and for each column and element of one that is a matrix or an array.
+    const ATTRIBUTES: &'static [VertexAttribute];
+}
+
+record! {
+    /// An attribute of a [`VertexLayout`].
+    VertexAttribute {
+        /// The location that the shader reads.
+        location: u32,
+        /// Where it starts in the struct.
+        offset: u32,
+        /// Its format, as the number of a `VkFormat`.
+        vk_format: i32,
+    }
+}
+
+/// Values for a shader's specialisation constants. Its `Default` has those that the shader gives them.
+pub trait Specialization: Plain + Default {
+    /// Where each constant lies in the struct's bytes.
+    const ENTRIES: &'static [SpecEntry];
+}
+
+record! {
+    /// A constant of a [`Specialization`].
+    SpecEntry {
+        /// Its `constant_id`.
+        id: u32,
+        /// Where it starts in the struct.
+        offset: u32,
+        /// Its size in bytes.
+        size: u32,
+    }
+}

@@ -1,0 +1,222 @@
+//! What a shader declares, and what its compiled code does.
+//!
+//! The declarations are the same at every optimisation level, and include those that the code never uses. Names are
+//! spelled as in the GLSL. Offsets, strides and sizes are in bytes. Where a specialisation constant gives a length or
+//! a size, the figure is that of its default.
+
+record! {
+    /// What is known of a [`Shader`](crate::Shader).
+    ShaderInfo {
+        /// Its pipeline stage.
+        stage: Stage,
+        /// The size of a workgroup, in a compute, task or mesh shader.
+        workgroup_size: Option<[u32; 3]>,
+        /// The descriptors that it declares, in the order of the source. Several may share a set and binding.
+        descriptors: &'static [Descriptor],
+        /// The push constants that it declares.
+        push_constants: Option<PushRange>,
+        /// The inputs that it declares, without the built-in ones. A block gives one for each member.
+        inputs: &'static [Varying],
+        /// The outputs that it declares, likewise.
+        outputs: &'static [Varying],
+        /// The specialisation constants that it declares.
+        spec_constants: &'static [SpecConstant],
+        /// The system values and other built-in variables that its code reads, by their names in SPIR-V.
+        builtins_read: &'static [&'static str],
+        /// The built-in variables that its code writes, likewise.
+        builtins_written: &'static [&'static str],
+        /// The bytes of shared memory that its code uses.
+        shared_memory: u32,
+        /// Whether its code may discard a fragment, or demote it to a helper.
+        discards: bool,
+        /// Whether its code takes derivatives, perhaps by sampling with an implicit level of detail.
+        uses_derivatives: bool,
+        /// Whether its code has a control barrier or a memory barrier.
+        uses_barriers: bool,
+        /// The capabilities that its SPIR-V declares, by name.
+        capabilities: &'static [&'static str],
+        /// The extensions that its SPIR-V declares.
+        extensions: &'static [&'static str],
+        ..
+        inputs_read: &'static [(u32, u32)],
+        outputs_written: &'static [(u32, u32)],
+    }
+}
+
+impl ShaderInfo {
+    /// The first descriptor with this name.
+    pub fn descriptor(&self, name: &str) -> Option<&'static Descriptor> {
+        self.descriptors.iter().find(|descriptor| descriptor.name == name)
+    }
+
+    /// Whether its code reads the input at `location`. Between linked stages, locations are not the declared ones.
+    pub const fn reads_input(&self, location: u32) -> bool {
+        covers(self.inputs_read, location)
+    }
+
+    /// Whether its code writes the output at `location`. Between linked stages, locations are not the declared ones.
+    pub const fn writes_output(&self, location: u32) -> bool {
+        covers(self.outputs_written, location)
+    }
+}
+
+const fn covers(mut ranges: &[(u32, u32)], location: u32) -> bool {
+    while let [(first, count), rest @ ..] = ranges {
+        if location >= *first && location - *first < *count {
+            return true;
+        }
+        ranges = rest;
+    }
+    false
+}
+
+/// A pipeline stage.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[allow(missing_docs, reason = "Vulkan's own names")]
+#[non_exhaustive]
+pub enum Stage {
+    Vertex,
+    TessControl,
+    TessEvaluation,
+    Geometry,
+    Task,
+    Mesh,
+    Fragment,
+    Compute,
+    RayGeneration,
+    Intersection,
+    AnyHit,
+    ClosestHit,
+    Miss,
+    Callable,
+}
+
+record! {
+    /// A resource that the application binds.
+    Descriptor {
+        /// The variable's name, or the block's if it has no instance name.
+        name: &'static str,
+        /// The GLSL type of one element, such as `sampler2D`, or the block's name.
+        type_name: &'static str,
+        /// Its descriptor set.
+        set: u32,
+        /// Its binding in that set.
+        binding: u32,
+        /// What is bound there.
+        kind: DescriptorKind,
+        /// How many: 1 unless it is an array, and `None` for an array with no size.
+        count: Option<u32>,
+        /// For a buffer, how its block lies in memory.
+        layout: Option<&'static Layout>,
+        /// How the code uses this binding, through any descriptor that is declared there.
+        access: Access,
+    }
+}
+
+/// Vulkan's descriptor types, as far as a shader can tell them apart.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[allow(missing_docs, reason = "Vulkan's own names")]
+#[non_exhaustive]
+pub enum DescriptorKind {
+    Sampler,
+    CombinedImageSampler,
+    SampledImage,
+    StorageImage,
+    UniformTexelBuffer,
+    StorageTexelBuffer,
+    UniformBuffer,
+    StorageBuffer,
+    InputAttachment,
+    AccelerationStructure,
+    Tensor,
+}
+
+record! {
+    /// How a shader's code uses a binding. Optimising may remove a use.
+    Access {
+        /// Whether it uses it at all, if only to ask its size.
+        is_used: bool,
+        /// Whether it reads its contents.
+        reads: bool,
+        /// Whether it writes its contents.
+        writes: bool,
+        /// Whether it does either by an atomic operation.
+        is_atomic: bool,
+    }
+}
+
+record! {
+    /// How a block or a struct lies in memory.
+    Layout {
+        /// Its name.
+        name: &'static str,
+        /// Where its last member ends. If that is a runtime array, this is where it starts.
+        size: u32,
+        /// If it ends in a runtime array, what each element adds to the size.
+        runtime_stride: Option<u32>,
+        /// Its members, in the order of the source.
+        members: &'static [Member],
+    }
+}
+
+record! {
+    /// A member of a [`Layout`].
+    Member {
+        /// Its name.
+        name: &'static str,
+        /// Its GLSL type, such as `vec3[2]`.
+        type_name: &'static str,
+        /// Where it starts.
+        offset: u32,
+        /// For each array dimension, outermost first, the distance between elements.
+        array_strides: &'static [u32],
+        /// For a matrix or an array of them, the distance between columns, or between rows if it is row-major.
+        matrix_stride: Option<u32>,
+        /// Whether it is a row-major matrix or an array of them.
+        is_row_major: bool,
+        /// For a struct or an array of them, how that lies in memory.
+        layout: Option<&'static Layout>,
+    }
+}
+
+record! {
+    /// A push-constant block, and the range that a pipeline layout needs for it.
+    PushRange {
+        /// Where its first member starts, rounded down to a multiple of 4.
+        offset: u32,
+        /// The bytes from there to the end of its last member, rounded up to a multiple of 4.
+        size: u32,
+        /// How the block lies in memory. Its offsets count from 0, not from the start of the range.
+        layout: &'static Layout,
+    }
+}
+
+record! {
+    /// An input or output of a stage.
+    Varying {
+        /// The variable's name, or the member's.
+        name: &'static str,
+        /// Its GLSL type, without the array dimension that counts a primitive's vertices.
+        type_name: &'static str,
+        /// Its first location.
+        location: u32,
+        /// How many locations it takes.
+        locations: u32,
+        /// Its first component in each location.
+        component: u32,
+    }
+}
+
+record! {
+    /// A value that the application may set when it creates a pipeline.
+    SpecConstant {
+        /// Its name. One that only sizes the workgroup is `local_size_x`, `local_size_y` or `local_size_z`.
+        name: &'static str,
+        /// Its GLSL type.
+        type_name: &'static str,
+        /// Its `constant_id`.
+        id: u32,
+        /// The bits of its default, zero-extended.
+        default_bits: u64,
+    }
+}
