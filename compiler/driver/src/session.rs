@@ -112,7 +112,8 @@ impl<'a> Session<'a> {
         let text =
             self.check(text.map_err(|error| Diagnostic::error(Loc::NONE, format!("cannot read the file: {error}"))))?;
         let input = Input { path: source.path(), text, options: &options, includer: &mut self.files };
-        let preprocessed = glsl::preprocess::preprocess(input, |_, _| false, &mut self.sources, &mut self.found)?;
+        let preprocessed =
+            glsl::preprocess::preprocess(input, glsl::extensions::is_supported, &mut self.sources, &mut self.found)?;
         Some((preprocessed, options))
     }
 
@@ -124,8 +125,7 @@ impl<'a> Session<'a> {
             return self.fail(Diagnostic::error(Loc::NONE, "cannot tell the shader's stage").with_help(help));
         };
         options.binding_bases = self.options.binding_bases_in(stage);
-        let _ = options;
-        let mut module: Module = self.fail(Diagnostic::error(Loc::NONE, "this build has no parser"))?;
+        let mut module = glsl::translate(preprocessed, stage, &options, &mut self.found)?;
         if self.options.passes.verify
             && let Err(error) = shaderkiln_ir::verify(&module)
         {

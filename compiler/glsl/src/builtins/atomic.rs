@@ -1,0 +1,269 @@
+//! Atomic operations and barriers.
+
+use shaderkiln_ir::Scalar::{self, *};
+use shaderkiln_ir::spv::{Capability, MemorySemantics as Semantics, Opcode, Scope, StorageClass};
+use shaderkiln_ir::{Stage, Type};
+
+use super::Action::Custom;
+use super::{Group, Overload};
+use crate::extensions::{Gate, Stages};
+use crate::front::{Checked, Checker};
+use crate::tree::{ExprId, Marks};
+
+const INTEGERS: &[Scalar] = &[U32, I32, U64, I64];
+const NUMBERS: &[Scalar] = &[U32, I32, U64, I64, F32, F64, F16];
+pub(super) const SCOPED: Gate = gate!(KHR_memory_scope_semantics);
+const SYNCHRONISED: Stages = Stages::WORKGROUP.with(stages!(TessControl));
+
+#[rustfmt::skip]
+pub(super) const FUNCTIONS: &[Group] = &[
+    functions! { gate!(430, 0, ARB_shader_storage_buffer_object | ARB_compute_shader), Stages::ALL;
+        "atomicAdd" "atomicMin" "atomicMax" "atomicExchange": "highp S(ref S,S)", NUMBERS => Custom(atomic);
+        "atomicAnd" "atomicOr" "atomicXor": "highp S(ref S,S)", INTEGERS => Custom(atomic);
+        "atomicCompSwap": "highp S(ref S,S,S)", INTEGERS => Custom(atomic);
+    },
+    functions! { SCOPED, Stages::ALL;
+        "atomicAdd" "atomicMin" "atomicMax" "atomicExchange": "highp S(ref S,S,int,int,int)", NUMBERS => Custom(atomic);
+        "atomicAnd" "atomicOr" "atomicXor": "highp S(ref S,S,int,int,int)", INTEGERS => Custom(atomic);
+        "atomicCompSwap": "highp S(ref S,S,S,int,int,int,int,int)", INTEGERS => Custom(atomic);
+        "atomicLoad": "highp S(ref S,int,int,int)", NUMBERS => Custom(atomic);
+        "atomicStore": "void(ref S,S,int,int,int)", NUMBERS => Custom(atomic);
+        "controlBarrier": "void(int,int,int,int)" => Custom(scoped_barrier);
+        "memoryBarrier": "void(int,int,int)" => Custom(scoped_barrier);
+    },
+    functions! { Gate::OPEN, SYNCHRONISED;
+        "barrier": "void()" => Custom(barrier);
+    },
+    functions! { gate!(400, 0, ARB_shader_image_load_store | ARB_compute_shader), Stages::ALL;
+        "memoryBarrier" "memoryBarrierBuffer" "memoryBarrierImage" "memoryBarrierAtomicCounter": "void()" => Custom(barrier);
+    },
+    functions! { Gate::OPEN, Stages::WORKGROUP;
+        "memoryBarrierShared" "groupMemoryBarrier": "void()" => Custom(barrier);
+    },
+    functions! { gate!(KHR_shader_subgroup_basic), Stages::ALL;
+        "subgroupBarrier" "subgroupMemoryBarrier" "subgroupMemoryBarrierBuffer" "subgroupMemoryBarrierImage": "void()" => Custom(barrier);
+    },
+    functions! { gate!(KHR_shader_subgroup_basic), Stages::WORKGROUP;
+        "subgroupMemoryBarrierShared": "void()" => Custom(barrier);
+    },
+    functions! { gate!(EXT_split_barrier), Stages::WORKGROUP;
+        "controlBarrierArrive" "controlBarrierWait": "void()" => Custom(barrier);
+        "controlBarrierArrive" "controlBarrierWait": "void(int,int,int,int)" => Custom(scoped_barrier);
+    },
+];
+
+// `SPV_EXT_split_barrier` is newer than the grammar behind our tables.
+const SPLIT_BARRIER: Capability = Capability(6141);
+const BARRIER_ARRIVE: Opcode = Opcode(6142);
+const BARRIER_WAIT: Opcode = Opcode(6143);
+
+const BUFFER: u32 = Semantics::UniformMemory.0;
+const SHARED: u32 = Semantics::WorkgroupMemory.0;
+const IMAGE: u32 = Semantics::ImageMemory.0;
+const OUTPUT: u32 = Semantics::OutputMemory.0;
+const ACQUIRE: u32 = Semantics::Acquire.0;
+const RELEASE: u32 = Semantics::Release.0;
+const BOTH: u32 = Semantics::AcquireRelease.0;
+const AVAILABLE: u32 = Semantics::MakeAvailable.0;
+const VISIBLE: u32 = Semantics::MakeVisible.0;
+const VOLATILE: u32 = Semantics::Volatile.0;
+
+impl Checker<'_> {
+    /// The widest scope that needs no device feature.
+    pub(crate) fn default_scope(&self) -> Scope {
+        if self.module.info.vulkan_memory_model { Scope::QueueFamily } else { Scope::Device }
+    }
+
+    fn require_memory_model(&self, expr: ExprId, what: &str) -> Checked<()> {
+        if !self.module.info.vulkan_memory_model {
+            return Err(fault!(self.tree[expr].span, "{what} needs the Vulkan memory model")
+                .help("add `#pragma use_vulkan_memory_model`"));
+        }
+        Ok(())
+    }
+
+    /// A scope argument as an operand.
+    fn scope_operand(&mut self, arg: ExprId) -> Checked<ExprId> {
+        let scope = Scope(self.unsigned_constant(arg, "a scope")?);
+        match scope {
+            Scope::QueueFamily => self.require_memory_model(arg, "this scope")?,
+            Scope::Device if self.module.info.vulkan_memory_model => {
+                self.add_capability(Capability::VulkanMemoryModelDeviceScope)
+            }
+            Scope::Device | Scope::Workgroup | Scope::Subgroup | Scope::Invocation | Scope::ShaderCallKHR => {}
+            _ => refuse!(self.tree[arg].span, "{} is not a scope", scope.0),
+        }
+        Ok(self.unsigned(scope.0))
+    }
+
+    /// The storage and ordering arguments as one word. `orders` are those that the operation may have.
+    fn semantics(&mut self, storage: ExprId, ordering: ExprId, orders: u32) -> Checked<u32> {
+        let (classes, bits) = (
+            self.unsigned_constant(storage, "the storage semantics")?,
+            self.unsigned_constant(ordering, "the semantics")?,
+        );
+        let (order, span) = (bits & (ACQUIRE | RELEASE | BOTH), self.tree[ordering].span);
+        if classes & !(BUFFER | SHARED | IMAGE | OUTPUT) != 0 {
+            refuse!(self.tree[storage].span, "this is not a set of `gl_StorageSemantics` values");
+        }
+        if bits & !(orders | AVAILABLE | VISIBLE) != 0 || order.count_ones() > 1 {
+            refuse!(span, "this operation cannot have these semantics");
+        }
+        if (bits & AVAILABLE != 0 && order & (RELEASE | BOTH) == 0)
+            || (bits & VISIBLE != 0 && order & (ACQUIRE | BOTH) == 0)
+        {
+            refuse!(span, "making writes available needs a release, and making them visible an acquire");
+        }
+        if (bits | classes) & (AVAILABLE | VISIBLE | VOLATILE | OUTPUT) != 0 {
+            self.require_memory_model(ordering, "this semantics")?;
+        }
+        // Vulkan wants both an order and a storage class, or neither: one alone orders nothing.
+        Ok(if order == 0 || classes == 0 { bits & VOLATILE } else { classes | bits })
+    }
+
+    /// The atomic `operation`, such as `Add`, on a `scalar` at `pointer`. `args` are its data, then any scope and
+    /// semantics.
+    pub(super) fn atomic_instruction(
+        &mut self,
+        operation: &str,
+        scalar: Scalar,
+        pointer: ExprId,
+        marks: Marks,
+        args: &[ExprId],
+    ) -> Checked<ExprId> {
+        let kind = self.kind_index(Type::scalar(scalar));
+        let (opcode, data, orders) = match operation {
+            "Add" => {
+                ([Opcode::AtomicFAddEXT, Opcode::AtomicIAdd, Opcode::AtomicIAdd][kind], 1, ACQUIRE | RELEASE | BOTH)
+            }
+            "Min" => {
+                ([Opcode::AtomicFMinEXT, Opcode::AtomicSMin, Opcode::AtomicUMin][kind], 1, ACQUIRE | RELEASE | BOTH)
+            }
+            "Max" => {
+                ([Opcode::AtomicFMaxEXT, Opcode::AtomicSMax, Opcode::AtomicUMax][kind], 1, ACQUIRE | RELEASE | BOTH)
+            }
+            "And" => (Opcode::AtomicAnd, 1, ACQUIRE | RELEASE | BOTH),
+            "Or" => (Opcode::AtomicOr, 1, ACQUIRE | RELEASE | BOTH),
+            "Xor" => (Opcode::AtomicXor, 1, ACQUIRE | RELEASE | BOTH),
+            "Exchange" => (Opcode::AtomicExchange, 1, ACQUIRE | RELEASE | BOTH),
+            "CompSwap" => (Opcode::AtomicCompareExchange, 2, ACQUIRE | RELEASE | BOTH),
+            "Load" => (Opcode::AtomicLoad, 0, ACQUIRE),
+            _ => (Opcode::AtomicStore, 1, RELEASE),
+        };
+        let volatile = if marks.has(Marks::VOLATILE) && self.module.info.vulkan_memory_model { VOLATILE } else { 0 };
+        let (scope, mut semantics) = match args[data..] {
+            [scope, storage, ordering, ..] => {
+                (self.scope_operand(scope)?, vec![self.semantics(storage, ordering, orders | VOLATILE)?])
+            }
+            _ => (self.unsigned(self.default_scope().0), vec![0]),
+        };
+        if opcode == Opcode::AtomicCompareExchange {
+            semantics.push(match args[data..] {
+                [_, _, _, storage, ordering] => self.semantics(storage, ordering, ACQUIRE | VOLATILE)?,
+                _ => 0,
+            });
+        }
+        let mut operands = vec![pointer, scope];
+        operands.extend(semantics.into_iter().map(|word| self.unsigned(word | volatile)));
+        operands.extend(args[..data].iter().rev());
+        let result = self.generic(
+            opcode,
+            if opcode == Opcode::AtomicStore { Type::VOID } else { Type::scalar(scalar) },
+            &operands,
+        );
+        let in_order: Vec<ExprId> = [pointer].into_iter().chain(args[..data].iter().copied()).collect();
+        Ok(self.after(&in_order, result))
+    }
+
+    /// Checks that the extension for this operation on this type is enabled.
+    pub(super) fn require_atomic(&self, name: &str, scalar: Scalar) -> Checked<()> {
+        let gate = match scalar {
+            I64 | U64 => gate!(
+                EXT_shader_atomic_int64 | NV_shader_atomic_int64 | EXT_shader_image_int64 | KHR_memory_scope_semantics
+            ),
+            F32 if name == "imageAtomicExchange" => Gate::OPEN,
+            F32 | F64 if !name.ends_with("Min") && !name.ends_with("Max") => gate!(EXT_shader_atomic_float),
+            F16 | F32 | F64 => gate!(EXT_shader_atomic_float2),
+            _ => Gate::OPEN,
+        };
+        self.require(&gate, self.span, format_args!("`{name}` on `{}`", self.type_name(Type::scalar(scalar))))
+    }
+}
+
+fn atomic(checker: &mut Checker, call: &Overload, args: &[ExprId]) -> Checked<ExprId> {
+    use StorageClass as Class;
+    let (place, scalar) = (checker.tree.arg(args[0], 0), call.generic.component().unwrap_or(U32));
+    checker.require_atomic(call.name, scalar)?;
+    let storage = checker.tree.storage(place);
+    if !matches!(
+        storage,
+        Some(Class::StorageBuffer | Class::PhysicalStorageBuffer | Class::Workgroup | Class::TaskPayloadWorkgroupEXT)
+    ) {
+        refuse!(checker.tree[place].span, "`{}` works only on buffer and shared memory", call.name);
+    }
+    if call.name != "atomicLoad" {
+        checker.check_writable(place)?;
+    }
+    if call.name != "atomicStore" {
+        checker.check_readable(place)?;
+    }
+    checker.atomic_instruction(&call.name["atomic".len()..], scalar, args[0], checker.tree[place].marks, &args[1..])
+}
+
+fn barrier_opcode(checker: &mut Checker, name: &str) -> Opcode {
+    match name {
+        "barrier" | "controlBarrier" | "subgroupBarrier" => Opcode::ControlBarrier,
+        "controlBarrierArrive" | "controlBarrierWait" => {
+            checker.module.info.extensions.push("SPV_EXT_split_barrier".to_owned());
+            checker.add_capability(SPLIT_BARRIER);
+            if name.ends_with("Wait") { BARRIER_WAIT } else { BARRIER_ARRIVE }
+        }
+        _ => Opcode::MemoryBarrier,
+    }
+}
+
+fn barrier(checker: &mut Checker, call: &Overload, _: &[ExprId]) -> Checked<ExprId> {
+    let (device, workgroup, subgroup) = (checker.default_scope().0, Scope::Workgroup.0, Scope::Subgroup.0);
+    let everything = BOTH | BUFFER | SHARED | IMAGE;
+    let words: &[u32] = match call.name {
+        "barrier" if checker.stage == Stage::TessControl => {
+            checker.require_top_of_main("barrier")?;
+            if checker.module.info.vulkan_memory_model {
+                &[workgroup, workgroup, BOTH | OUTPUT]
+            } else {
+                &[workgroup, Scope::Invocation.0, 0]
+            }
+        }
+        "barrier" => &[workgroup, workgroup, BOTH | SHARED],
+        "controlBarrierArrive" => &[workgroup, workgroup, RELEASE | SHARED],
+        "controlBarrierWait" => &[workgroup, workgroup, ACQUIRE | SHARED],
+        "memoryBarrier" => &[device, everything],
+        "memoryBarrierBuffer" | "memoryBarrierAtomicCounter" => &[device, BOTH | BUFFER],
+        "memoryBarrierImage" => &[device, BOTH | IMAGE],
+        "memoryBarrierShared" => &[device, BOTH | SHARED],
+        "groupMemoryBarrier" => &[workgroup, everything],
+        "subgroupBarrier" => &[subgroup, subgroup, everything],
+        "subgroupMemoryBarrier" => &[subgroup, everything],
+        "subgroupMemoryBarrierBuffer" => &[subgroup, BOTH | BUFFER],
+        "subgroupMemoryBarrierImage" => &[subgroup, BOTH | IMAGE],
+        _ => &[subgroup, BOTH | SHARED],
+    };
+    if words[0] == subgroup {
+        checker.add_capability(Capability::GroupNonUniform);
+    }
+    let operands: Vec<ExprId> = words.iter().map(|&word| checker.unsigned(word)).collect();
+    let opcode = barrier_opcode(checker, call.name);
+    Ok(checker.generic(opcode, Type::VOID, &operands))
+}
+
+fn scoped_barrier(checker: &mut Checker, call: &Overload, args: &[ExprId]) -> Checked<ExprId> {
+    let (scopes, rest) = args.split_at(args.len() - 2);
+    let mut operands = scopes.iter().map(|&scope| checker.scope_operand(scope)).collect::<Checked<Vec<ExprId>>>()?;
+    let semantics = checker.semantics(rest[0], rest[1], ACQUIRE | RELEASE | BOTH)?;
+    if semantics == 0 && call.name == "memoryBarrier" {
+        refuse!(checker.span, "a memory barrier needs a storage class, and acquire or release semantics");
+    }
+    operands.push(checker.unsigned(semantics));
+    let opcode = barrier_opcode(checker, call.name);
+    Ok(checker.generic(opcode, Type::VOID, &operands))
+}

@@ -1,0 +1,99 @@
+//! Built-in constants.
+
+use shaderkiln_ir::{Op, Scalar, Type, Value};
+
+use crate::extensions::Gate;
+use crate::front::Checker;
+
+/// Each group's gate and type, then its names without their `gl_` and their values. The limits are those that glslc
+/// assumes, as no device is known while compiling.
+#[rustfmt::skip]
+const CONSTANTS: &[(Gate, Scalar, &[(&str, i32)])] = &[
+    (Gate::OPEN, Scalar::I32, &[
+        ("MaxVertexAttribs", 16), ("MaxVertexUniformComponents", 4096), ("MaxVertexUniformVectors", 256),
+        ("MaxVertexOutputComponents", 64), ("MaxVertexOutputVectors", 16), ("MaxVertexTextureImageUnits", 16),
+        ("MaxVaryingComponents", 60), ("MaxVaryingFloats", 60), ("MaxVaryingVectors", 15),
+        ("MaxFragmentInputComponents", 128), ("MaxFragmentInputVectors", 15),
+        ("MaxFragmentUniformComponents", 1024), ("MaxFragmentUniformVectors", 256),
+        ("MaxDrawBuffers", 8), ("MaxDualSourceDrawBuffersEXT", 1), ("MaxSamples", 4), ("MaxViewports", 16),
+        ("MaxTextureImageUnits", 16), ("MaxCombinedTextureImageUnits", 80),
+        ("MinProgramTexelOffset", -8), ("MaxProgramTexelOffset", 7),
+        ("MaxClipDistances", 8), ("MaxCullDistances", 8), ("MaxCombinedClipAndCullDistances", 8),
+        ("MaxImageUnits", 8), ("MaxImageSamples", 0), ("MaxCombinedImageUniforms", 8),
+        ("MaxCombinedImageUnitsAndFragmentOutputs", 8), ("MaxCombinedShaderOutputResources", 8),
+        ("MaxVertexImageUniforms", 0), ("MaxTessControlImageUniforms", 0), ("MaxTessEvaluationImageUniforms", 0),
+        ("MaxGeometryImageUniforms", 0), ("MaxFragmentImageUniforms", 8), ("MaxComputeImageUniforms", 8),
+        ("MaxComputeUniformComponents", 512), ("MaxComputeTextureImageUnits", 16),
+        ("MaxGeometryInputComponents", 64), ("MaxGeometryOutputComponents", 128), ("MaxGeometryOutputVertices", 256),
+        ("MaxGeometryTextureImageUnits", 16), ("MaxGeometryTotalOutputComponents", 1024),
+        ("MaxGeometryUniformComponents", 512), ("MaxGeometryVaryingComponents", 60),
+        ("MaxTessControlInputComponents", 128), ("MaxTessControlOutputComponents", 128),
+        ("MaxTessControlTextureImageUnits", 16), ("MaxTessControlUniformComponents", 1024),
+        ("MaxTessControlTotalOutputComponents", 4096), ("MaxTessEvaluationInputComponents", 128),
+        ("MaxTessEvaluationOutputComponents", 128), ("MaxTessEvaluationTextureImageUnits", 16),
+        ("MaxTessEvaluationUniformComponents", 1024), ("MaxTessPatchComponents", 120),
+        ("MaxPatchVertices", 32), ("MaxTessGenLevel", 64),
+        ("MaxTransformFeedbackBuffers", 4), ("MaxTransformFeedbackInterleavedComponents", 64),
+        ("MaxVertexAtomicCounters", 0), ("MaxTessControlAtomicCounters", 0), ("MaxTessEvaluationAtomicCounters", 0),
+        ("MaxGeometryAtomicCounters", 0), ("MaxFragmentAtomicCounters", 8), ("MaxComputeAtomicCounters", 8),
+        ("MaxCombinedAtomicCounters", 8), ("MaxAtomicCounterBindings", 1), ("MaxAtomicCounterBufferSize", 32),
+        ("MaxVertexAtomicCounterBuffers", 0), ("MaxTessControlAtomicCounterBuffers", 0),
+        ("MaxTessEvaluationAtomicCounterBuffers", 0), ("MaxGeometryAtomicCounterBuffers", 0),
+        ("MaxFragmentAtomicCounterBuffers", 0), ("MaxComputeAtomicCounterBuffers", 1),
+        ("MaxCombinedAtomicCounterBuffers", 1),
+    ]),
+    (Gate::DESKTOP, Scalar::I32, &[
+        ("MaxLights", 8), ("MaxClipPlanes", 6), ("MaxTextureUnits", 2), ("MaxTextureCoords", 8),
+    ]),
+    (gate!(KHR_memory_scope_semantics | KHR_cooperative_matrix), Scalar::I32, &[
+        ("ScopeDevice", 1), ("ScopeWorkgroup", 2), ("ScopeSubgroup", 3), ("ScopeInvocation", 4),
+        ("ScopeQueueFamily", 5), ("ScopeShaderCallEXT", 6),
+        ("SemanticsRelaxed", 0), ("SemanticsAcquire", 0x2), ("SemanticsRelease", 0x4), ("SemanticsAcquireRelease", 0x8),
+        ("SemanticsMakeAvailable", 0x2000), ("SemanticsMakeVisible", 0x4000), ("SemanticsVolatile", 0x8000),
+        ("StorageSemanticsNone", 0), ("StorageSemanticsBuffer", 0x40), ("StorageSemanticsShared", 0x100),
+        ("StorageSemanticsImage", 0x800), ("StorageSemanticsOutput", 0x1000),
+    ]),
+    (gate!(KHR_cooperative_matrix), Scalar::I32, &[
+        ("MatrixUseA", 0), ("MatrixUseB", 1), ("MatrixUseAccumulator", 2), ("MatrixOperandsSaturatingAccumulation", 0x10),
+        ("CooperativeMatrixLayoutRowMajor", 0), ("CooperativeMatrixLayoutColumnMajor", 1),
+        ("CooperativeMatrixLayoutRowBlockedInterleavedARM", 4202),
+        ("CooperativeMatrixLayoutColumnBlockedInterleavedARM", 4203),
+    ]),
+    (gate!(EXT_ray_tracing | EXT_ray_query), Scalar::U32, &[
+        ("RayFlagsNoneEXT", 0), ("RayFlagsOpaqueEXT", 1), ("RayFlagsNoOpaqueEXT", 2),
+        ("RayFlagsTerminateOnFirstHitEXT", 4), ("RayFlagsSkipClosestHitShaderEXT", 8),
+        ("RayFlagsCullBackFacingTrianglesEXT", 16), ("RayFlagsCullFrontFacingTrianglesEXT", 32),
+        ("RayFlagsCullOpaqueEXT", 64), ("RayFlagsCullNoOpaqueEXT", 128),
+        ("RayFlagsSkipTrianglesEXT", 256), ("RayFlagsSkipAABBEXT", 512), ("RayFlagsForceOpacityMicromap2StateEXT", 1024),
+        ("HitKindFrontFacingTriangleEXT", 254), ("HitKindBackFacingTriangleEXT", 255),
+    ]),
+    (gate!(EXT_ray_query), Scalar::U32, &[
+        ("RayQueryCandidateIntersectionEXT", 0), ("RayQueryCommittedIntersectionEXT", 1),
+        ("RayQueryCommittedIntersectionNoneEXT", 0), ("RayQueryCommittedIntersectionTriangleEXT", 1),
+        ("RayQueryCommittedIntersectionGeneratedEXT", 2),
+        ("RayQueryCandidateIntersectionTriangleEXT", 0), ("RayQueryCandidateIntersectionAABBEXT", 1),
+    ]),
+    (gate!(EXT_fragment_shading_rate), Scalar::I32, &[
+        ("ShadingRateFlag2VerticalPixelsEXT", 1), ("ShadingRateFlag4VerticalPixelsEXT", 2),
+        ("ShadingRateFlag2HorizontalPixelsEXT", 4), ("ShadingRateFlag4HorizontalPixelsEXT", 8),
+    ]),
+];
+
+impl Checker<'_> {
+    /// The constant `gl_` + `name`, and its gate.
+    pub(super) fn builtin_constant(&mut self, name: &str) -> Option<(Value, Gate)> {
+        let vector = match name {
+            "MaxComputeWorkGroupCount" => Some([65535; 3]),
+            "MaxComputeWorkGroupSize" => Some([1024, 1024, 64]),
+            _ => None,
+        };
+        if let Some(parts) = vector {
+            let parts = parts.map(|part| self.module.constant_i32(part));
+            return Some((self.module.fold(Op::Construct, Type::vector(Scalar::I32, 3), &parts)?, Gate::OPEN));
+        }
+        CONSTANTS.iter().find_map(|&(gate, scalar, group)| {
+            let &(_, value) = group.iter().find(|constant| constant.0 == name)?;
+            Some((self.module.constant(Type::scalar(scalar), value as u64), gate))
+        })
+    }
+}

@@ -1,0 +1,198 @@
+//! Operations across a subgroup.
+
+use shaderkiln_ir::Scalar::{F16, F32, F64, I16, I32, I64, U16, U32, U64};
+use shaderkiln_ir::spv::{Capability, GroupOperation as Operation, Opcode as O};
+use shaderkiln_ir::{Alu, Scalar, Type};
+
+use super::Action::{Custom, Extended, Generic, Subgroup};
+use super::maths::{INTEGERS_AND_BOOL, NUMBERS, NUMBERS_AND_BOOL as ANY};
+use super::{Group, Overload};
+use crate::extensions::{NEVER, Stages};
+use crate::front::{Checked, Checker};
+use crate::tree::ExprId;
+
+const ALL: Stages = Stages::ALL;
+const WORDS: &[Scalar] = &[F32, I32, U32];
+const AMD_TYPES: &[Scalar] = &[F32, I32, U32, F64, I64, U64, F16, I16, U16];
+const AMD_BALLOT: &str = "SPV_AMD_shader_ballot";
+
+#[rustfmt::skip]
+pub(super) const FUNCTIONS: &[Group] = &[
+    functions! { gate!(KHR_shader_subgroup_basic), ALL;
+        "subgroupElect": "bool()" => Subgroup(O::GroupNonUniformElect, None);
+    },
+    functions! { gate!(KHR_shader_subgroup_vote), ALL;
+        "subgroupAll": "bool(bool)" => Subgroup(O::GroupNonUniformAll, None);
+        "subgroupAny": "bool(bool)" => Subgroup(O::GroupNonUniformAny, None);
+        "subgroupAllEqual": "bool(T)", ANY => Subgroup(O::GroupNonUniformAllEqual, None);
+    },
+    functions! { gate!(KHR_shader_subgroup_ballot), ALL;
+        "subgroupBroadcast": "T(T,uint)", ANY => Custom(broadcast);
+        "subgroupBroadcastFirst": "T(T)", ANY => Subgroup(O::GroupNonUniformBroadcastFirst, None);
+        "subgroupBallot": "highp uvec4(bool)" => Subgroup(O::GroupNonUniformBallot, None);
+        "subgroupInverseBallot": "bool(uvec4)" => Subgroup(O::GroupNonUniformInverseBallot, None);
+        "subgroupBallotBitExtract": "bool(uvec4,uint)" => Subgroup(O::GroupNonUniformBallotBitExtract, None);
+        "subgroupBallotBitCount": "uint(uvec4)" => Subgroup(O::GroupNonUniformBallotBitCount, Some(Operation::Reduce));
+        "subgroupBallotInclusiveBitCount": "uint(uvec4)" => Subgroup(O::GroupNonUniformBallotBitCount, Some(Operation::InclusiveScan));
+        "subgroupBallotExclusiveBitCount": "uint(uvec4)" => Subgroup(O::GroupNonUniformBallotBitCount, Some(Operation::ExclusiveScan));
+        "subgroupBallotFindLSB": "uint(uvec4)" => Subgroup(O::GroupNonUniformBallotFindLSB, None);
+        "subgroupBallotFindMSB": "uint(uvec4)" => Subgroup(O::GroupNonUniformBallotFindMSB, None);
+    },
+    functions! { gate!(KHR_shader_subgroup_shuffle), ALL;
+        "subgroupShuffle": "T(T,uint)", ANY => Subgroup(O::GroupNonUniformShuffle, None);
+        "subgroupShuffleXor": "T(T,uint)", ANY => Subgroup(O::GroupNonUniformShuffleXor, None);
+    },
+    functions! { gate!(KHR_shader_subgroup_shuffle_relative), ALL;
+        "subgroupShuffleUp": "T(T,uint)", ANY => Subgroup(O::GroupNonUniformShuffleUp, None);
+        "subgroupShuffleDown": "T(T,uint)", ANY => Subgroup(O::GroupNonUniformShuffleDown, None);
+    },
+    functions! { gate!(KHR_shader_subgroup_rotate), ALL;
+        "subgroupRotate": "T(T,uint)", ANY => Subgroup(O::GroupNonUniformRotateKHR, None);
+        "subgroupClusteredRotate": "T(T,uint,const uint)", ANY => Custom(|checker, call, args| {
+            checker.check_cluster_size(args[2])?;
+            Ok(checker.subgroup_instruction(O::GroupNonUniformRotateKHR, None, call.result, args))
+        });
+    },
+    functions! { gate!(KHR_shader_subgroup_arithmetic), ALL;
+        "subgroupAdd" "subgroupMul" "subgroupMin" "subgroupMax"
+        "subgroupInclusiveAdd" "subgroupInclusiveMul" "subgroupInclusiveMin" "subgroupInclusiveMax"
+        "subgroupExclusiveAdd" "subgroupExclusiveMul" "subgroupExclusiveMin" "subgroupExclusiveMax":
+            "T(T)", NUMBERS => Custom(reduce);
+        "subgroupAnd" "subgroupOr" "subgroupXor"
+        "subgroupInclusiveAnd" "subgroupInclusiveOr" "subgroupInclusiveXor"
+        "subgroupExclusiveAnd" "subgroupExclusiveOr" "subgroupExclusiveXor":
+            "T(T)", INTEGERS_AND_BOOL => Custom(reduce);
+    },
+    functions! { gate!(KHR_shader_subgroup_clustered), ALL;
+        "subgroupClusteredAdd" "subgroupClusteredMul" "subgroupClusteredMin" "subgroupClusteredMax":
+            "T(T,const uint)", NUMBERS => Custom(reduce);
+        "subgroupClusteredAnd" "subgroupClusteredOr" "subgroupClusteredXor":
+            "T(T,const uint)", INTEGERS_AND_BOOL => Custom(reduce);
+    },
+    functions! { gate!(KHR_shader_subgroup_quad), ALL;
+        "subgroupQuadBroadcast": "T(T,uint)", ANY => Custom(broadcast);
+        "subgroupQuadSwapHorizontal" "subgroupQuadSwapVertical" "subgroupQuadSwapDiagonal": "T(T)", ANY => Custom(quad_swap);
+    },
+    functions! { gate!(EXT_shader_quad_control), ALL;
+        "subgroupQuadAll": "bool(bool)" => Generic(O::GroupNonUniformQuadAllKHR);
+        "subgroupQuadAny": "bool(bool)" => Generic(O::GroupNonUniformQuadAnyKHR);
+    },
+    functions! { gate!(NV_shader_subgroup_partitioned), ALL;
+        "subgroupPartitionNV": "highp uvec4(T)", ANY => Generic(O::GroupNonUniformPartitionNV);
+        "subgroupPartitionedAddNV" "subgroupPartitionedMulNV" "subgroupPartitionedMinNV" "subgroupPartitionedMaxNV"
+        "subgroupPartitionedInclusiveAddNV" "subgroupPartitionedInclusiveMulNV"
+        "subgroupPartitionedInclusiveMinNV" "subgroupPartitionedInclusiveMaxNV"
+        "subgroupPartitionedExclusiveAddNV" "subgroupPartitionedExclusiveMulNV"
+        "subgroupPartitionedExclusiveMinNV" "subgroupPartitionedExclusiveMaxNV":
+            "T(T,uvec4)", NUMBERS => Custom(reduce);
+        "subgroupPartitionedAndNV" "subgroupPartitionedOrNV" "subgroupPartitionedXorNV"
+        "subgroupPartitionedInclusiveAndNV" "subgroupPartitionedInclusiveOrNV" "subgroupPartitionedInclusiveXorNV"
+        "subgroupPartitionedExclusiveAndNV" "subgroupPartitionedExclusiveOrNV" "subgroupPartitionedExclusiveXorNV":
+            "T(T,uvec4)", INTEGERS_AND_BOOL => Custom(reduce);
+    },
+    functions! { gate!(460, NEVER), ALL;
+        "anyInvocation": "bool(bool)" => Generic(O::SubgroupAnyKHR);
+        "allInvocations": "bool(bool)" => Generic(O::SubgroupAllKHR);
+        "allInvocationsEqual": "bool(bool)" => Generic(O::SubgroupAllEqualKHR);
+    },
+    functions! { gate!(ARB_shader_group_vote), ALL;
+        "anyInvocationARB": "bool(bool)" => Generic(O::SubgroupAnyKHR);
+        "allInvocationsARB": "bool(bool)" => Generic(O::SubgroupAllKHR);
+        "allInvocationsEqualARB": "bool(bool)" => Generic(O::SubgroupAllEqualKHR);
+    },
+    functions! { gate!(ARB_shader_ballot), ALL;
+        "ballotARB": "uint64_t(bool)" => Custom(|checker, _, args| {
+            let words = checker.generic(O::SubgroupBallotKHR, Type::vector(U32, 4), args);
+            Ok(checker.ballot_as_integer(words))
+        });
+        "readInvocationARB": "T(T,uint)", WORDS => Generic(O::SubgroupReadInvocationKHR);
+        "readFirstInvocationARB": "T(T)", WORDS => Generic(O::SubgroupFirstInvocationKHR);
+    },
+    functions! { gate!(AMD_shader_ballot), ALL;
+        "minInvocationsAMD" "maxInvocationsAMD" "addInvocationsAMD"
+        "minInvocationsInclusiveScanAMD" "maxInvocationsInclusiveScanAMD" "addInvocationsInclusiveScanAMD"
+        "minInvocationsExclusiveScanAMD" "maxInvocationsExclusiveScanAMD" "addInvocationsExclusiveScanAMD"
+        "minInvocationsNonUniformAMD" "maxInvocationsNonUniformAMD" "addInvocationsNonUniformAMD"
+        "minInvocationsInclusiveScanNonUniformAMD" "maxInvocationsInclusiveScanNonUniformAMD"
+        "addInvocationsInclusiveScanNonUniformAMD" "minInvocationsExclusiveScanNonUniformAMD"
+        "maxInvocationsExclusiveScanNonUniformAMD" "addInvocationsExclusiveScanNonUniformAMD":
+            "T(T)", AMD_TYPES => Custom(reduce_amd);
+        "swizzleInvocationsAMD": "T(T,const uvec4)", WORDS => Extended(AMD_BALLOT, 1);
+        "swizzleInvocationsMaskedAMD": "T(T,const uvec3)", WORDS => Extended(AMD_BALLOT, 2);
+        "writeInvocationAMD": "T(T,T,uint)", WORDS => Extended(AMD_BALLOT, 3);
+        "mbcntAMD": "highp uint(uint64_t)" => Extended(AMD_BALLOT, 4);
+    },
+];
+
+impl Checker<'_> {
+    /// The first 64 bits of a ballot.
+    pub(super) fn ballot_as_integer(&mut self, words: ExprId) -> ExprId {
+        let low = self.leading(words, 2);
+        self.alu(Alu::Bitcast, Type::U64, &[low])
+    }
+
+    fn check_cluster_size(&self, size: ExprId) -> Checked<()> {
+        if self.constant_bits(size).is_some_and(|size| !size.is_power_of_two()) {
+            refuse!(self.tree[size].span, "a cluster's size must be a power of two");
+        }
+        Ok(())
+    }
+}
+
+fn broadcast(checker: &mut Checker, call: &Overload, args: &[ExprId]) -> Checked<ExprId> {
+    if checker.options.target.spirv_minor < 5 && checker.constant_value(args[1]).is_none() {
+        return Err(checker.not_constant(args[1], "before Vulkan 1.2, the invocation to broadcast from"));
+    }
+    let opcode = if call.name.contains("Quad") { O::GroupNonUniformQuadBroadcast } else { O::GroupNonUniformBroadcast };
+    Ok(checker.subgroup_instruction(opcode, None, call.result, args))
+}
+
+fn quad_swap(checker: &mut Checker, call: &Overload, args: &[ExprId]) -> Checked<ExprId> {
+    let direction = ["Horizontal", "Vertical"].iter().position(|suffix| call.name.ends_with(suffix)).unwrap_or(2);
+    let direction = checker.unsigned(direction as u32);
+    Ok(checker.subgroup_instruction(O::GroupNonUniformQuadSwap, None, call.result, &[args[0], direction]))
+}
+
+/// 0 for a reduction, 1 for an inclusive scan and 2 for an exclusive one, as SPIR-V orders them.
+fn scan_index(name: &str) -> u32 {
+    u32::from(name.contains("Inclusive")) + 2 * u32::from(name.contains("Exclusive"))
+}
+
+fn reduce(checker: &mut Checker, call: &Overload, args: &[ExprId]) -> Checked<ExprId> {
+    let name = call.name.trim_end_matches("NV");
+    let by_kind = match &name[name.len() - 3..] {
+        "Add" => [O::GroupNonUniformFAdd, O::GroupNonUniformIAdd, O::GroupNonUniformIAdd],
+        "Mul" => [O::GroupNonUniformFMul, O::GroupNonUniformIMul, O::GroupNonUniformIMul],
+        "Min" => [O::GroupNonUniformFMin, O::GroupNonUniformSMin, O::GroupNonUniformUMin],
+        "Max" => [O::GroupNonUniformFMax, O::GroupNonUniformSMax, O::GroupNonUniformUMax],
+        // The bitwise operations have no float form, so the first place holds the one for booleans.
+        "And" => [O::GroupNonUniformLogicalAnd, O::GroupNonUniformBitwiseAnd, O::GroupNonUniformBitwiseAnd],
+        "Xor" => [O::GroupNonUniformLogicalXor, O::GroupNonUniformBitwiseXor, O::GroupNonUniformBitwiseXor],
+        _ => [O::GroupNonUniformLogicalOr, O::GroupNonUniformBitwiseOr, O::GroupNonUniformBitwiseOr],
+    };
+    let kind = if checker.component(call.generic) == Some(Scalar::Bool) { 0 } else { checker.kind_index(call.generic) };
+    let (operation, capability) = if name.contains("Clustered") {
+        checker.check_cluster_size(args[1])?;
+        (Operation::ClusteredReduce, Capability::GroupNonUniformClustered)
+    } else if name.contains("Partitioned") {
+        (Operation(Operation::PartitionedReduceNV.0 + scan_index(name)), Capability::GroupNonUniformPartitionedNV)
+    } else {
+        (Operation(scan_index(name)), Capability::GroupNonUniformArithmetic)
+    };
+    checker.add_capability(capability);
+    Ok(checker.subgroup_instruction(by_kind[kind], Some(operation), call.result, args))
+}
+
+fn reduce_amd(checker: &mut Checker, call: &Overload, args: &[ExprId]) -> Checked<ExprId> {
+    let by_kind = match (&call.name[..3], call.name.contains("NonUniform")) {
+        ("add", false) => [O::GroupFAdd, O::GroupIAdd, O::GroupIAdd],
+        ("min", false) => [O::GroupFMin, O::GroupSMin, O::GroupUMin],
+        (_, false) => [O::GroupFMax, O::GroupSMax, O::GroupUMax],
+        ("add", true) => [O::GroupFAddNonUniformAMD, O::GroupIAddNonUniformAMD, O::GroupIAddNonUniformAMD],
+        ("min", true) => [O::GroupFMinNonUniformAMD, O::GroupSMinNonUniformAMD, O::GroupUMinNonUniformAMD],
+        (_, true) => [O::GroupFMaxNonUniformAMD, O::GroupSMaxNonUniformAMD, O::GroupUMaxNonUniformAMD],
+    };
+    checker.module.info.extensions.push(AMD_BALLOT.to_owned());
+    let opcode = by_kind[checker.kind_index(call.generic)];
+    Ok(checker.subgroup_instruction(opcode, Some(Operation(scan_index(call.name))), call.result, args))
+}

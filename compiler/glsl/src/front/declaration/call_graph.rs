@@ -1,0 +1,66 @@
+//! Checks on the calls between functions, once all have been read.
+
+use shaderkiln_ir::source::Loc;
+
+use crate::front::{Checked, Checker};
+use crate::tree::{FuncId, Uses};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Visit {
+    NotYet,
+    OnPath,
+    Done,
+}
+
+impl Checker<'_> {
+    /// Finds `main`, refuses recursion and missing bodies below it, and marks the globals that it can reach.
+    pub(crate) fn check_call_graph(&mut self) -> Checked<FuncId> {
+        let main = self.symbols.get("main").and_then(|symbol| self.function_sets.get(&symbol));
+        let main = main.and_then(|&set| self.overloads[set as usize].first().copied());
+        let Some(main) = main.filter(|&main| self.tree[main].body.is_some()) else {
+            refuse!(Loc::NONE, "the shader has no `void main()`");
+        };
+        let Uses { calls, globals } = std::mem::take(&mut self.uses);
+        self.tree[main].uses.calls.extend(calls);
+        self.tree[main].uses.globals.extend(globals);
+        self.check_calls(main)?;
+
+        let (mut reached, mut pending) = (vec![false; self.tree.functions.len()], vec![main]);
+        while let Some(function) = pending.pop() {
+            let Uses { calls, globals } = std::mem::take(&mut self.tree[function].uses);
+            for global in globals {
+                self.tree[global].live = true;
+            }
+            for (callee, _, is_live) in calls {
+                if is_live && !std::mem::replace(&mut reached[callee.0 as usize], true) {
+                    pending.push(callee);
+                }
+            }
+        }
+        Ok(main)
+    }
+
+    fn check_calls(&self, main: FuncId) -> Checked<()> {
+        let mut visits = vec![Visit::NotYet; self.tree.functions.len()];
+        let mut path = vec![(main, 0)];
+        while let Some((caller, next)) = path.pop() {
+            let Some(&(callee, loc, _)) = self.tree[caller].uses.calls.get(next) else {
+                visits[caller.0 as usize] = Visit::Done;
+                continue;
+            };
+            visits[caller.0 as usize] = Visit::OnPath;
+            path.push((caller, next + 1));
+            let name = self.text(self.tree[callee].name);
+            match visits[callee.0 as usize] {
+                Visit::OnPath => refuse!(loc, "this call of `{name}` is recursive, which GLSL does not allow"),
+                Visit::NotYet if self.tree[callee].body.is_none() => {
+                    return Err(fault!(loc, "`{name}` is called but never defined")
+                        .label(self.tree[callee].loc, "declared here"));
+                }
+                Visit::NotYet => path.push((callee, 0)),
+                Visit::Done => {}
+            }
+        }
+        Ok(())
+    }
+}

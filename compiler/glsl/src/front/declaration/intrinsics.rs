@@ -1,0 +1,139 @@
+//! `GL_EXT_spirv_intrinsics`: declarations that spell SPIR-V directly.
+
+use shaderkiln_ir::spv::{Capability, Decoration, ExecutionMode, Opcode, StorageClass};
+use shaderkiln_ir::{Op, Scalar, Type, Value};
+
+use crate::front::{Checked, Checker};
+use crate::keywords::Keyword;
+use crate::preprocess::TokenKind;
+
+/// The arguments of one of the `spirv_` qualifiers.
+struct Arguments {
+    set: Option<String>,
+    /// The value of `id =`, or else the first argument that has no name.
+    number: u32,
+    operands: Vec<Value>,
+}
+
+impl Checker<'_> {
+    /// Reads the arguments, and declares the extensions and capabilities among them.
+    fn spirv_arguments(&mut self, operands_are_ids: bool) -> Checked<Arguments> {
+        let start = self.loc();
+        self.expect(TokenKind::LeftParen)?;
+        self.nest()?;
+        let (mut set, mut number, mut operands) = (None, None, Vec::new());
+        loop {
+            let is_named = self.peek() == TokenKind::Identifier && self.token_ahead(1).kind == TokenKind::Assign;
+            if is_named {
+                let name = self.word()?;
+                self.advance();
+                match self.text(name.symbol) {
+                    "set" => set = Some(self.string_text()?),
+                    "id" => number = Some(self.spirv_number()?),
+                    "extensions" => self.spirv_list(|checker| {
+                        checker.string_text().map(|name| checker.module.info.extensions.push(name))
+                    })?,
+                    "capabilities" => self.spirv_list(|checker| {
+                        checker.spirv_number().map(|number| checker.add_capability(Capability(number)))
+                    })?,
+                    other => refuse!(
+                        name.loc,
+                        "unknown argument `{other}`; expected `extensions`, `capabilities`, `set` or `id`"
+                    ),
+                }
+            } else if number.is_none() {
+                number = Some(self.spirv_number()?);
+            } else {
+                self.spirv_operand(operands_are_ids, &mut operands)?;
+            }
+            if !self.eat(TokenKind::Comma) {
+                break;
+            }
+        }
+        self.unnest();
+        self.expect(TokenKind::RightParen)?;
+        let Some(number) = number else { refuse!(self.since(start), "this needs the number that SPIR-V gives it") };
+        Ok(Arguments { set, number, operands })
+    }
+
+    fn spirv_list(&mut self, mut item: impl FnMut(&mut Self) -> Checked<()>) -> Checked<()> {
+        self.expect(TokenKind::LeftBracket)?;
+        item(self)?;
+        while self.eat(TokenKind::Comma) {
+            item(self)?;
+        }
+        self.expect(TokenKind::RightBracket)
+    }
+
+    fn spirv_number(&mut self) -> Checked<u32> {
+        let number = self.conditional()?;
+        self.unsigned_constant(number, "a SPIR-V number")
+    }
+
+    fn spirv_operand(&mut self, mut is_id: bool, operands: &mut Vec<Value>) -> Checked<()> {
+        if self.peek() == TokenKind::Identifier && self.text(self.token().symbol) == "spirv_id" {
+            self.advance();
+            is_id = true;
+        }
+        if self.at_declaration()? && matches!(self.keyword(), None | Some(Keyword::Type(_))) {
+            let ty = self.type_specifier()?;
+            operands.push(self.module.type_operand(ty));
+            return Ok(());
+        }
+        let expr = self.conditional()?;
+        let Some(value) = self.constant_value(expr) else { return Err(self.not_constant(expr, "this operand")) };
+        match self.module.constant_bits(value).filter(|_| !is_id) {
+            Some(bits) => {
+                let words = self.ty(expr).component().map_or(1, |scalar| scalar.bits().div_ceil(32));
+                operands.extend((0..words).map(|word| self.module.literal((bits >> (32 * word)) as u32)));
+            }
+            None => operands.push(value),
+        }
+        Ok(())
+    }
+
+    fn spirv_opcode(&self, number: u32) -> Checked<Opcode> {
+        u16::try_from(number).map(Opcode).map_err(|_| fault!(self.since(self.span.first), "{number} is not an opcode"))
+    }
+
+    pub(super) fn spirv_decoration(&mut self, takes_ids: bool) -> Checked<(Decoration, Vec<Value>)> {
+        let arguments = self.spirv_arguments(takes_ids)?;
+        Ok((Decoration(arguments.number), arguments.operands))
+    }
+
+    pub(super) fn spirv_storage_class(&mut self) -> Checked<StorageClass> {
+        Ok(StorageClass(self.spirv_arguments(false)?.number))
+    }
+
+    pub(super) fn spirv_instruction(&mut self) -> Checked<Op> {
+        let Arguments { set, number, .. } = self.spirv_arguments(false)?;
+        Ok(match set {
+            Some(set) => Op::Extended { set: self.module.intern_string(&set), number },
+            None => Op::Generic(self.spirv_opcode(number)?),
+        })
+    }
+
+    pub(super) fn spirv_execution_mode(&mut self, takes_ids: bool) -> Checked<()> {
+        self.advance();
+        let arguments = self.spirv_arguments(takes_ids)?;
+        self.module.info.modes.push((ExecutionMode(arguments.number), arguments.operands));
+        self.expect(TokenKind::Semicolon)
+    }
+
+    /// SPIR-V declares a scalar type once, so one that the IR has is that type.
+    pub(super) fn spirv_type(&mut self) -> Checked<Type> {
+        let Arguments { number, operands, .. } = self.spirv_arguments(false)?;
+        let opcode = self.spirv_opcode(number)?;
+        let ops: Vec<Op> = operands.iter().map(|&operand| self.module[operand].op).collect();
+        Ok(match (opcode, ops.as_slice()) {
+            (Opcode::TypeBool, []) => Type::BOOL,
+            (Opcode::TypeFloat, [Op::Literal(16)]) => Type::scalar(Scalar::F16),
+            (Opcode::TypeFloat, [Op::Literal(32)]) => Type::F32,
+            (Opcode::TypeFloat, [Op::Literal(64)]) => Type::scalar(Scalar::F64),
+            (Opcode::TypeInt, &[Op::Literal(bits @ (8 | 16 | 32 | 64)), Op::Literal(signed)]) => {
+                Type::scalar(Scalar::integer(bits, signed != 0))
+            }
+            _ => self.generic_type(opcode, operands, None),
+        })
+    }
+}

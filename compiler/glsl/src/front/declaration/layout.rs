@@ -1,0 +1,150 @@
+//! Reading `layout(...)`.
+
+use shaderkiln_ir::source::Loc;
+use shaderkiln_ir::spv::ImageFormat;
+
+use crate::extensions::{Gate, NEVER};
+use crate::front::{Checked, Checker};
+use crate::preprocess::TokenKind;
+
+#[derive(Clone, Copy)]
+pub(crate) struct LayoutItem {
+    pub id: &'static str,
+    /// Zero for an id that takes no value.
+    pub value: u32,
+    pub loc: Loc,
+}
+
+/// The items of a declaration's `layout` qualifiers, in order.
+#[derive(Clone, Default)]
+pub(crate) struct Layout(pub Vec<LayoutItem>);
+
+impl Layout {
+    /// Removes the items with any of these ids, and gives the last, which overrides the others.
+    pub(crate) fn take_any(&mut self, ids: &[&str]) -> Option<LayoutItem> {
+        if self.0.is_empty() {
+            return None;
+        }
+        self.0.extract_if(.., |item| ids.contains(&item.id)).last()
+    }
+
+    pub(crate) fn take(&mut self, id: &str) -> Option<LayoutItem> {
+        self.take_any(&[id])
+    }
+
+    pub(crate) fn take_value(&mut self, id: &str) -> Option<u32> {
+        self.take(id).map(|item| item.value)
+    }
+
+    pub(crate) fn take_flag(&mut self, id: &str) -> bool {
+        self.take(id).is_some()
+    }
+
+    pub(crate) fn take_format(&mut self) -> Option<(ImageFormat, LayoutItem)> {
+        let item = self.take_any(FORMATS)?;
+        let name = item.id.replace('_', "");
+        let entry = ImageFormat::TABLE.entries.iter().find(|entry| entry.name.eq_ignore_ascii_case(&name))?;
+        Some((ImageFormat(entry.value), item))
+    }
+
+    pub(crate) fn reject_rest(&self, place: &str) -> Checked<()> {
+        match self.0.first() {
+            Some(item) => refuse!(item.loc, "the layout qualifier `{}` does not apply to {place}", item.id),
+            None => Ok(()),
+        }
+    }
+}
+
+#[rustfmt::skip]
+const FORMATS: &[&str] = &[
+    "rgba32f", "rgba16f", "rg32f", "rg16f", "r11f_g11f_b10f", "r32f", "r16f",
+    "rgba16", "rgb10_a2", "rgba8", "rg16", "rg8", "r16", "r8",
+    "rgba16_snorm", "rgba8_snorm", "rg16_snorm", "rg8_snorm", "r16_snorm", "r8_snorm",
+    "rgba32i", "rgba16i", "rgba8i", "rg32i", "rg16i", "rg8i", "r32i", "r16i", "r8i", "r64i",
+    "rgba32ui", "rgba16ui", "rgb10_a2ui", "rgba8ui", "rg32ui", "rg16ui", "rg8ui", "r32ui", "r16ui", "r8ui", "r64ui",
+];
+
+pub(crate) const INTERLOCKS: &[&str] =
+    &["pixel_interlock_ordered", "pixel_interlock_unordered", "sample_interlock_ordered", "sample_interlock_unordered"];
+
+#[rustfmt::skip]
+pub(crate) const BLEND_EQUATIONS: &[&str] = &[
+    "blend_support_multiply", "blend_support_screen", "blend_support_overlay", "blend_support_darken",
+    "blend_support_lighten", "blend_support_colordodge", "blend_support_colorburn", "blend_support_hardlight",
+    "blend_support_softlight", "blend_support_difference", "blend_support_exclusion", "blend_support_hsl_hue",
+    "blend_support_hsl_saturation", "blend_support_hsl_color", "blend_support_hsl_luminosity",
+    "blend_support_all_equations",
+];
+
+const VALUE: bool = true;
+const FLAG: bool = false;
+
+/// Every id in lower case, whether it takes a value, and its gate.
+#[rustfmt::skip]
+const IDS: &[(&[&str], bool, Gate)] = &[
+    (&["location", "binding", "set", "constant_id", "offset", "align", "input_attachment_index"], VALUE, Gate::OPEN),
+    (&["std140", "std430", "push_constant", "row_major", "column_major", "shared", "packed"], FLAG, Gate::OPEN),
+    (&["local_size_x", "local_size_y", "local_size_z"], VALUE, Gate::OPEN),
+    (&["local_size_x_id", "local_size_y_id", "local_size_z_id"], VALUE, Gate::OPEN),
+    (&["vertices", "max_vertices", "invocations"], VALUE, Gate::OPEN),
+    (&["points", "lines", "lines_adjacency", "triangles", "triangles_adjacency", "quads", "isolines"], FLAG, Gate::OPEN),
+    (&["line_strip", "triangle_strip", "cw", "ccw", "point_mode"], FLAG, Gate::OPEN),
+    (&["equal_spacing", "fractional_even_spacing", "fractional_odd_spacing"], FLAG, Gate::OPEN),
+    (&["early_fragment_tests"], FLAG, Gate::OPEN),
+    (FORMATS, FLAG, Gate::OPEN),
+    (&["index"], VALUE, gate!(0, NEVER, EXT_blend_func_extended)),
+    (&["stream"], VALUE, Gate::DESKTOP),
+    (&["component", "xfb_buffer", "xfb_offset", "xfb_stride"], VALUE, gate!(440, NEVER, ARB_enhanced_layouts)),
+    (&["origin_upper_left", "pixel_center_integer"], FLAG, Gate::DESKTOP),
+    (&["depth_any", "depth_greater", "depth_less", "depth_unchanged"], FLAG, gate!(0, NEVER, EXT_conservative_depth)),
+    (&["scalar"], FLAG, gate!(EXT_scalar_block_layout)),
+    (&["buffer_reference"], FLAG, gate!(EXT_buffer_reference)),
+    (&["buffer_reference_align"], VALUE, gate!(EXT_buffer_reference)),
+    (&["shaderrecordext"], FLAG, gate!(EXT_ray_tracing)),
+    (&["primitive_culling"], FLAG, gate!(EXT_ray_flags_primitive_culling)),
+    (&["max_primitives"], VALUE, gate!(EXT_mesh_shader)),
+    (&["num_views"], VALUE, gate!(OVR_multiview)),
+    (&["post_depth_coverage"], FLAG, gate!(ARB_post_depth_coverage | EXT_post_depth_coverage)),
+    (INTERLOCKS, FLAG, gate!(ARB_fragment_shader_interlock)),
+    (&["full_quads", "quad_derivatives"], FLAG, gate!(EXT_shader_quad_control)),
+    (&["derivative_group_quadskhr", "derivative_group_linearkhr"], FLAG, gate!(KHR_compute_shader_derivatives)),
+    (&["derivative_group_quadsnv", "derivative_group_linearnv"], FLAG, gate!(NV_compute_shader_derivatives)),
+    (
+        &["non_coherent_color_attachment_readext", "non_coherent_depth_attachment_readext",
+          "non_coherent_stencil_attachment_readext"],
+        FLAG, gate!(EXT_shader_tile_image),
+    ),
+    (&["bindless_sampler", "bindless_image", "bound_sampler", "bound_image"], FLAG, gate!(ARB_bindless_texture)),
+    (BLEND_EQUATIONS, FLAG, gate!(NEVER, 320, KHR_blend_equation_advanced)),
+];
+
+impl Checker<'_> {
+    /// Reads the parenthesised list after `layout`.
+    pub(super) fn layout(&mut self, layout: &mut Layout) -> Checked<()> {
+        self.expect(TokenKind::LeftParen)?;
+        loop {
+            let name = self.word()?;
+            let text = self.text(name.symbol);
+            let find = |row: &(&[&'static str], bool, Gate)| {
+                Some((*row.0.iter().find(|id| id.eq_ignore_ascii_case(text))?, row.1, row.2))
+            };
+            let Some((id, takes_value, gate)) = IDS.iter().find_map(find) else {
+                let known = IDS.iter().flat_map(|row| row.0.iter().copied());
+                return Err(fault!(name.loc, "unknown layout qualifier `{text}`").suggest(text, known));
+            };
+            self.require(&gate, name.loc, format_args!("the layout qualifier `{text}`"))?;
+            if self.eat(TokenKind::Assign) != takes_value {
+                refuse!(name.loc, "the layout qualifier `{id}` takes {} value", if takes_value { "a" } else { "no" });
+            }
+            let mut value = 0;
+            if takes_value {
+                let expr = self.conditional()?;
+                value = self.unsigned_constant(expr, id)?;
+            }
+            layout.0.push(LayoutItem { id, value, loc: name.loc });
+            if !self.eat(TokenKind::Comma) {
+                return self.expect(TokenKind::RightParen);
+            }
+        }
+    }
+}

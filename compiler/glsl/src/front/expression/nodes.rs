@@ -1,0 +1,256 @@
+//! Making expressions whose operands have been checked. Constants are folded here.
+
+use shaderkiln_ir::spv::{Opcode, StorageClass};
+use shaderkiln_ir::{Alu, Op, Scalar, Type, Value};
+
+use crate::front::{Checked, Checker, Fault};
+use crate::tree::{Expr, ExprId, ExprKind, Marks, Precision, VarId};
+
+impl Checker<'_> {
+    #[inline(always)]
+    pub(crate) fn ty(&self, expr: ExprId) -> Type {
+        self.tree[expr].ty
+    }
+
+    /// A new expression, with the marks and the greatest precision of its arguments.
+    pub(crate) fn node(&mut self, kind: ExprKind, ty: Type, args: &[ExprId]) -> ExprId {
+        let (mut marks, mut precision, mut height) = (Marks::NONE, Precision::None, 0);
+        let first_arg = self.tree.args.len() as u32;
+        let mut index = 0;
+        while index < args.len() {
+            let arg = &self.tree[args[index]];
+            marks.0 |= arg.marks.0 & Marks::INHERITED.0;
+            if arg.precision as u8 > precision as u8 {
+                precision = arg.precision;
+            }
+            if arg.height > height {
+                height = arg.height;
+            }
+            self.tree.args.push(args[index]);
+            index += 1;
+        }
+        if ty.component_type().0 == Type::BOOL.0 {
+            precision = Precision::None;
+        }
+        let (span, arg_count, height) = (self.span, args.len() as u32, height.saturating_add(1));
+        self.tree.exprs.push(Expr { kind, ty, span, precision, marks, height, first_arg, arg_count });
+        ExprId(self.tree.exprs.len() as u32 - 1)
+    }
+
+    /// A new expression that changes something.
+    pub(crate) fn effect(&mut self, kind: ExprKind, ty: Type, args: &[ExprId]) -> ExprId {
+        let expr = self.node(kind, ty, args);
+        self.tree[expr].marks |= Marks::EFFECTS | Marks::GUARDED;
+        expr
+    }
+
+    /// An instruction of the long tail, which is taken to have effects.
+    pub(crate) fn generic(&mut self, opcode: Opcode, ty: Type, operands: &[ExprId]) -> ExprId {
+        self.effect(ExprKind::Op(Op::Generic(opcode)), ty, operands)
+    }
+
+    pub(crate) fn constant(&mut self, value: Value) -> ExprId {
+        self.node(ExprKind::Constant(value), self.module.ty(value), &[])
+    }
+
+    /// The numeric constant whose every component has these bits.
+    pub(crate) fn scalar(&mut self, ty: Type, bits: u64) -> ExprId {
+        let value = self.module.constant(ty, bits);
+        self.constant(value)
+    }
+
+    pub(crate) fn unsigned(&mut self, value: u32) -> ExprId {
+        self.scalar(Type::U32, value.into())
+    }
+
+    /// The number `value` in each component of `ty`.
+    pub(crate) fn small_number(&mut self, ty: Type, value: u8) -> ExprId {
+        let scalar = self.component(ty).unwrap_or(Scalar::U32);
+        let one = if scalar.is_float() {
+            self.module.float_constant(Type::scalar(scalar), value.into())
+        } else {
+            self.module.constant(Type::scalar(scalar), value.into())
+        };
+        let one = self.constant(one);
+        self.splat(one, ty)
+    }
+
+    pub(crate) fn literal(&mut self, word: u32) -> ExprId {
+        let value = self.module.literal(word);
+        self.constant(value)
+    }
+
+    pub(crate) fn use_variable(&mut self, id: VarId) -> ExprId {
+        let variable = &mut self.tree[id];
+        variable.used = true;
+        let (ty, precision, marks) = (variable.ty, variable.precision, variable.marks);
+        if variable.storage.0 != StorageClass::Function.0 && !self.body.context.is_dead {
+            self.uses.globals.push(id);
+        }
+        let expr = self.node(ExprKind::Variable(id), ty, &[]);
+        self.tree[expr].precision = precision;
+        self.tree[expr].marks = if marks.has(Marks::VOLATILE) { marks | Marks::GUARDED } else { marks };
+        expr
+    }
+
+    /// The constant or specialisation constant that `expr` is.
+    #[inline(always)]
+    pub(crate) fn constant_value(&self, expr: ExprId) -> Option<Value> {
+        match self.tree[expr].kind {
+            ExprKind::Constant(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The bits of `expr`, if it is a scalar known now.
+    pub(crate) fn constant_bits(&self, expr: ExprId) -> Option<u64> {
+        self.module.constant_bits(self.constant_value(expr)?)
+    }
+
+    /// The value of `expr`, if it is an integer known now.
+    pub(crate) fn constant_integer(&self, expr: ExprId) -> Option<i64> {
+        let (bits, scalar) = (self.constant_bits(expr)?, self.ty(expr).component()?);
+        let value = if scalar.is_signed() { scalar.sign_extend(bits) } else { bits.min(i64::MAX as u64) as i64 };
+        scalar.is_integer().then_some(value)
+    }
+
+    pub(crate) fn check_integer(&self, expr: ExprId, what: &str) -> Checked<()> {
+        let ty = self.ty(expr);
+        if !(ty.is_scalar() && ty.component().is_some_and(Scalar::is_integer)) {
+            refuse!(self.tree[expr].span, "{what} must be an integer, but this is `{}`", self.type_name(ty));
+        }
+        self.check_readable(expr)
+    }
+
+    /// The value of `expr`, which must be an integer that is known now and not negative.
+    pub(crate) fn unsigned_constant(&self, expr: ExprId, what: &str) -> Checked<u32> {
+        self.check_integer(expr, what)?;
+        match self.constant_integer(expr) {
+            Some(value @ ..0) => refuse!(self.tree[expr].span, "{what} cannot be negative, but this is {value}"),
+            Some(value) => u32::try_from(value).map_err(|_| fault!(self.tree[expr].span, "{what} is too large")),
+            None => Err(self.not_constant(expr, what)),
+        }
+    }
+
+    pub(crate) fn not_constant(&self, expr: ExprId, what: &str) -> Fault {
+        let fault = fault!(self.tree[expr].span, "{what} must be a constant expression");
+        match self.constant_value(expr) {
+            Some(_) => fault.note("a specialization constant is not known until a pipeline is created"),
+            None => fault,
+        }
+    }
+
+    /// One instruction; or its value, if the operands are constant.
+    pub(crate) fn op(&mut self, op: Op, ty: Type, args: &[ExprId]) -> ExprId {
+        let folded = self.fold(op, ty, args);
+        let expr = self.node(ExprKind::Op(op), ty, args);
+        if let Some(value) = folded {
+            self.become_constant(expr, value);
+        }
+        expr
+    }
+
+    pub(super) fn become_constant(&mut self, expr: ExprId, value: Value) {
+        let expr = &mut self.tree[expr];
+        (expr.kind, expr.arg_count, expr.height) = (ExprKind::Constant(value), 0, 1);
+    }
+
+    pub(super) fn fold(&mut self, op: Op, ty: Type, args: &[ExprId]) -> Option<Value> {
+        let mut index = 0;
+        while index < args.len() {
+            self.constant_value(args[index])?;
+            index += 1;
+        }
+        // A constant of a type that is only for storage would need the capability for its arithmetic.
+        if ty.component().is_some_and(|scalar| self.is_storage_only(scalar)) {
+            return None;
+        }
+        let values: Vec<Value> = args.iter().filter_map(|&arg| self.constant_value(arg)).collect();
+        if let Some(value) = self.module.fold(op, ty, &values) {
+            return Some(value);
+        }
+        if !values.iter().any(|&value| self.module.is_specialised(value)) {
+            return None;
+        }
+        match op {
+            Op::Extract(index) if self.module[values[0]].op == Op::Construct => {
+                self.module.operands(values[0]).get(index as usize).copied()
+            }
+            Op::Alu(Alu::UConvert) if self.options.target.spirv_minor < 4 => None,
+            _ => self.module.specialise(op, ty, &values),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn alu(&mut self, alu: Alu, ty: Type, args: &[ExprId]) -> ExprId {
+        self.op(Op::Alu(alu), ty, args)
+    }
+
+    /// One part of a composite value. The composite is read once, however many parts are taken.
+    pub(crate) fn extract(&mut self, composite: ExprId, index: u32) -> ExprId {
+        let ty = self.module.types.part(self.ty(composite), index).unwrap_or(Type::VOID);
+        self.op(Op::Extract(index), ty, &[composite])
+    }
+
+    /// `value` in each component of `ty`, unless it has several already.
+    pub(crate) fn splat(&mut self, value: ExprId, ty: Type) -> ExprId {
+        if ty.is_scalar() || !self.ty(value).is_scalar() {
+            return value;
+        }
+        let Some(scalar) = self.ty(value).component() else { return value };
+        let ty = self.with_component(ty, scalar);
+        if ty.is_matrix() {
+            let column = self.splat(value, ty.column_type());
+            return self.op(Op::Construct, ty, &[column; 4][..ty.columns() as usize]);
+        }
+        if ty.is_vector() {
+            return self.op(Op::Construct, ty, &[value; 4][..ty.rows() as usize]);
+        }
+        match self.long_vector_length(ty).map(|length| self.module.constant_bits(length)) {
+            Some(Some(length)) => self.op(Op::Construct, ty, &vec![value; length as usize]),
+            Some(None) => self.node(ExprKind::Op(Op::Generic(Opcode::CompositeConstructReplicateEXT)), ty, &[value]),
+            None => self.op(Op::Construct, ty, &[value]),
+        }
+    }
+
+    /// Evaluates each of `parts` in order, and gives the last.
+    pub(crate) fn sequence(&mut self, parts: &[ExprId]) -> ExprId {
+        let last = self.tree[parts[parts.len() - 1]];
+        let sequence = self.node(ExprKind::Sequence, last.ty, parts);
+        self.tree[sequence].precision = last.precision;
+        self.tree[sequence].marks |= last.marks;
+        sequence
+    }
+
+    /// `expr` as something that cannot be assigned to.
+    pub(crate) fn as_value(&mut self, expr: ExprId) -> ExprId {
+        if self.tree.storage(expr).is_some() { self.sequence(&[expr]) } else { expr }
+    }
+
+    /// `result`, which uses `operands` in some other order or not at all, with their effects in the source's order.
+    pub(crate) fn after(&mut self, operands: &[ExprId], result: ExprId) -> ExprId {
+        if !operands.iter().any(|&operand| self.tree[operand].marks.has(Marks::EFFECTS)) {
+            return result;
+        }
+        let parts: Vec<ExprId> = operands.iter().copied().chain([result]).collect();
+        self.sequence(&parts)
+    }
+
+    /// A pointer to `place`.
+    pub(crate) fn address(&mut self, place: ExprId) -> ExprId {
+        let address = self.node(ExprKind::Address, self.ty(place), &[place]);
+        let marks = self.tree[place].marks;
+        self.tree[address].marks |= marks;
+        address
+    }
+
+    pub(crate) fn with_precision(&mut self, expr: ExprId, precision: Precision) -> ExprId {
+        self.tree[expr].precision = precision;
+        expr
+    }
+
+    /// Evaluates each of `parts` in order, and has no value.
+    pub(crate) fn void_sequence(&mut self, parts: &[ExprId]) -> ExprId {
+        self.node(ExprKind::Sequence, Type::VOID, parts)
+    }
+}

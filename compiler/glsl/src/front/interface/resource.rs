@@ -1,0 +1,162 @@
+//! Uniforms that are not blocks, and the bindings of all resources.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use shaderkiln_ir::spv::{Dim, StorageClass};
+use shaderkiln_ir::{Qualifiers, Scalar, Type, TypeKind};
+
+use crate::extensions::{Ext, Stages};
+use crate::front::cursor::Name;
+use crate::front::declaration::qualifier::{Qualifier, memory_traits};
+use crate::front::types::Contents;
+use crate::front::{Checked, Checker};
+use crate::tree::{Marks, Var, VarId};
+
+impl Checker<'_> {
+    pub(crate) fn uniform(
+        &mut self,
+        qualifier: &mut Qualifier,
+        ty: Type,
+        name: Name,
+        storage: StorageClass,
+    ) -> Checked<Var> {
+        let element = self.module.types.without_arrays(ty);
+        let class = if storage == StorageClass::Uniform { StorageClass::UniformConstant } else { storage };
+        let mut variable = self.new_variable(qualifier, ty, name, class)?;
+        self.check_sized(ty, 1, name)?;
+        if !self.module.types.is_handle(element) {
+            let text = self.text(name.symbol);
+            if self.contents(ty).has(Contents::OPAQUE | Contents::ABSTRACT) {
+                return Err(fault!(name.loc, "Vulkan cannot bind `{}` as a uniform", self.type_name(element))
+                    .help("declare each sampler or image as a uniform of its own"));
+            }
+            if self.options.target.is_vulkan() {
+                return Err(fault!(name.loc, "in Vulkan, the uniform `{text}` must be a member of a block")
+                    .help(format!("write `layout(binding = 0) uniform Name {{ {} {text}; }};`", self.type_name(ty))));
+            }
+            variable.qualifiers.location = qualifier.layout.take_value("location");
+            return Ok(variable);
+        }
+        variable.marks |= self.take_image_qualifiers(qualifier, ty, &mut variable.qualifiers)?;
+        qualifier.layout.take_any(&["bindless_sampler", "bindless_image", "bound_sampler", "bound_image"]);
+        let image = self.as_image(element).map(|image| image.0);
+        if (storage == StorageClass::TileImageEXT) != image.is_some_and(|image| image.dim == Dim::TileImageDataEXT) {
+            refuse!(name.loc, "`tileImageEXT` and the `attachmentEXT` types go together");
+        }
+        match image {
+            Some(image) if image.dim == Dim::TileImageDataEXT => {
+                self.require_stage(Stages::FRAGMENT, name.loc, "a tile image")?;
+                let location = qualifier.layout.take_value("location");
+                variable.qualifiers.location =
+                    Some(location.ok_or_else(|| fault!(name.loc, "a tile image needs a location"))?);
+                return Ok(variable);
+            }
+            Some(image) if image.dim == Dim::SubpassData => {
+                self.require_stage(Stages::FRAGMENT, name.loc, "a subpass input")?;
+                variable.qualifiers.input_attachment = qualifier.layout.take_value("input_attachment_index");
+                if variable.qualifiers.input_attachment.is_none()
+                    && !self.enabled(Ext::EXT_optional_input_attachment_index)
+                {
+                    refuse!(name.loc, "a subpass input needs `layout(input_attachment_index = N)`");
+                }
+            }
+            Some(image)
+                if image.storage && variable.qualifiers.format.is_none() && !variable.marks.has(Marks::WRITEONLY) =>
+            {
+                if !self.enabled(Ext::EXT_shader_image_load_formatted) {
+                    return Err(fault!(
+                        name.loc,
+                        "an image that is not `writeonly` needs a format, such as `layout(rgba8)`"
+                    )
+                    .help("or add `#extension GL_EXT_shader_image_load_formatted : require`"));
+                }
+            }
+            _ => {}
+        }
+        // OpenGL names a uniform by its location too; Vulkan has no use for one.
+        variable.qualifiers.location =
+            qualifier.layout.take_value("location").filter(|_| !self.options.target.is_vulkan());
+        self.take_binding(qualifier, &mut variable)?;
+        Ok(variable)
+    }
+
+    /// If `ty` is a storage image or an array of them, moves its format and memory qualifiers to `into`.
+    pub(crate) fn take_image_qualifiers(
+        &self,
+        qualifier: &mut Qualifier,
+        ty: Type,
+        into: &mut Qualifiers,
+    ) -> Checked<Marks> {
+        let Some((image, _)) = self.as_image(self.module.types.without_arrays(ty)) else { return Ok(Marks::NONE) };
+        if !image.storage || matches!(image.dim, Dim::SubpassData | Dim::TileImageDataEXT) {
+            return Ok(qualifier.take_marks(Marks::NONTEMPORAL));
+        }
+        if let Some((format, item)) = qualifier.layout.take_format() {
+            let bits = if item.id.starts_with("r64") { 64 } else { 32 };
+            let texel =
+                if item.id.ends_with('i') { Scalar::integer(bits, !item.id.ends_with("ui")) } else { Scalar::F32 };
+            if texel != image.texel {
+                refuse!(item.loc, "the format `{}` does not suit `{}`", item.id, self.type_name(ty));
+            }
+            into.format = Some(format);
+        }
+        let marks = qualifier.take_marks(Marks::MEMORY);
+        into.traits |= memory_traits(marks);
+        Ok(marks)
+    }
+
+    /// Moves `set` and `binding` to a resource.
+    pub(crate) fn take_binding(&self, qualifier: &mut Qualifier, variable: &mut Var) -> Checked<()> {
+        let set = qualifier.layout.take_value("set");
+        variable.qualifiers.set = Some(set.unwrap_or(0));
+        variable.qualifiers.binding = qualifier.layout.take_value("binding");
+        let is_nested = self.as_array(variable.ty).is_some_and(|array| self.as_array(array.0).is_some());
+        if is_nested && self.options.target.is_vulkan() {
+            refuse!(variable.loc, "Vulkan has no arrays of arrays of resources");
+        }
+        Ok(())
+    }
+
+    /// The number that is added to the binding of this kind of resource.
+    fn binding_base(&self, variable: &Var) -> u32 {
+        let bases = &self.options.binding_bases;
+        match (variable.storage, self.module.types.kind(self.module.types.without_arrays(variable.ty))) {
+            (StorageClass::Uniform, _) => bases.uniform_buffer,
+            (StorageClass::StorageBuffer, _) => bases.storage_buffer,
+            (_, TypeKind::Image(image)) if image.storage && image.dim != Dim::SubpassData => bases.image,
+            (_, TypeKind::Image(_) | TypeKind::SampledImage(_)) => bases.texture,
+            (_, TypeKind::Sampler { .. }) => bases.sampler,
+            _ => 0,
+        }
+    }
+
+    /// Gives each resource that has no binding the first free one. As in glslc, those that the entry point reaches
+    /// come first, in the order of their declarations.
+    pub(super) fn assign_bindings(&mut self) -> Checked<()> {
+        let mut resources: Vec<VarId> =
+            self.interface.globals.iter().copied().filter(|&id| self.tree[id].qualifiers.set.is_some()).collect();
+        resources.sort_by_key(|&id| (self.tree[id].qualifiers.binding.is_none(), !self.tree[id].live));
+        let mut taken = FxHashSet::default();
+        let mut next_free: FxHashMap<(Option<u32>, u32), u32> = FxHashMap::default();
+        for id in resources {
+            let variable = &self.tree[id];
+            let (set, base) = (variable.qualifiers.set, self.binding_base(variable));
+            let binding = match variable.qualifiers.binding {
+                Some(binding) => binding.checked_add(base),
+                None if self.options.auto_bind_uniforms => {
+                    let next = next_free.entry((set, base)).or_insert(base);
+                    (*next..u32::MAX).find(|&binding| !taken.contains(&(set, binding))).inspect(|&free| *next = free)
+                }
+                None => {
+                    return Err(fault!(variable.loc, "this resource has no binding")
+                        .help("add `layout(binding = N)`, or turn on automatic bindings (`-fauto-bind-uniforms`)"));
+                }
+            };
+            let Some(binding) = binding else {
+                refuse!(variable.loc, "this binding is too large once its base is added")
+            };
+            taken.insert((set, binding));
+            self.tree[id].qualifiers.binding = Some(binding);
+        }
+        Ok(())
+    }
+}

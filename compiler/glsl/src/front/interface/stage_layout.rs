@@ -1,0 +1,239 @@
+//! Qualifiers that stand alone, such as `layout(triangles) in;`, and the execution modes that they become.
+
+use shaderkiln_ir::source::Loc;
+use shaderkiln_ir::spv::{Capability, ExecutionMode as Mode, StorageClass};
+use shaderkiln_ir::{Stage, Type, Value};
+
+use crate::extensions::{Ext, Stages};
+use crate::front::declaration::layout::{BLEND_EQUATIONS, LayoutItem};
+use crate::front::declaration::qualifier::Qualifier;
+use crate::front::{Checked, Checker};
+
+/// What one stage-wide qualifier means.
+struct Setting {
+    stages: Stages,
+    /// `Input` or `Output`; `None` for a qualifier that takes neither.
+    storage: Option<StorageClass>,
+    /// What it sets, which all declarations must set alike; empty where that is the id itself.
+    key: &'static str,
+    modes: &'static [(&'static str, Option<Mode>)],
+}
+
+const IN: Option<StorageClass> = Some(StorageClass::Input);
+const OUT: Option<StorageClass> = Some(StorageClass::Output);
+
+macro_rules! settings {
+    ($($stages:expr, $storage:expr, $key:literal: $($id:literal $($mode:ident)?),*;)*) => {
+        &[$(Setting { stages: $stages, storage: $storage, key: $key, modes: &[$(($id, settings!(@mode $($mode)?))),*] }),*]
+    };
+    (@mode) => { None };
+    (@mode $mode:ident) => { Some(Mode::$mode) };
+}
+
+const SETTINGS: &[Setting] = settings! {
+    Stages::WORKGROUP, IN, "": "local_size_x", "local_size_y", "local_size_z",
+        "local_size_x_id", "local_size_y_id", "local_size_z_id";
+    Stages::WORKGROUP, IN, "derivative group":
+        "derivative_group_quadskhr" DerivativeGroupQuadsKHR, "derivative_group_linearkhr" DerivativeGroupLinearKHR,
+        "derivative_group_quadsnv" DerivativeGroupQuadsKHR, "derivative_group_linearnv" DerivativeGroupLinearKHR;
+    stages!(Vertex), IN, "": "num_views";
+    stages!(TessControl), OUT, "": "vertices" OutputVertices;
+    stages!(TessEvaluation), IN, "input primitive": "triangles" Triangles, "quads" Quads, "isolines" Isolines;
+    stages!(TessEvaluation), IN, "spacing": "equal_spacing" SpacingEqual,
+        "fractional_even_spacing" SpacingFractionalEven, "fractional_odd_spacing" SpacingFractionalOdd;
+    stages!(TessEvaluation), IN, "vertex order": "cw" VertexOrderCw, "ccw" VertexOrderCcw;
+    stages!(TessEvaluation), IN, "": "point_mode" PointMode;
+    stages!(Geometry), IN, "input primitive": "points" InputPoints, "lines" InputLines, "triangles" Triangles,
+        "lines_adjacency" InputLinesAdjacency, "triangles_adjacency" InputTrianglesAdjacency;
+    stages!(Geometry), IN, "": "invocations" Invocations;
+    stages!(Geometry), OUT, "output primitive":
+        "points" OutputPoints, "line_strip" OutputLineStrip, "triangle_strip" OutputTriangleStrip;
+    stages!(Geometry | Mesh), OUT, "": "max_vertices" OutputVertices;
+    stages!(Mesh), OUT, "": "max_primitives" OutputPrimitivesEXT;
+    stages!(Mesh), OUT, "output primitive": "points" OutputPoints, "lines" OutputLinesEXT, "triangles" OutputTrianglesEXT;
+    Stages::FRAGMENT, IN, "": "early_fragment_tests" EarlyFragmentTests, "post_depth_coverage" PostDepthCoverage,
+        "full_quads" RequireFullQuadsKHR, "quad_derivatives" QuadDerivativesKHR,
+        "non_coherent_color_attachment_readext" NonCoherentColorAttachmentReadEXT,
+        "non_coherent_depth_attachment_readext" NonCoherentDepthAttachmentReadEXT,
+        "non_coherent_stencil_attachment_readext" NonCoherentStencilAttachmentReadEXT;
+    Stages::FRAGMENT, IN, "interlock":
+        "pixel_interlock_ordered" PixelInterlockOrderedEXT, "pixel_interlock_unordered" PixelInterlockUnorderedEXT,
+        "sample_interlock_ordered" SampleInterlockOrderedEXT, "sample_interlock_unordered" SampleInterlockUnorderedEXT;
+    Stages::ALL, None, "": "primitive_culling";
+};
+
+const SIZE_IDS: [(&str, &str); 3] =
+    [("local_size_x", "local_size_x_id"), ("local_size_y", "local_size_y_id"), ("local_size_z", "local_size_z_id")];
+
+impl Checker<'_> {
+    pub(crate) fn setting(&self, key: &str) -> Option<LayoutItem> {
+        self.interface.settings.iter().find(|setting| setting.0 == key).map(|setting| setting.1)
+    }
+
+    /// A qualifier followed by a semicolon.
+    pub(crate) fn default_qualifiers(&mut self, mut qualifier: Qualifier) -> Checked<()> {
+        if !self.scopes.is_global() {
+            refuse!(qualifier.span, "a qualifier can stand alone only outside functions");
+        }
+        let storage = qualifier.storage.take();
+        match storage {
+            Some(storage @ (StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::Workgroup)) => {
+                let (packing, row_major) = self.take_packing(&mut qualifier.layout, storage)?;
+                self.interface.defaults.push((storage, packing, row_major));
+                qualifier.layout.take_any(&["bindless_sampler", "bindless_image", "bound_sampler", "bound_image"]);
+            }
+            OUT => {
+                self.set_capture_defaults(&mut qualifier)?;
+                self.take_blend_equations(&mut qualifier)?;
+            }
+            _ => {}
+        }
+        // Within one declaration a later qualifier overrides an earlier one, so these are found from the last.
+        let mut seen = Vec::new();
+        for item in std::mem::take(&mut qualifier.layout.0).into_iter().rev() {
+            let applicable =
+                SETTINGS.iter().filter(|setting| setting.stages.has(self.stage) && setting.storage == storage);
+            let mut found = applicable
+                .filter_map(|setting| Some((setting.key, setting.modes.iter().find(|mode| mode.0 == item.id)?.1)));
+            let Some((key, mode)) = found.next() else {
+                qualifier.layout.0.insert(0, item);
+                continue;
+            };
+            let key = if key.is_empty() { item.id } else { key };
+            if !seen.contains(&key) {
+                seen.push(key);
+                self.apply_setting(key, item, mode)?;
+            }
+        }
+        self.reject_rest(&qualifier, &format!("this default in {} shaders", self.stage.description()))
+    }
+
+    /// Vulkan chooses an advanced blend equation in the pipeline, so a shader's list has nothing to say.
+    pub(super) fn take_blend_equations(&self, qualifier: &mut Qualifier) -> Checked<()> {
+        match qualifier.layout.take_any(BLEND_EQUATIONS) {
+            Some(item) => self.require_stage(Stages::FRAGMENT, item.loc, "a blend equation"),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn apply_setting(&mut self, key: &'static str, item: LayoutItem, mode: Option<Mode>) -> Checked<()> {
+        if let Some(earlier) = self.setting(key) {
+            if (earlier.id, earlier.value) == (item.id, item.value) {
+                return Ok(());
+            }
+            return Err(
+                fault!(item.loc, "this contradicts an earlier `{}`", earlier.id).label(earlier.loc, "declared here")
+            );
+        }
+        let is_size = SIZE_IDS.iter().any(|ids| ids.0 == item.id);
+        if item.value == 0 && (is_size || matches!(item.id, "vertices" | "invocations")) {
+            refuse!(item.loc, "`{}` must be at least 1", item.id);
+        }
+        if item.value > u16::MAX.into() && !item.id.ends_with("_id") {
+            refuse!(item.loc, "`{}` is too large", item.id);
+        }
+        if self.interface.size_was_read && item.id.starts_with("local_size") && !(is_size && item.value == 1) {
+            refuse!(item.loc, "the workgroup size cannot change after `gl_WorkGroupSize` has been read");
+        }
+        self.interface.settings.push((key, item));
+        match mode {
+            Some(mode @ (Mode::OutputVertices | Mode::Invocations | Mode::OutputPrimitivesEXT)) => {
+                let count = self.module.literal(item.value);
+                self.module.info.modes.push((mode, vec![count]));
+            }
+            Some(mode) => self.add_mode(mode),
+            None if item.id == "primitive_culling" => self.add_capability(Capability::RayTraversalPrimitiveCullingKHR),
+            None => {}
+        }
+        if item.id == "post_depth_coverage" && self.enabled(Ext::ARB_post_depth_coverage) {
+            self.add_mode(Mode::EarlyFragmentTests);
+        }
+        if item.id.starts_with("derivative_group") {
+            let vendor = if item.id.ends_with("nv") { "NV" } else { "KHR" };
+            self.module.info.extensions.push(format!("SPV_{vendor}_compute_shader_derivatives"));
+        }
+        self.interface.globals.clone().into_iter().try_for_each(|id| self.size_arrayed(id))
+    }
+
+    pub(crate) fn has_workgroup_size(&self) -> bool {
+        self.interface.settings.iter().any(|setting| setting.0.starts_with("local_size"))
+    }
+
+    pub(crate) fn workgroup_size(&mut self) -> [Value; 3] {
+        SIZE_IDS.map(|(size, id)| {
+            let size = self.setting(size).map_or(1, |item| item.value);
+            match self.setting(id) {
+                Some(id) => self.module.spec_constant(Type::U32, id.value, size.into(), id.loc),
+                None => self.module.constant_u32(size),
+            }
+        })
+    }
+
+    /// Checks that the stage has the settings that it needs, and adds those that have defaults.
+    pub(super) fn finish_stage_layout(&mut self) -> Checked<()> {
+        let required: &[(&str, &str)] = match self.stage {
+            Stage::TessControl => &[("vertices", "layout(vertices = 3) out;")],
+            Stage::TessEvaluation => &[("input primitive", "layout(triangles) in;")],
+            Stage::Geometry => &[
+                ("input primitive", "layout(triangles) in;"),
+                ("output primitive", "layout(triangle_strip) out;"),
+                ("max_vertices", "layout(max_vertices = 3) out;"),
+            ],
+            Stage::Mesh => &[
+                ("output primitive", "layout(triangles) out;"),
+                ("max_vertices", "layout(max_vertices = 3) out;"),
+                ("max_primitives", "layout(max_primitives = 1) out;"),
+            ],
+            _ => &[],
+        };
+        if let Some((key, example)) = required.iter().find(|needed| self.setting(needed.0).is_none()) {
+            let fault = fault!(Loc::NONE, "a {} shader must declare its {key}", self.stage.description());
+            return Err(fault.help(format!("add a line such as `{example}`")));
+        }
+        let has_mode = |checker: &Self, mode| checker.module.info.modes.iter().any(|known| known.0 == mode);
+        match self.stage {
+            Stage::TessEvaluation => {
+                for (key, default) in [("spacing", Mode::SpacingEqual), ("vertex order", Mode::VertexOrderCcw)] {
+                    if self.setting(key).is_none() {
+                        self.add_mode(default);
+                    }
+                }
+            }
+            Stage::Geometry if !has_mode(self, Mode::Invocations) => {
+                let one = self.module.literal(1);
+                self.module.info.modes.push((Mode::Invocations, vec![one]));
+            }
+            Stage::Fragment => {
+                let is_upper = self.options.target.is_vulkan() || has_mode(self, Mode::OriginUpperLeft);
+                self.add_mode(if is_upper { Mode::OriginUpperLeft } else { Mode::OriginLowerLeft });
+                if self.builtins.uses_interlock && self.setting("interlock").is_none() {
+                    self.add_mode(Mode::PixelInterlockOrderedEXT);
+                }
+                if let Some(item) =
+                    self.setting("post_depth_coverage").filter(|_| !has_mode(self, Mode::EarlyFragmentTests))
+                {
+                    refuse!(item.loc, "`post_depth_coverage` needs `early_fragment_tests`");
+                }
+            }
+            _ if self.stage.has_workgroups() => self.finish_workgroup_size()?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn finish_workgroup_size(&mut self) -> Checked<()> {
+        let size = self.workgroup_size();
+        self.module.info.workgroup_size = Some(size);
+        let Some(item) = self.setting("derivative group") else { return Ok(()) };
+        let [x, y, z] = size.map(|value| self.module.constant_bits(value));
+        let fits = if item.id.contains("quads") {
+            x.unwrap_or(2) % 2 == 0 && y.unwrap_or(2) % 2 == 0
+        } else {
+            x.unwrap_or(4) * y.unwrap_or(4) * z.unwrap_or(4) % 4 == 0
+        };
+        if !fits {
+            refuse!(item.loc, "the workgroup cannot be divided into these groups of four");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,26 @@
+//! The sizes past which the parser refuses a shader. They bound its stack, time and memory.
+
+/// Nesting of expressions, and of statements.
+pub(crate) const NESTING: u32 = 256;
+/// Terms in a chain of operators.
+pub(crate) const OPERATOR_CHAIN: u32 = 10_000;
+/// The longest path through one expression, where chains nest in chains. An operator may take a few steps.
+pub(crate) const EXPRESSION_HEIGHT: u16 = 50_000;
+/// Links in a chain of `else if` or `?:`, together with those of the chains around it.
+pub(crate) const CONDITION_CHAIN: u32 = 1_000;
+/// Nesting of structs, and dimensions of an array.
+pub(crate) const TYPE_DEPTH: u32 = 64;
+/// Cases of a switch, and members of a struct: SPIR-V's own limits.
+pub(crate) const CASES_OR_MEMBERS: usize = 16_383;
+/// Parts in one constructor or comparison: what fits in a SPIR-V instruction.
+pub(crate) const PARTS: u32 = 65_532;
+/// Parameters of a function: SPIR-V's own limit.
+pub(crate) const PARAMETERS: usize = 255;
+/// Bytes in one type.
+pub(crate) const TYPE_SIZE: u64 = 1 << 31;
+/// Operations in a shader, once operators on matrices and aggregates are expanded.
+pub(crate) const OPERATIONS: usize = 16_000_000;
+/// Locations in one interface.
+pub(crate) const LOCATIONS: u64 = 4_096;
+/// Errors reported before giving up.
+pub(crate) const ERRORS: usize = 50;
