@@ -44,8 +44,8 @@ pub struct Case {
     /// In the order of the job's resources.
     pub slots: BTreeMap<Key, Slot>,
     pub is_run: bool,
-    pub also_linked: bool,
-    pub skips_interpreter: bool,
+    pub is_linked: bool,
+    pub is_only_linked: bool,
     push_constants: Values,
     job: Job,
 }
@@ -74,8 +74,8 @@ impl Case {
                 let first = self.paths[0].clone();
                 self.paths.extend(words().map(|name| first.with_file_name(name)));
             }
-            ["link"] => self.also_linked = true,
-            ["no-interpreter"] => self.skips_interpreter = true,
+            ["link"] => self.is_linked = true,
+            ["link", "only"] => (self.is_linked, self.is_only_linked) = (true, true),
             [severity @ ("error" | "warning"), ref place @ ..] if place.len() <= 1 => {
                 let line = place.first().map_or(Ok(line), |text| number(text))?;
                 self.messages.push(Message { is_error: severity == "error", line, pattern: rest.to_owned() });

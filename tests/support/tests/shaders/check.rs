@@ -24,10 +24,12 @@ fn check_level(case: &Case, level: &str) -> Result<(), Verdict> {
     let arguments = case.flags.iter().map(String::as_str).chain([level, "-"]).map(OsString::from);
     let compiler = Compiler::new(Invocation::parse(arguments.collect())?.options.verify(true));
     let sources: Vec<Source> = case.paths.iter().map(Source::file).collect();
-    if case.also_linked {
+    if case.is_linked {
         let Some(shaders) = check_messages(case, compiler.link(&sources))? else { return Ok(()) };
-        let linked = check_shaders(case, &shaders);
-        linked.map_err(|verdict| in_context("linked", verdict))?;
+        check_shaders(case, &shaders).map_err(|verdict| in_context("linked", verdict))?;
+        if case.is_only_linked {
+            return check_patterns(case, level, &shaders[0]);
+        }
     }
 
     let Some(first) = check_messages(case, compiler.compile(&sources[0]))? else { return Ok(()) };
