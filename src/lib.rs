@@ -92,7 +92,7 @@ pub mod __private {
 /// Paths start at the calling crate's `Cargo.toml`. Editing a shader, anything that it includes, or the manifest
 /// rebuilds the crate. A bad shader is a compile error that gives its file, line and column.
 ///
-/// Options follow the source, after commas. All but the last two take their defaults from
+/// Options follow the source, after commas. All but the last four take their defaults from
 /// `[package.metadata.shaderkiln]` and `[workspace.metadata.shaderkiln]`.
 ///
 /// | Option | Default | Meaning |
@@ -101,12 +101,14 @@ pub mod __private {
 /// | `include_dirs = ["shaders/lib"]` | none | Where `#include` looks, after the including file's folder. |
 /// | `target_env = "vulkan1.3"` | `"vulkan1.0"` | Up to `"vulkan1.4"`. |
 /// | `optimize = "size"` | `"speed"` | Or `"none"`. |
+/// | `fast_math = true` | `false` | Lets the optimiser change floating-point results that are not `precise`. |
 /// | `debug_info = true` | `false` | Keeps names, lines and the source text in the SPIR-V. |
 /// | `auto_bind = true` | `false` | Gives a binding to each resource that has none. |
 /// | `auto_locations = true` | `false` | Gives a location to each input and output that has none. |
 /// | `derives = ["serde::Serialize"]` | none | More derives for the generated structs. |
 /// | `vectors = "mint"` | `"arrays"` | The Rust types of vectors and matrices. |
 /// | `stage = "frag"` | by the file's extension | Or `#pragma shader_stage` in the source. |
+/// | `patch = { vertices = 3, outer = [4, 4, 4], inner = [4] }` | none | Generates a tessellation control shader. |
 /// | `variants = { SHADOWS = [false, true], TAPS = [4, 8] }` | none | Compiles every combination of these macros. |
 /// | `exclude = [{ SHADOWS = false, TAPS = 8 }]` | none | Leaves out the variants that match. |
 ///

@@ -92,6 +92,11 @@ macro_rules! option_methods {
             self.option("optimize", text(level))
         }
 
+        /// Whether the optimiser may change floating-point results that are neither `precise` nor `invariant`.
+        pub fn fast_math(self, on: bool) -> Self {
+            self.option("fast_math", Kind::Bool(on))
+        }
+
         /// Whether the SPIR-V keeps names, lines and the source text.
         pub fn debug_info(self, on: bool) -> Self {
             self.option("debug_info", Kind::Bool(on))
@@ -153,6 +158,13 @@ impl Module {
     pub fn exclude<'a>(self, values: impl IntoIterator<Item = (&'a str, MacroValue)>) -> Module {
         let rule = values.into_iter().map(|(name, value)| Entry::new(name, value.0)).collect();
         self.option("exclude", list([Kind::Table(rule)]))
+    }
+
+    /// Generates a tessellation control shader that passes on patches of `vertices` and sets these levels.
+    pub fn patch(self, vertices: u32, outer: [f32; 4], inner: [f32; 2]) -> Module {
+        let levels = |key, levels: &[f32]| Entry::new(key, list(levels.iter().map(|it| Kind::Number(it.to_string()))));
+        let vertices = Entry::new("vertices", Kind::Number(vertices.to_string()));
+        self.option("patch", Kind::Table(vec![vertices, levels("outer", &outer), levels("inner", &inner)]))
     }
 
     option_methods!();

@@ -17,6 +17,15 @@ const COMPILER: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("COMPILER_FI
 pub(crate) struct Unit {
     pub inputs: Vec<Input>,
     pub settings: CompileSettings,
+    pub patch: Option<Patch>,
+}
+
+/// What a generated tessellation control shader sets.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Patch {
+    pub vertices: u32,
+    pub outer: [f32; 4],
+    pub inner: [f32; 2],
 }
 
 #[derive(Clone, Debug)]
@@ -67,7 +76,11 @@ impl Unit {
     }
 
     pub fn compile(&self, snapshot: &Snapshot<'_>) -> Result<Compiled, Failure> {
-        let (compiler, mut reader) = (Compiler::new(self.settings.options()), Reader::new(snapshot));
+        let mut options = self.settings.options();
+        if let Some(Patch { vertices, outer, inner }) = self.patch {
+            options = options.passthrough_patch(vertices, outer, inner);
+        }
+        let (compiler, mut reader) = (Compiler::new(options), Reader::new(snapshot));
         let sources: Vec<Source> = self.inputs.iter().map(Input::source).collect();
         let (messages, shaders): (Vec<String>, _) = if let [source] = &sources[..] {
             let outcome = compiler.compile_with(source, &mut reader);
@@ -84,12 +97,13 @@ impl Unit {
             }
             return Err(Failure { probes, message });
         };
-        let stage = |(shader, input): (&shaderkiln_compiler::Shader, &Input)| CompiledStage {
-            name: input.name.clone(),
+        let stage = |(shader, name): (&shaderkiln_compiler::Shader, &str)| CompiledStage {
+            name: name.to_owned(),
             spirv: Bytes(shader.spirv_bytes()),
             reflection: shader.reflection().clone(),
         };
-        let mut stages: Vec<CompiledStage> = shaders.iter().zip(&self.inputs).map(stage).collect();
+        let names = self.inputs.iter().map(|input| input.name.as_str()).chain(["generated control shader"]);
+        let mut stages: Vec<CompiledStage> = shaders.iter().zip(names).map(stage).collect();
         stages.sort_by_key(|stage| stage.reflection.stage);
         Ok(Compiled { probes, warnings: messages, stages })
     }
@@ -115,6 +129,7 @@ impl CompileSettings {
                 Level::Speed => Optimization::Speed,
             })
             .debug_info(self.debug_info)
+            .fast_math(self.fast_math)
             .auto_bind_uniforms(self.auto_bind)
             .auto_map_locations(self.auto_locations);
         let options = self.defines.iter().fold(options, |options, (name, text)| options.define(name, text));

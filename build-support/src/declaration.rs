@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use shaderkiln_ir::Stage;
 
 use crate::Error;
-use crate::compile::{Input, Unit};
+use crate::compile::{Input, Patch, Unit};
 use crate::settings::{Settings, Style};
 use crate::value::{Entry, Kind, Origin, Value};
 use crate::variants::Matrix;
@@ -49,7 +49,7 @@ pub(crate) struct Plan {
 impl Declaration {
     pub(crate) fn plan(self, defaults: &Settings) -> Result<Plan, Error> {
         let mut settings = defaults.clone();
-        settings.apply(&self.options, "", &["exclude", "stage", "variants"])?;
+        settings.apply(&self.options, "", &["exclude", "patch", "stage", "variants"])?;
         let option = |key| self.options.iter().filter(move |entry| entry.key == key);
 
         let is_pipeline = matches!(self.sources.kind, Kind::List(_));
@@ -70,12 +70,16 @@ impl Declaration {
             return Err(Error::new(entry.origin, "variants need the module form: `include_shader!(mod name = …)`"));
         }
         let matrix = Matrix::new(&option("variants").collect::<Vec<_>>(), &option("exclude").collect::<Vec<_>>())?;
+        let patch = match option("patch").next_back() {
+            Some(entry) if inputs.len() < 2 => return Err(Error::new(entry.origin, "`patch` needs stages to link")),
+            entry => entry.map(|entry| patch(&entry.value)).transpose()?,
+        };
         let unit = |variant: &Vec<usize>| {
             let mut settings = settings.compile.clone();
             for (axis, &choice) in matrix.axes.iter().zip(variant) {
                 settings.define(&axis.name, axis.values[choice].as_deref());
             }
-            Unit { inputs: inputs.clone(), settings }
+            Unit { inputs: inputs.clone(), settings, patch }
         };
         let units = matrix.variants.iter().map(unit).collect();
         Ok(Plan { module: self.module, origin: self.sources.origin, is_pipeline, style: settings.style, matrix, units })
@@ -98,6 +102,28 @@ fn input(source: &Value) -> Result<Input, Error> {
         }
     }
     if given == 1 { Ok(input) } else { Err(source.expected("either `path` or `source`")) }
+}
+
+fn patch(table: &Value) -> Result<Patch, Error> {
+    let mut patch = Patch { vertices: 0, outer: [1.0; 4], inner: [1.0; 2] };
+    for Entry { key, origin, value } in table.table()? {
+        let levels = match key.as_str() {
+            "vertices" => {
+                patch.vertices = value.number("a whole number")?;
+                continue;
+            }
+            "outer" => &mut patch.outer[..],
+            "inner" => &mut patch.inner[..],
+            key => return Err(Error::unknown(*origin, "key", key, &["vertices", "outer", "inner"])),
+        };
+        if value.list()?.len() > levels.len() {
+            return Err(value.expected(&format!("at most {} levels", levels.len())));
+        }
+        for (level, given) in levels.iter_mut().zip(value.list()?) {
+            *level = given.number("a number")?;
+        }
+    }
+    if (1..=32).contains(&patch.vertices) { Ok(patch) } else { Err(table.expected("`vertices`, from 1 to 32")) }
 }
 
 fn stage(value: &Value) -> Result<Stage, Error> {

@@ -7,12 +7,13 @@ use crate::Error;
 use crate::value::{Entry, Value};
 
 /// The keys that every layer takes.
-const KEYS: [&str; 9] = [
+const KEYS: [&str; 10] = [
     "auto_bind",
     "auto_locations",
     "debug_info",
     "defines",
     "derives",
+    "fast_math",
     "include_dirs",
     "optimize",
     "target_env",
@@ -36,6 +37,7 @@ pub(crate) struct CompileSettings {
     pub vulkan_minor: u8,
     pub level: Level,
     pub debug_info: bool,
+    pub fast_math: bool,
     pub auto_bind: bool,
     pub auto_locations: bool,
 }
@@ -84,6 +86,7 @@ impl Settings {
                 "auto_bind" => self.compile.auto_bind = value.bool()?,
                 "auto_locations" => self.compile.auto_locations = value.bool()?,
                 "debug_info" => self.compile.debug_info = value.bool()?,
+                "fast_math" => self.compile.fast_math = value.bool()?,
                 "optimize" => self.compile.level = Level::ALL[value.choice("optimisation level", &LEVELS)?],
                 "target_env" => self.compile.vulkan_minor = value.choice("target environment", &ENVIRONMENTS)? as u8,
                 "vectors" => self.style.mint = value.choice("kind of vectors", &["arrays", "mint"])? == 1,

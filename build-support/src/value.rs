@@ -66,6 +66,11 @@ impl Value {
         if let Kind::Text(text) = &self.kind { Ok(text) } else { Err(self.expected("a string")) }
     }
 
+    pub(crate) fn number<T: std::str::FromStr>(&self, what: &str) -> Result<T, Error> {
+        let Kind::Number(text) = &self.kind else { return Err(self.expected(what)) };
+        text.parse().map_err(|_| self.expected(what))
+    }
+
     pub(crate) fn list(&self) -> Result<&[Value], Error> {
         if let Kind::List(items) = &self.kind { Ok(items) } else { Err(self.expected("a list, such as `[a, b]`")) }
     }

@@ -7,7 +7,7 @@ use bincode::config::legacy;
 use shaderkiln_ir::info::*;
 use shaderkiln_ir::{MatrixLayout, Packing, Scalar, Stage};
 
-use crate::compile::{Compiled, CompiledStage, Input, Unit};
+use crate::compile::{Compiled, CompiledStage, Input, Patch, Unit};
 use crate::files::Probe;
 use crate::settings::{CompileSettings, Level};
 
@@ -44,7 +44,7 @@ macro_rules! primitives {
     )*};
 }
 
-primitives!(bool, u8, u32, u64, String);
+primitives!(bool, u8, u32, u64, f32, String, [u32; 3], [f32; 2], [f32; 4]);
 
 impl Wire for Bytes {
     fn put(&self, out: &mut Vec<u8>) {
@@ -96,16 +96,6 @@ impl<A: Wire, B: Wire> Wire for (A, B) {
 
     fn take(input: &mut &[u8]) -> Option<Self> {
         Some((A::take(input)?, B::take(input)?))
-    }
-}
-
-impl Wire for [u32; 3] {
-    fn put(&self, out: &mut Vec<u8>) {
-        self.to_vec().put(out);
-    }
-
-    fn take(input: &mut &[u8]) -> Option<Self> {
-        Vec::take(input)?.try_into().ok()
     }
 }
 
@@ -171,9 +161,10 @@ macro_rules! records {
 pub(crate) use records;
 
 records! {
-    Unit { inputs settings }
+    Unit { inputs settings patch }
+    Patch { vertices outer inner }
     Input { name text stage }
-    CompileSettings { defines include_dirs vulkan_minor level debug_info auto_bind auto_locations }
+    CompileSettings { defines include_dirs vulkan_minor level debug_info fast_math auto_bind auto_locations }
     Compiled { probes warnings stages }
     Probe { name hash }
     CompiledStage { name spirv reflection }
