@@ -1,0 +1,13 @@
+//! Real Cargo builds of new crates outside the checkout.
+
+mod cache;
+mod corpus;
+mod dependency;
+mod environments;
+mod errors;
+mod hot_reload;
+mod libraries;
+mod project;
+mod rebuilds;
+mod settings;
+mod variants;
