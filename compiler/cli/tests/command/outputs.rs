@@ -1,0 +1,98 @@
+//! Which files are written, and what a failure leaves.
+
+use shaderkiln_test_support::validate;
+
+use crate::{FRAGMENT, Folder, VERTEX, assert_has, text, words};
+
+#[test]
+fn outputs_have_glslcs_names() {
+    let folder = Folder::with(&[("in/x.frag", FRAGMENT), ("in/y.vert.glsl", VERTEX)]);
+    assert_eq!(folder.succeeds("in/x.frag"), b"");
+    folder.succeeds("in/x.frag -c in/y.vert.glsl");
+    folder.succeeds("-S in/x.frag");
+    folder.succeeds("in/x.frag -oout");
+    assert_eq!(folder.listing(), "a.spv in out x.frag.spv x.frag.spvasm y.vert.spv");
+    validate(&words(&folder.read("a.spv")), "vulkan1.0", &[]).unwrap();
+    assert_eq!(folder.read("a.spv"), folder.read("out"));
+    assert_has(&text(folder.read("x.frag.spvasm")), "OpEntryPoint Fragment");
+}
+
+#[test]
+fn standard_streams_and_formats() {
+    let folder = Folder::with(&[("x.frag", FRAGMENT)]);
+    let binary = folder.succeeds("x.frag -o -");
+    assert_eq!(folder.run("-fshader-stage=frag - -o -", FRAGMENT).stdout, binary);
+    assert!(text(folder.run("- -o -", FRAGMENT).stderr).starts_with("<stdin>:1:1: error: cannot tell"));
+
+    let numbers = text(folder.succeeds("x.frag -mfmt=num -o -"));
+    let parse = |number: &str| u32::from_str_radix(number.trim().strip_prefix("0x").unwrap(), 16).unwrap();
+    assert_eq!(numbers.split(',').map(parse).collect::<Vec<_>>(), words(&binary));
+    assert_eq!(text(folder.succeeds("x.frag -mfmt=c -o -")), format!("{{{}}}\n", numbers.trim_end()));
+    assert_eq!(folder.listing(), "x.frag");
+}
+
+#[test]
+fn a_failure_leaves_earlier_output_and_nothing_new() {
+    let folder =
+        Folder::with(&[("bad.frag", "#version 450\nvoid main() { oops; }"), ("x.frag", FRAGMENT), ("out", "old")]);
+    assert!(folder.fails("bad.frag -MD -o out").starts_with("bad.frag:2:15: error: "));
+    assert!(folder.fails("absent.frag").starts_with("absent.frag:1:1: error: cannot read"));
+    assert_has(&folder.fails("x.frag -MD -MF x.d -o absent/x.spv"), "cannot write absent/x.spv");
+    assert_has(&folder.fails("x.frag -o x.frag"), "would overwrite a source file");
+    assert_eq!((folder.listing(), folder.read("out")), ("bad.frag out x.frag".to_owned(), b"old".to_vec()));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn devices_and_links_are_written_through() {
+    let folder = Folder::with(&[("x.frag", FRAGMENT), ("real", "old")]);
+    std::os::unix::fs::symlink("real", folder.0.join("link")).unwrap();
+    folder.succeeds("x.frag -o link");
+    assert!(folder.0.join("link").is_symlink());
+    assert_eq!(folder.read("real"), folder.succeeds("x.frag -o /dev/stdout"));
+    assert_has(&folder.fails("x.frag -o /dev/full"), "cannot write /dev/full");
+}
+
+#[test]
+fn several_files_report_in_order_and_the_good_ones_are_written() {
+    let folder = Folder::with(&[]);
+    let names: Vec<String> = (0..24).map(|index| format!("{index}.frag")).collect();
+    for (index, name) in names.iter().enumerate() {
+        // The first files are the slowest, so that later ones finish before them.
+        let filler = "#undef A\n".repeat(200 * (names.len() - index));
+        folder.write(name, &format!("{FRAGMENT}{filler}{}", ["#error", ""][index % 2]));
+    }
+    let messages = folder.fails(&format!("-c {}", names.join(" ")));
+    let reported =
+        messages.lines().filter(|line| line.contains(": error: ")).map(|line| line.split(':').next().unwrap());
+    assert!(reported.eq(names.iter().step_by(2)), "{messages}");
+    for (index, name) in names.iter().enumerate() {
+        assert_eq!(folder.0.join(format!("{name}.spv")).exists(), index % 2 == 1);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn depfiles_list_each_file_once_and_escape_names() {
+    let main = format!("{FRAGMENT}#include \"soft light.glsl\"\n#include <$1#:.glsl>\n");
+    let header = "#include <$1#:.glsl>";
+    let folder = Folder::with(&[("in/x.frag", &main), ("in/soft light.glsl", header), ("lib/$1#:.glsl", "")]);
+    let files = r"in/x.frag in/soft\ light.glsl lib/$$1\#\:.glsl";
+    assert_eq!(text(folder.succeeds("-M -Ilib in/x.frag")), format!("x.frag.spv: {files}\n"));
+    folder.succeeds("-MD -I lib in/x.frag -o out");
+    assert_eq!(text(folder.read("out.d")), format!("out: {files}\n"));
+    folder.succeeds("-MD -MF rule -MT $(TARGET) -I lib in/x.frag -o out");
+    assert_eq!(text(folder.read("rule")), format!("$(TARGET): {files}\n"));
+
+    folder.write("a\nb.frag", FRAGMENT);
+    assert_has(&folder.fails("-c -MD a\nb.frag"), "cannot be written in a dependency file");
+}
+
+#[test]
+fn preprocessed_text_compiles_to_the_same_words() {
+    let main = "#version 450\n#include \"out.glsl\"\nvoid main() { pixel = GREY(LEVEL); }";
+    let header = "#define GREY(x) vec4(-x)\nlayout(location = 0) out vec4 pixel;";
+    let folder = Folder::with(&[("x.frag", main), ("out.glsl", header)]);
+    folder.write("flat.frag", &text(folder.succeeds("-E x.frag -DLEVEL=-1.0")));
+    assert_eq!(folder.succeeds("flat.frag -o -"), folder.succeeds("x.frag -DLEVEL=-1.0 -o -"));
+}

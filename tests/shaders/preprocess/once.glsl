@@ -1,0 +1,2 @@
+#pragma once
+int seven() { return 7; }
