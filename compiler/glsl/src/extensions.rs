@@ -90,7 +90,7 @@ extensions! {
     EXT_blend_func_extended
     EXT_buffer_reference
     EXT_buffer_reference2 [EXT_buffer_reference]
-    EXT_buffer_reference_uvec2
+    EXT_buffer_reference_uvec2 [EXT_buffer_reference]
     EXT_clip_cull_distance
     EXT_conservative_depth
     EXT_control_flow_attributes
@@ -154,10 +154,10 @@ extensions! {
     EXT_shader_non_constant_global_initializers
     EXT_shader_quad_control
     EXT_shader_realtime_clock
-    EXT_shader_subgroup_extended_types_float16
-    EXT_shader_subgroup_extended_types_int16
-    EXT_shader_subgroup_extended_types_int64
-    EXT_shader_subgroup_extended_types_int8
+    EXT_shader_subgroup_extended_types_float16 [EXT_shader_explicit_arithmetic_types_float16]
+    EXT_shader_subgroup_extended_types_int16 [EXT_shader_explicit_arithmetic_types_int16]
+    EXT_shader_subgroup_extended_types_int64 [EXT_shader_explicit_arithmetic_types_int64]
+    EXT_shader_subgroup_extended_types_int8 [EXT_shader_explicit_arithmetic_types_int8]
     EXT_shader_tile_image
     EXT_shared_memory_block
     EXT_spec_constant_composites

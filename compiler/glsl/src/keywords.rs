@@ -43,6 +43,8 @@ pub(crate) enum QualifierWord {
     In,
     Out,
     InOut,
+    Attribute,
+    Varying,
     Storage(StorageClass),
     Smooth,
     ExplicitInterpolation,
@@ -99,7 +101,7 @@ pub(crate) fn keyword(word: &str, vulkan: bool) -> Option<(Keyword, Gate)> {
         | "public" | "static" | "extern" | "external" | "interface" | "long" | "short" | "half" | "fixed"
         | "unsigned" | "superp" | "input" | "output" | "hvec2" | "hvec3" | "hvec4" | "fvec2" | "fvec3" | "fvec4"
         | "filter" | "sizeof" | "cast" | "namespace" | "using" | "sampler3DRect" | "common" | "partition"
-        | "active" | "attribute" | "varying" | "atomic_uint" => (Keyword::Reserved, open),
+        | "active" | "atomic_uint" => (Keyword::Reserved, open),
         "resource" => (Keyword::Reserved, gate!(420, 0)),
         "subroutine" => (Keyword::Reserved, gate!(400, 0)),
         _ => {
@@ -120,6 +122,8 @@ fn qualifier(word: &str) -> Option<(QualifierWord, Gate)> {
         "in" => (In, open),
         "out" => (Out, open),
         "inout" => (InOut, open),
+        "attribute" => (Attribute, open),
+        "varying" => (Varying, open),
         "uniform" => (Storage(StorageClass::Uniform), open),
         "layout" => (Layout, open),
         "buffer" => (Storage(StorageClass::StorageBuffer), gate!(430, 0, ARB_shader_storage_buffer_object)),

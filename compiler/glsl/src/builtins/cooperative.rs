@@ -50,6 +50,9 @@ impl Checker<'_> {
                 if self.constant_value(layout).is_none() {
                     return Err(self.not_constant(layout, "a matrix's layout"));
                 }
+                if self.constant_bits(layout).is_some_and(|layout| layout > 1) {
+                    self.add_capability(shaderkiln_ir::spv::Capability::CooperativeMatrixLayoutsARM);
+                }
                 tail.splice(..0, [layout, stride]);
                 if name == "coopMatStore" {
                     tail.splice(..0, [pointer, matrix]);

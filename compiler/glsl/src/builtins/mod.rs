@@ -173,9 +173,12 @@ impl Checker<'_> {
         for (index, &arg) in args.iter().enumerate() {
             let param = overload.params[index];
             if param.passing == Passing::In {
-                self.check_operand(arg)?;
+                self.tolerate_read(arg);
             }
             let value = self.pass(param, arg)?;
+            if param.passing == Passing::In {
+                self.check_operand(value)?;
+            }
             if overload.constants >> index & 1 != 0 && self.constant_value(value).is_none() {
                 return Err(self.not_constant(arg, "this argument"));
             }

@@ -46,7 +46,9 @@ impl Checker<'_> {
             storage == StorageClass::Output && PER_VERTEX.iter().any(|member| member.builtin == row.builtin);
         let id = self.builtin_variable(row, storage, None, is_in_block, name.loc)?;
         self.retype_builtin(id, row, ty, name)?;
-        if self.tree[id].used && !rest.layout.0.is_empty() {
+        if self.tree[id].used
+            && (!rest.layout.0.is_empty() || matches!(row.builtin, BuiltIn::FragCoord | BuiltIn::FragDepth))
+        {
             refuse!(name.loc, "`{}` must be redeclared before it is used", row.name);
         }
         let traits = self.take_varying_traits(&mut rest, storage)? | rest.take_traits(Traits::PRECISE);
@@ -70,7 +72,7 @@ impl Checker<'_> {
     /// Gives a built-in the type `ty`, which may only add a length to its own.
     fn retype_builtin(&mut self, id: VarId, row: &Variable, ty: Type, name: Name) -> Checked<()> {
         let own = self.builtin_type(row);
-        if self.complete_type(own, ty) != ty {
+        if self.complete_type(own, ty) != self.complete_type(ty, own) {
             refuse!(
                 name.loc,
                 "`{}` is `{}`, and cannot be redeclared as `{}`",
@@ -195,7 +197,7 @@ impl Checker<'_> {
         let emitting: Stages = stages!(Vertex | TessEvaluation | Geometry);
         if text == "gl_PerVertex" && storage == StorageClass::Output && emitting.has(self.stage) {
             return match instance {
-                Some(instance) => refuse!(instance.loc, "this `gl_PerVertex` has no instance name"),
+                Some(_) => refuse!(name.loc, "this `gl_PerVertex` has no instance name"),
                 None => Ok((None, PER_VERTEX)),
             };
         }
@@ -206,7 +208,7 @@ impl Checker<'_> {
         };
         let is_named = instance.is_some_and(|instance| self.text(instance.symbol) == block.instance);
         let Some((Type::BOOL, length)) = self.as_array(shape).filter(|_| is_named) else {
-            refuse!(instance.unwrap_or(name).loc, "this block must be redeclared as `{}[]`", block.instance);
+            refuse!(name.loc, "this block must be redeclared as `{}[]`", block.instance);
         };
         let id = self.builtin_block(block, name.loc)?;
         if let (Some((element, _)), Some(_)) = (self.as_array(self.tree[id].ty), length) {

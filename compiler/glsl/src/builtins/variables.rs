@@ -31,6 +31,8 @@ macro_rules! variables {
     };
 }
 
+/// `gl_MaxDrawBuffers`.
+const DRAW_BUFFERS: u32 = 8;
 const OPEN: Gate = Gate::OPEN;
 const NONE: Stages = Stages::NONE;
 const ALL: Stages = Stages::ALL;
@@ -78,8 +80,8 @@ const VARIABLES: &[Variable] = variables! {
     OPEN, in NONE, out FRAGMENT => "float" "gl_FragDepth" FragDepth;
     gate!(450, 0), in FRAGMENT, out NONE => "bool" "gl_HelperInvocation" HelperInvocation;
     SAMPLES, in FRAGMENT, out NONE =>
-        "int" "gl_SampleID" SampleId, "vec2" "gl_SamplePosition" SamplePosition, "int[]" "gl_SampleMaskIn" SampleMask;
-    SAMPLES, in NONE, out FRAGMENT => "int[]" "gl_SampleMask" SampleMask;
+        "int" "gl_SampleID" SampleId, "vec2" "gl_SamplePosition" SamplePosition, "int[1]" "gl_SampleMaskIn" SampleMask;
+    SAMPLES, in NONE, out FRAGMENT => "int[1]" "gl_SampleMask" SampleMask;
     gate!(ARB_shader_stencil_export), in NONE, out FRAGMENT => "int" "gl_FragStencilRefARB" FragStencilRefEXT;
     gate!(EXT_fragment_shading_rate), in FRAGMENT, out NONE => "int" "gl_ShadingRateEXT" ShadingRateKHR;
     gate!(EXT_fragment_shading_rate), in NONE, out stages!(Vertex | Geometry) =>
@@ -243,6 +245,12 @@ impl Checker<'_> {
         if let Some(block) = BLOCKS.iter().find(|block| block.instance == name && block.stages.has(self.stage)) {
             return self.builtin_block(block, loc).map(|id| Some(Entity::Variable(id)));
         }
+        if matches!(suffix.as_str(), "FragColor" | "FragData")
+            && self.stage == Stage::Fragment
+            && self.has_legacy_interface()
+        {
+            return self.legacy_output(symbol, suffix == "FragData", loc).map(|id| Some(Entity::Variable(id)));
+        }
         if suffix == "WorkGroupSize" && self.stage.has_workgroups() {
             if !self.has_workgroup_size() {
                 refuse!(loc, "`gl_WorkGroupSize` is used before `layout(local_size_x = ...) in;` declares it");
@@ -268,6 +276,18 @@ impl Checker<'_> {
             self.require_stage(Stages::NONE, loc, format_args!("`{name}`"))?;
         }
         Ok(None)
+    }
+
+    /// `gl_FragColor` or `gl_FragData`, which are ordinary outputs from location 0.
+    fn legacy_output(&mut self, name: Symbol, is_array: bool, loc: Loc) -> Checked<VarId> {
+        if let Some(id) = self.find_global(|variable| variable.name == Some(name)) {
+            return Ok(id);
+        }
+        let color = Type::vector(Scalar::F32, 4);
+        let ty = if is_array { self.array_of(color, DRAW_BUFFERS) } else { color };
+        let mut variable = Var::new(Some(name), ty, StorageClass::Output, loc);
+        variable.qualifiers.location = Some(0);
+        self.add_global(variable)
     }
 
     /// The value that the source sees of a built-in variable, where SPIR-V gives it in another form.

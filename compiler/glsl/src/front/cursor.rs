@@ -121,7 +121,6 @@ impl Checker<'_> {
         let word = self.text(self.token().symbol);
         let fault = fault!(self.loc(), "`{word}` is a reserved word").fatal();
         match word {
-            "attribute" | "varying" => fault.help("declare inputs with `in` and outputs with `out`"),
             "atomic_uint" => fault.help("Vulkan has no atomic counters; use `atomicAdd` on a `uint` in a buffer block"),
             "subroutine" => fault.help("SPIR-V has no subroutines; choose with a specialization constant"),
             _ => fault,

@@ -9,6 +9,15 @@ use crate::extensions::{self, Enabled, Ext};
 use crate::preprocess::{Behavior, Directive, Token, TokenKind};
 use crate::symbol::Symbol;
 
+/// The scopes and semantics that only the Vulkan memory model has.
+const MODEL_ONLY_CONSTANTS: [&str; 5] = [
+    "gl_ScopeQueueFamily",
+    "gl_SemanticsMakeAvailable",
+    "gl_SemanticsMakeVisible",
+    "gl_SemanticsVolatile",
+    "gl_StorageSemanticsOutput",
+];
+
 /// The directives still to come, each with the position of the token after it.
 pub(super) struct Pending(VecDeque<(usize, Directive)>);
 
@@ -75,7 +84,7 @@ impl Checker<'_> {
     }
 
     /// Decides on the Vulkan memory model before parsing, as it changes how barriers and atomics are spelled. A pragma
-    /// asks for it; cooperative matrices cannot do without it.
+    /// asks for it; cooperative matrices, and some scopes and semantics, cannot do without it.
     pub(super) fn choose_memory_model(&mut self) {
         let mentions = |word: &str| self.symbols.get(word).is_some_and(|symbol| self.cursor.mentions(symbol));
         let wanted = self.directives.0.iter().any(|(_, directive)| match directive {
@@ -83,6 +92,7 @@ impl Checker<'_> {
             Directive::Extension { name, behavior, .. } if *behavior != Behavior::Disable => {
                 match Ext::from_name(self.text(*name)) {
                     Some(Ext::KHR_cooperative_matrix) => mentions("coopmat"),
+                    Some(Ext::KHR_memory_scope_semantics) => MODEL_ONLY_CONSTANTS.into_iter().any(mentions),
                     _ => false,
                 }
             }

@@ -134,6 +134,11 @@ impl Checker<'_> {
         gate.is_open(self.version, &self.extensions)
     }
 
+    /// Whether `attribute`, `varying` and `gl_FragColor` are still part of the language.
+    pub(crate) fn has_legacy_interface(&self) -> bool {
+        !self.version.es && self.version.number < 420
+    }
+
     /// Refuses `what` unless the version or an extension allows it.
     pub(crate) fn require(&self, gate: &Gate, span: impl Into<Span>, what: impl std::fmt::Display) -> Checked<()> {
         if self.is_open(gate) {

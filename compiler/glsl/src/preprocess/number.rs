@@ -89,8 +89,8 @@ fn float(text: &str, mut end: usize) -> Result<Number, String> {
     let (digits, suffix) = text.split_at(end);
     let bits = match suffix.as_bytes() {
         [] | [b'f' | b'F'] => 32,
-        b"lf" | b"LF" => 64,
-        b"hf" | b"HF" => 16,
+        [b'l' | b'L', b'f' | b'F'] => 64,
+        [b'h' | b'H', b'f' | b'F'] => 16,
         _ => return Err(format!("invalid suffix `{suffix}` on a floating-point number")),
     };
     // Going through `f64` would round twice.

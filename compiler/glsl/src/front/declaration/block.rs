@@ -64,7 +64,12 @@ impl Checker<'_> {
             }
             None if matches!(storage, StorageClass::Input | StorageClass::Output) => {
                 self.record(block, &members, true)?;
-                self.varying_block(&mut qualifier, &mut members, &mut variable, instance.unwrap_or(name))?;
+                self.varying_block(
+                    &mut qualifier,
+                    &mut members,
+                    &mut variable,
+                    Name { loc: name.loc, ..instance.unwrap_or(name) },
+                )?;
             }
             None => {
                 self.record(block, &members, true)?;
@@ -148,7 +153,8 @@ impl Checker<'_> {
         let (storage, block) = (variable.storage, self.module.types.without_arrays(variable.ty));
         let (packing, row_major) = self.take_packing(&mut qualifier.layout, storage)?;
         let is_writable = !matches!(storage, StorageClass::Uniform | StorageClass::PushConstant);
-        let allowed = if is_writable { Marks::MEMORY } else { Marks::NONTEMPORAL };
+        let is_decorated = is_writable && storage != StorageClass::Workgroup;
+        let allowed = if is_writable { Marks::MEMORY } else { Marks::MEMORY.without(Marks::WRITEONLY) };
         let (marks, align) = (qualifier.take_marks(allowed), qualifier.layout.take("align"));
         let mut layout = BlockLayout { packing, members: Vec::new() };
         for (index, member) in members.iter_mut().enumerate() {
@@ -165,12 +171,11 @@ impl Checker<'_> {
                 align: own.take("align").or(align),
                 loc: member.name.loc,
             });
-            if let Some(definition) = self.module.types.struct_mut(block).filter(|_| storage != StorageClass::Workgroup)
-            {
+            if let Some(definition) = self.module.types.struct_mut(block).filter(|_| is_decorated) {
                 definition.members[index].qualifiers.traits |= memory_traits(member.marks);
             }
         }
-        if storage != StorageClass::Workgroup {
+        if is_decorated {
             variable.qualifiers.traits |= memory_traits(marks);
         }
         self.record(block, members, true)?;

@@ -97,6 +97,9 @@ impl Checker<'_> {
         }
         let ty = self.type_specifier()?;
         if self.eat(TokenKind::Semicolon) {
+            if qualifier.precision != crate::tree::Precision::None {
+                self.precision_of(&qualifier, ty)?;
+            }
             return Ok(());
         }
         let mut name = self.name()?;

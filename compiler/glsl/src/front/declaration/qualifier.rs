@@ -4,7 +4,7 @@
 
 use shaderkiln_ir::source::Span;
 use shaderkiln_ir::spv::{Decoration, StorageClass};
-use shaderkiln_ir::{Op, Qualifiers, Traits, Value};
+use shaderkiln_ir::{Op, Qualifiers, Stage, Traits, Value};
 
 use super::layout::Layout;
 use crate::front::{Checked, Checker};
@@ -122,6 +122,16 @@ impl Checker<'_> {
                     }
                     earlier => earlier.is_some() || qualifier.passing == Some(Passing::InOut),
                 }
+            }
+            QualifierWord::Attribute | QualifierWord::Varying => {
+                let is_attribute = word == QualifierWord::Attribute;
+                let stages = if is_attribute { stages!(Vertex) } else { stages!(Vertex | Fragment) };
+                if !self.has_legacy_interface() || !stages.has(self.stage) || !self.scopes.is_global() {
+                    let fault = fault!(self.since(self.loc()).last, "`{}` cannot be used here", self.text(spelling));
+                    return Err(fault.help("declare inputs with `in` and outputs with `out`"));
+                }
+                let is_input = is_attribute || self.stage == Stage::Fragment;
+                qualifier.storage.replace(if is_input { StorageClass::Input } else { StorageClass::Output }).is_some()
             }
             QualifierWord::InOut => qualifier.passing.replace(Passing::InOut).is_some() || qualifier.storage.is_some(),
             QualifierWord::Storage(storage) => qualifier.storage.replace(storage).is_some(),

@@ -35,18 +35,17 @@ impl Checker<'_> {
             }
             value = Some(self.coerce(given, ty)?);
         }
-        if self.redeclare_builtin(qualifier, ty, name, value)?
-            || (value.is_none() && self.resize_array(qualifier, ty, name)?)
-        {
+        if self.redeclare_builtin(qualifier, ty, name, value)? {
             return Ok(());
         }
-        if qualifier.is_const && self.declare_constant(qualifier, name, value)? {
-            return Ok(());
-        }
-        let variable = if self.scopes.is_global() {
-            self.global_variable(qualifier, ty, name, value)?
-        } else {
-            self.local_variable(qualifier, ty, name, out)?
+        let variable = match self.resize_array(qualifier, ty, name)? {
+            Some(_) if value.is_some() && qualifier.is_present() => {
+                refuse!(name.loc, "this cannot have an initializer")
+            }
+            Some(earlier) => earlier,
+            None if qualifier.is_const && self.declare_constant(qualifier, name, value)? => return Ok(()),
+            None if self.scopes.is_global() => self.global_variable(qualifier, ty, name, value)?,
+            None => self.local_variable(qualifier, ty, name, out)?,
         };
         if let Some(value) = value
             && self.tree[variable].initializer.is_none()
@@ -104,9 +103,9 @@ impl Checker<'_> {
     }
 
     /// Gives a size to an array that the same scope declared with none, if that is what this declaration does.
-    fn resize_array(&mut self, qualifier: &Qualifier, ty: Type, name: Name) -> Checked<bool> {
-        let Some((element, length)) = self.as_array(ty) else { return Ok(false) };
-        let Some((Entity::Variable(id), _)) = self.scopes.find_here(name.symbol) else { return Ok(false) };
+    fn resize_array(&mut self, qualifier: &Qualifier, ty: Type, name: Name) -> Checked<Option<VarId>> {
+        let Some((element, length)) = self.as_array(ty) else { return Ok(None) };
+        let Some((Entity::Variable(id), _)) = self.scopes.find_here(name.symbol) else { return Ok(None) };
         let earlier = &self.tree[id];
         let is_same_storage = match qualifier.storage {
             None => matches!(earlier.storage, StorageClass::Function | StorageClass::Private),
@@ -114,10 +113,10 @@ impl Checker<'_> {
             Some(storage) => earlier.storage == storage,
         };
         if self.version.es || !is_same_storage || (earlier.arrayed && earlier.ty == ty) {
-            return Ok(is_same_storage && !self.version.es);
+            return Ok((is_same_storage && !self.version.es).then_some(id));
         }
         if self.as_array(earlier.ty) != Some((element, None)) {
-            return Ok(false);
+            return Ok(None);
         }
         let used = earlier.implied_lengths[0];
         if length.is_some_and(|length| self.default_integer(length) < used.into()) {
@@ -125,7 +124,7 @@ impl Checker<'_> {
         }
         self.tree[id].ty = ty;
         self.size_arrayed(id)?;
-        Ok(true)
+        Ok(Some(id))
     }
 
     /// A variable with the qualifiers that any may have.

@@ -1,9 +1,9 @@
 //! Assignments, and what may be read and written.
 
 use shaderkiln_ir::Stage;
-use shaderkiln_ir::Type;
 use shaderkiln_ir::source::Span;
 use shaderkiln_ir::spv::{BuiltIn, StorageClass};
+use shaderkiln_ir::{Traits, Type};
 
 use super::Binary;
 use crate::extensions::Ext;
@@ -21,6 +21,29 @@ impl Checker<'_> {
             refuse!(expr.span, "this is `writeonly`, so it cannot be read");
         }
         Ok(())
+    }
+
+    /// Lets `expr` be read even if it is in a `writeonly` buffer, which then loses the qualifier. The specification
+    /// forbids this, but glslang allows it in compound assignments and built-in calls, and real shaders rely on that.
+    #[inline]
+    pub(crate) fn tolerate_read(&mut self, expr: ExprId) {
+        if !self.tree[expr].marks.has(Marks::WRITEONLY) || !self.ty(expr).is_numeric() {
+            return;
+        }
+        self.tree[expr].marks = self.tree[expr].marks.without(Marks::WRITEONLY);
+        let root = self.tree.root(expr);
+        let block = match self.tree[root].kind {
+            ExprKind::Variable(id) => {
+                self.tree[id].qualifiers.traits = self.tree[id].qualifiers.traits.without(Traits::WRITEONLY);
+                self.tree[id].laid_out
+            }
+            _ => self.module.types.as_pointer(self.ty(self.tree.arg(root, 0))).map(|pointer| pointer.0),
+        };
+        for member in
+            block.and_then(|block| self.module.types.struct_mut(block)).into_iter().flat_map(|block| &mut block.members)
+        {
+            member.qualifiers.traits = member.qualifiers.traits.without(Traits::WRITEONLY);
+        }
     }
 
     /// Refuses a type whose values cannot be moved about; `done` completes "cannot be ...".
@@ -137,6 +160,7 @@ impl Checker<'_> {
     /// `place operator= value`. The place is found first, and read last.
     pub(super) fn compound_assign(&mut self, operator: Binary, place: ExprId, value: ExprId) -> Checked<ExprId> {
         self.check_writable(place)?;
+        self.tolerate_read(place);
         let result = self.binary(operator, place, value)?;
         if self.ty(result) != self.ty(place) {
             let names = [self.type_name(self.ty(result)), self.type_name(self.ty(place))];

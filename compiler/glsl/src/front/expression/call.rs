@@ -88,9 +88,9 @@ impl Checker<'_> {
         // The first of equals wins, so a function of the shader's own hides a built-in one with the same parameters.
         let Some(best) = (0..viable.len()).min_by_key(|&index| total(&viable[index].1)) else { return Ok(None) };
         if let Callee::User(_) = viable[best].0 {
-            let beats = |rival: &[Distance]| {
-                viable[best].1.as_slice() != rival && viable[best].1.iter().zip(rival).all(|(a, b)| a <= b)
-            };
+            let gains =
+                |one: &[Distance], other: &[Distance]| one.iter().zip(other).any(|(&a, &b)| self.is_nearer(a, b));
+            let beats = |rival: &[Distance]| gains(&viable[best].1, rival) && !gains(rival, &viable[best].1);
             let is_rival = |index: &usize| {
                 *index != best && matches!(viable[*index].0, Callee::User(_)) && !beats(&viable[*index].1)
             };

@@ -20,22 +20,30 @@ const EXPLICIT_TYPES: Gate = gate!(
 
 /// How far an argument is from a parameter; an exact match is zero.
 pub(crate) type Distance = u8;
+/// The least distance from an integer to a float.
+const TO_FLOAT: Distance = 10;
 
 /// The distance of a conversion that happens by itself. Nearer types are better, and an integer would rather stay one.
 fn distance(from: Scalar, to: Scalar) -> Distance {
     match (from.is_float(), to) {
         _ if from == to => 0,
         (false, Scalar::I32) => 1,
-        (false, Scalar::F32) => 10,
-        (false, Scalar::F16) => 11,
-        (false, Scalar::F64) => 12,
+        (false, Scalar::F32) => TO_FLOAT,
+        (false, Scalar::F16) => TO_FLOAT + 1,
+        (false, Scalar::F64) => TO_FLOAT + 2,
         _ => 2 * to.bits().ilog2() as u8 - 4 + u8::from(to.is_signed() != from.is_signed()),
     }
 }
 
 impl Checker<'_> {
-    pub(crate) fn has_explicit_types(&self) -> bool {
+    fn has_explicit_types(&self) -> bool {
         self.is_open(&EXPLICIT_TYPES)
+    }
+
+    /// Whether one match for an argument is better than another. Core GLSL does not rank an integer's conversion to
+    /// another integer against its conversion to a float.
+    pub(crate) fn is_nearer(&self, first: Distance, second: Distance) -> bool {
+        first < second && (first == 0 || (first < TO_FLOAT) == (second < TO_FLOAT) || self.has_explicit_types())
     }
 
     /// Whether `from` becomes `to` without a constructor.
@@ -51,7 +59,7 @@ impl Checker<'_> {
             (false, false) => matches!(to, F16 | BF16 | F32 | F64) && to.bits() > from.bits(),
             (false, true) => false,
         };
-        if !widens || self.is_storage_only(from) || self.is_storage_only(to) {
+        if !widens || self.is_storage_only(to) || (self.is_storage_only(from) && !self.has_explicit_types()) {
             return false;
         }
         match (from, to) {

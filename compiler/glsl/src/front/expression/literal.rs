@@ -55,18 +55,18 @@ impl Checker<'_> {
         while let Some(c) = chars.next() {
             let escaped = if c == '\\' { chars.next() } else { None };
             let (radix, mut code, most) = match escaped {
-                Some('x') => (16, 0, 2),
+                Some('x') => (16, 0, u32::MAX),
                 Some(digit @ '0'..='7') => (8, digit as u32 - '0' as u32, 2),
                 Some(letter) => (0, "abtnvfr".find(letter).map_or(letter as u32, |index| index as u32 + 7), 0),
                 None => (0, c as u32, 0),
             };
             for _ in 0..most {
                 let Some(digit) = chars.next_if(|c| c.is_digit(radix)).and_then(|c| c.to_digit(radix)) else { break };
-                code = code * radix + digit;
+                code = code.saturating_mul(radix).saturating_add(digit);
             }
             match char::from_u32(code) {
                 Some(c) if c != '\0' => text.push(c),
-                _ => refuse!(token.loc, "a string cannot hold a zero character"),
+                _ => refuse!(token.loc, "this string has an escape for zero, or for no character at all"),
             }
         }
         Ok(text)

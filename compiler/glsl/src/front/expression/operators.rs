@@ -154,8 +154,8 @@ impl Checker<'_> {
     }
 
     pub(crate) fn binary(&mut self, operator: Binary, left: ExprId, right: ExprId) -> Checked<ExprId> {
-        self.check_operand(left)?;
-        self.check_operand(right)?;
+        self.check_readable(left)?;
+        self.check_readable(right)?;
         let result = match operator {
             Binary::Or | Binary::Xor | Binary::And => self.logical(operator, left, right),
             Binary::Equal | Binary::NotEqual => self.equality(operator, left, right)?,
@@ -165,7 +165,12 @@ impl Checker<'_> {
             }
             _ => self.arithmetic(operator, left, right),
         };
-        result.ok_or_else(|| self.bad_operands(operator, left, right))
+        result.ok_or_else(|| {
+            self.check_operand(left)
+                .and(self.check_operand(right))
+                .err()
+                .unwrap_or_else(|| self.bad_operands(operator, left, right))
+        })
     }
 
     #[cold]
@@ -223,7 +228,7 @@ impl Checker<'_> {
     }
 
     fn arithmetic(&mut self, operator: Binary, left: ExprId, right: ExprId) -> Option<ExprId> {
-        let (left, right, scalar) = self.balance(left, right)?;
+        let (left, right, scalar) = self.balance(left, right).filter(|balanced| !self.is_storage_only(balanced.2))?;
         let (alu, first, second) = (operator.alu(scalar)?, self.ty(left), self.ty(right));
         if let Binary::Less | Binary::Greater | Binary::LessEqual | Binary::GreaterEqual = operator {
             return (first.is_scalar() && second.is_scalar()).then(|| self.alu(alu, Type::BOOL, &[left, right]));
@@ -254,6 +259,7 @@ impl Checker<'_> {
     }
 
     fn shift(&mut self, operator: Binary, left: ExprId, right: ExprId) -> Option<ExprId> {
+        self.check_operand(left).and(self.check_operand(right)).ok()?;
         let (ty, count) = (self.ty(left), self.ty(right));
         let (alu, count_scalar) = (operator.alu(self.component(ty)?)?, self.component(count)?);
         let fits = count.is_scalar() || self.with_component(ty, count_scalar) == count;
@@ -267,6 +273,7 @@ impl Checker<'_> {
     fn equality(&mut self, operator: Binary, left: ExprId, right: ExprId) -> Checked<Option<ExprId>> {
         let Some((left, right)) = self.unify(left, right) else { return Ok(None) };
         let ty = self.ty(left);
+        self.check_operand(left)?;
         if !ty.is_numeric() {
             let incomparable = Contents::OPAQUE | Contents::ABSTRACT | Contents::UNSIZED | Contents::SPEC_SIZED;
             if ty == Type::VOID || self.is_block(ty) || self.contents(ty).has(incomparable) {
@@ -346,13 +353,14 @@ impl Checker<'_> {
 
     /// `condition ? then : otherwise`.
     pub(super) fn choose(&mut self, condition: ExprId, then: ExprId, otherwise: ExprId) -> Checked<ExprId> {
-        self.check_operand(then)?;
-        self.check_operand(otherwise)?;
+        self.check_readable(then)?;
+        self.check_readable(otherwise)?;
         let Some((then, otherwise)) = self.unify(then, otherwise) else {
             let names = [self.type_name(self.ty(then)), self.type_name(self.ty(otherwise))];
             refuse!(self.span, "the arms of `?:` have different types, `{}` and `{}`", names[0], names[1]);
         };
         let ty = self.ty(then);
+        self.check_operand(then)?;
         self.check_copyable(ty, self.span, "chosen with `?:`")?;
         let is_known = |expr| self.constant_value(expr).is_some();
         if let Some(bits) = self.constant_bits(condition)

@@ -88,7 +88,7 @@ impl Checker<'_> {
     ) -> Checked<Marks> {
         let Some((image, _)) = self.as_image(self.module.types.without_arrays(ty)) else { return Ok(Marks::NONE) };
         if !image.storage || matches!(image.dim, Dim::SubpassData | Dim::TileImageDataEXT) {
-            return Ok(qualifier.take_marks(Marks::NONTEMPORAL));
+            return Ok(qualifier.take_marks(Marks::NONTEMPORAL | Marks::NON_PRIVATE));
         }
         if let Some((format, item)) = qualifier.layout.take_format() {
             let bits = if item.id.starts_with("r64") { 64 } else { 32 };

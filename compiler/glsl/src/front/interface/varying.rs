@@ -196,6 +196,10 @@ impl Checker<'_> {
             let overrides = member.qualifier.smooth || member.qualifier.traits.has(INTERPOLATION);
             into.traits |= self.take_varying_traits(&mut member.qualifier, storage)?;
             into.traits |= if overrides { inherited.without(INTERPOLATION) } else { inherited };
+            if self.contents(member.ty).has(Contents::INT8 | Contents::INT16) && self.stage == Stage::Fragment {
+                // glslang does not ask for `flat` on these, and there is no other way to pass them.
+                into.traits |= Traits::FLAT;
+            }
             self.adopt_builtin_decoration(into);
             self.check_sized(member.ty, self.implicit_dimensions(), member.name)?;
             self.check_varying_type(member.ty, storage, into, member.name)?;
@@ -214,11 +218,6 @@ impl Checker<'_> {
             definition.members = definitions;
         }
         Ok(())
-    }
-
-    /// Whether an array with no size may be indexed freely, because the stage gives it one.
-    pub(crate) fn is_sized_by_stage(&self, id: VarId) -> bool {
-        self.tree[id].qualifiers.builtin == Some(BuiltIn::SampleMask)
     }
 
     /// The length of an arrayed variable, if the stage's layout has given it yet.
