@@ -62,6 +62,12 @@ impl Compiler {
         Session::run(&self.options, files, source.path(), |session| session.compile(source))
     }
 
+    /// The IR that the writer would be given, for the reference interpreter. The type is internal.
+    #[doc(hidden)]
+    pub fn compile_to_ir(&self, source: &Source) -> Outcome<shaderkiln_ir::Module> {
+        Session::run(&self.options, &mut Disk, source.path(), |session| session.compile_to_ir(source))
+    }
+
     /// Runs only the preprocessor, and gives its result as text.
     pub fn preprocess(&self, source: &Source) -> Outcome<String> {
         self.preprocess_with(source, &mut Disk)

@@ -82,9 +82,14 @@ impl<'a> Session<'a> {
     }
 
     pub fn compile(&mut self, source: &Source) -> Option<Shader> {
+        let module = self.compile_to_ir(source)?;
+        self.write(&module)
+    }
+
+    pub fn compile_to_ir(&mut self, source: &Source) -> Option<Module> {
         let mut module = self.translate(source)?;
         self.optimize(&mut module)?;
-        self.write(&module)
+        Some(module)
     }
 
     pub fn link(&mut self, sources: &[Source]) -> Option<Vec<Shader>> {

@@ -42,6 +42,8 @@ mod environment;
 pub mod eval;
 pub mod info;
 mod inst;
+#[cfg(any(test, feature = "interpret"))]
+pub mod interpret;
 mod intrinsic;
 mod module;
 mod numeric;

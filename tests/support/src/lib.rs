@@ -3,8 +3,10 @@
 //! A judge that is missing is a [`Verdict::Failed`]. Only one that is present but too old gives [`Verdict::Skipped`].
 
 pub mod gpu;
+mod interpreter;
 mod spirv_tools;
 
+pub use interpreter::interpret;
 pub use spirv_tools::{assemble, disassemble, validate};
 
 /// Why a check did not pass.

@@ -4,8 +4,8 @@ use std::ffi::OsString;
 
 use shaderkiln_cli::Invocation;
 use shaderkiln_compiler::{Compiler, Diagnostic, Outcome, Shader, Source};
-use shaderkiln_test_support::gpu::{self, Job};
-use shaderkiln_test_support::{Verdict, disassemble, validate};
+use shaderkiln_test_support::gpu::{self, Job, Kind};
+use shaderkiln_test_support::{Verdict, disassemble, interpret, validate};
 
 use crate::case::{Case, Message};
 
@@ -38,7 +38,23 @@ fn check_level(case: &Case, level: &str) -> Result<(), Verdict> {
         shaders.push(compiler.compile(source).into_result().map_err(|error| error.to_string())?);
     }
     check_shaders(case, &shaders)?;
+    check_on_interpreter(case, &compiler, &sources[0]).map_err(|verdict| in_context("on the interpreter", verdict))?;
     check_patterns(case, level, &shaders[0])
+}
+
+/// A compute shader that uses only buffers must give the same values from its IR.
+fn check_on_interpreter(case: &Case, compiler: &Compiler, source: &Source) -> Result<(), Verdict> {
+    let mut job = case.job();
+    let uses_only_buffers = job.resources.iter().all(|resource| matches!(resource.kind, Kind::Buffer | Kind::Uniform));
+    if !case.is_run || case.skips_interpreter || !uses_only_buffers {
+        return Ok(());
+    }
+    let module = compiler.compile_to_ir(source).into_result().map_err(|error| error.to_string())?;
+    if module.info.stage != shaderkiln_ir::Stage::Compute {
+        return Ok(());
+    }
+    interpret(&module, &mut job)?;
+    check_values(case, &job)
 }
 
 fn in_context(context: &str, verdict: Verdict) -> Verdict {
