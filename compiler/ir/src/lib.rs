@@ -22,7 +22,8 @@
 //! combined by a generic `SampledImage`. A front end may pass, return, store and merge handles like any value. A
 //! required pass then resolves them, so that each use leads straight back, through `SampledImage`, `Image`, `Load` and
 //! `Access` only, to one global variable, whose format and memory qualifiers apply. A writer repeats a `SampledImage`
-//! in the block of each use, and gives image types the format of their variable.
+//! in the block of each use, and gives image types the format of their variable. An `ImageTexelPointer` takes the
+//! handle too, and a writer gives it the pointer that the handle was loaded through.
 //!
 //! **Floats.** Rewrites preserve values unless fast maths is asked for. [`Flags::PRECISE`] and [`Flags::INVARIANT`]
 //! spread backwards from the variables so qualified, in a required pass that runs before any optimisation.

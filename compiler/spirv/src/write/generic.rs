@@ -4,7 +4,7 @@ use shaderkiln_ir::spv::{
     Capability, Class, Dim, Entry, GroupOperation, ImageOperands, MemorySemantics, Opcode, Operand, OperandKind, Scope,
     Table,
 };
-use shaderkiln_ir::{Op, Qualifiers, Scalar, Traits, Type, TypeKind, Value};
+use shaderkiln_ir::{Intrinsic, Op, Qualifiers, Scalar, Traits, Type, TypeKind, Value};
 
 use super::Writer;
 use crate::decode;
@@ -26,6 +26,9 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn extended(&mut self, value: Value, set: &'a str, number: u32) -> u32 {
+        if set == Intrinsic::SET {
+            self.refuse("code that was lowered for a native target cannot be written as SPIR-V");
+        }
         self.needs.entry(Table::of_extended_set(set).and_then(|table| table.find(number)));
         let words = [vec![self.import(set), number], self.generic_operands(value)].concat();
         let ty = self.ty(self.module.ty(value));
@@ -36,6 +39,9 @@ impl<'a> Writer<'a> {
         let (ty, entry, mut words) = (self.module.ty(value), opcode.entry(), self.generic_operands(value));
         if matches!(opcode, Opcode::ImageRead | Opcode::ImageSparseRead | Opcode::ImageWrite) {
             self.storage_image_access(value, opcode, &mut words);
+        }
+        if opcode == Opcode::ImageTexelPointer {
+            words[0] = self.image_pointer(self.module.operands(value)[0]).map_or(words[0], |pointer| self.id(pointer));
         }
         if let Some(entry) = entry {
             self.needs.entry(Some(entry));
@@ -52,11 +58,15 @@ impl<'a> Writer<'a> {
         id
     }
 
+    /// The pointer that a storage image was loaded through.
+    fn image_pointer(&self, image: Value) -> Option<Value> {
+        self.module.operands(image).first().copied().filter(|_| matches!(self.module[image].op, Op::Load(_)))
+    }
+
     /// The qualifiers of the variable that a storage image was loaded from.
     fn image_qualifiers(&self, image: Value) -> Option<&'a Qualifiers> {
         let module = self.module;
-        let pointer = module.operands(image).first().filter(|_| matches!(module[image].op, Op::Load(_)))?;
-        module.variable(module.root(*pointer)).map(|variable| &variable.qualifiers)
+        module.variable(module.root(self.image_pointer(image)?)).map(|variable| &variable.qualifiers)
     }
 
     fn storage_image_access(&mut self, value: Value, opcode: Opcode, words: &mut Vec<u32>) {

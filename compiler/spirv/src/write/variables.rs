@@ -153,9 +153,6 @@ impl Writer<'_> {
             traits = traits.without(inherited);
             if storage == StorageClass::Workgroup {
                 self.needs.capability(Capability::WorkgroupMemoryExplicitLayoutKHR);
-                if qualifiers.decorations.iter().all(|(decoration, _)| *decoration != Decoration::Aliased) {
-                    self.decorate(id, Decoration::Aliased, &[]);
-                }
             }
         }
         if let Some(builtin) = qualifiers.builtin {
