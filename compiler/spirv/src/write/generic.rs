@@ -1,8 +1,8 @@
 //! The long tail of instructions, and what Vulkan asks of them beyond the grammar.
 
 use shaderkiln_ir::spv::{
-    Capability, Class, Dim, Entry, GroupOperation, ImageOperands, MemorySemantics, Opcode, Operand, OperandKind, Scope,
-    Table,
+    Capability, Class, CooperativeMatrixLayout, Dim, Entry, GroupOperation, ImageOperands, MemorySemantics, Opcode,
+    Operand, OperandKind, Scope, Table,
 };
 use shaderkiln_ir::{Intrinsic, Op, Qualifiers, Scalar, Traits, Type, TypeKind, Value};
 
@@ -147,6 +147,15 @@ impl<'a> Writer<'a> {
     fn needs_of_types(&mut self, value: Value, opcode: Opcode, class: Class) {
         use Capability as C;
         let module = self.module;
+        if opcode == Opcode::CooperativeMatrixLoadKHR || opcode == Opcode::CooperativeMatrixStoreKHR {
+            let layout = module.operands(value).get(1 + usize::from(opcode == Opcode::CooperativeMatrixStoreKHR));
+            if layout
+                .and_then(|&layout| module.constant_bits(layout))
+                .is_some_and(|layout| layout > CooperativeMatrixLayout::ColumnMajorKHR.0.into())
+            {
+                self.needs.capability(C::CooperativeMatrixLayoutsARM);
+            }
+        }
         let Some(first) = module.operands(value).first().map(|&first| module.ty(first)) else { return };
         let ty = module.types.as_pointer(first).map_or(first, |(pointee, _)| pointee);
         let Some(scalar) = ty.component() else { return };

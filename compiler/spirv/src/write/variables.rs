@@ -90,7 +90,8 @@ impl Writer<'_> {
         let (pointer, form, id) = (self.pointer_type(value), self.form(value, storage), self.new_id());
         let mut operands = vec![pointer, id, self.storage_class(storage).0];
         operands.extend(variable.initializer.map(|initializer| match module[initializer].op {
-            Op::Null => {
+            // Shared memory can only start as zero, and only spelled this way.
+            op if op == Op::Null || storage == StorageClass::Workgroup => {
                 let ty = self.formed(ty, form);
                 self.declare_value(Opcode::ConstantNull, ty, &[])
             }
