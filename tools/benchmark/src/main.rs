@@ -14,8 +14,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 const USAGE: &str = "\
 Usage: cargo run -p shaderkiln-benchmark -- [options] LIST
 
-LIST has a shader a line: its path, then its flags. Shaders with the same flags go to each compiler in one call,
-with -O -c. glslc must be on the PATH.
+LIST has a shader a line: its path, then its flags, quoted as in a shell. Shaders with the same flags go to each
+compiler in one call, with -O -c. glslc must be on the PATH.
 
   --root DIR      Where the paths start. The default is the folder of LIST.
   --each          Start a process for each shader.
@@ -82,7 +82,8 @@ fn calls(settings: &Settings) -> Result<Vec<Call>> {
     let count = settings.sample.unwrap_or(usize::MAX).min(lines.len());
     let mut groups: BTreeMap<(usize, Vec<String>), Vec<PathBuf>> = BTreeMap::new();
     for index in 0..count {
-        let mut words = lines[index * lines.len() / count].split_whitespace().map(str::to_owned);
+        let line = lines[index * lines.len() / count];
+        let mut words = shlex::split(line).ok_or_else(|| format!("a quote is not closed in: {line}"))?.into_iter();
         let path = root.join(words.next().unwrap_or_default());
         groups.entry((if settings.each { index } else { 0 }, words.collect())).or_default().push(path);
     }
