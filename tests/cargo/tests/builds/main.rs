@@ -5,6 +5,7 @@ mod corpus;
 mod dependency;
 mod environments;
 mod errors;
+mod examples;
 mod hot_reload;
 mod libraries;
 mod project;
