@@ -83,7 +83,7 @@ impl Shader {
 
     /// Its SPIR-V as the bytes of a `.spv` file, which are little-endian.
     pub fn spirv_bytes(&self) -> Vec<u8> {
-        self.spirv.iter().flat_map(|word| word.to_le_bytes()).collect()
+        self.spirv.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().into_flattened()
     }
 
     /// What it declares and uses. The types are internal.

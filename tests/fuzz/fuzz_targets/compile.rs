@@ -1,0 +1,18 @@
+//! The whole path from GLSL to SPIR-V, with the IR verified after each pass. A seed is a fragment shader unless it has
+//! a `#pragma shader_stage`.
+#![no_main]
+
+mod common;
+
+use shaderkiln_compiler::{Compiler, Optimization, Options, Source, TargetEnv};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    let options = Options::new()
+        .optimization([Optimization::Speed, Optimization::None][data.len() % 2])
+        .debug_info(data.len() % 3 == 0)
+        .target_env(TargetEnv::Vulkan1_3)
+        .auto_bind_uniforms(true)
+        .auto_map_locations(true)
+        .verify(true);
+    let _ = Compiler::new(options).compile_with(&Source::text("main.frag", data), &mut common::Header(b""));
+});
