@@ -97,10 +97,16 @@ extensions! {
     EXT_control_flow_attributes2 [EXT_control_flow_attributes]
     EXT_debug_printf
     EXT_demote_to_helper_invocation
+    EXT_descriptor_heap
     EXT_device_group
     EXT_expect_assume
+    EXT_float_e2m1
+    EXT_float_e2m3
+    EXT_float_e3m2
     EXT_float_e4m3
     EXT_float_e5m2
+    EXT_float_mxint8
+    EXT_float_ue8m0
     EXT_fragment_invocation_density
     EXT_fragment_shader_barycentric
     EXT_fragment_shading_rate
@@ -150,6 +156,7 @@ extensions! {
     EXT_shader_image_load_formatted
     EXT_shader_implicit_conversions
     EXT_shader_integer_mix
+    EXT_shader_invocation_reorder
     EXT_shader_io_blocks
     EXT_shader_non_constant_global_initializers
     EXT_shader_quad_control
@@ -188,14 +195,30 @@ extensions! {
     KHR_shader_subgroup_shuffle_relative [KHR_shader_subgroup_basic]
     KHR_shader_subgroup_vote [KHR_shader_subgroup_basic]
     KHR_vulkan_glsl
+    NVX_multiview_per_view_attributes
+    NV_cluster_acceleration_structure
     NV_compute_shader_derivatives
     NV_conservative_raster_underestimation
+    NV_cooperative_matrix
+    NV_cooperative_matrix2
+    NV_cooperative_matrix_decode_vector [NV_cooperative_matrix2]
+    NV_cooperative_vector
+    NV_displacement_micromap
     NV_fragment_shader_barycentric
+    NV_geometry_shader_passthrough
+    NV_integer_cooperative_matrix
+    NV_linear_swept_spheres
+    NV_ray_tracing
+    NV_ray_tracing_motion_blur
+    NV_sample_mask_override_coverage
     NV_shader_atomic_int64
+    NV_shader_invocation_reorder
     NV_shader_noperspective_interpolation
     NV_shader_sm_builtins
     NV_shader_subgroup_partitioned [KHR_shader_subgroup_basic]
     NV_shading_rate_image
+    NV_stereo_view_rendering
+    NV_viewport_array2
     OES_geometry_point_size
     OES_geometry_shader [EXT_geometry_shader]
     OES_gpu_shader5 [EXT_gpu_shader5]
@@ -212,6 +235,8 @@ extensions! {
     OES_texture_storage_multisample_2d_array
     OVR_multiview
     OVR_multiview2 [OVR_multiview]
+    QCOM_image_processing
+    QCOM_image_processing2
 }
 
 impl Ext {

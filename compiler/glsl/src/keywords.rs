@@ -67,8 +67,20 @@ pub(crate) enum TypeWord {
     /// A type of the long tail that takes no parameters.
     Opaque(Opcode),
     /// One whose parameters follow in angle brackets.
-    Template(Opcode),
+    Template(Template),
     Spirv,
+}
+
+/// A type that takes parameters.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub(crate) enum Template {
+    Vector,
+    CooperativeVector,
+    Matrix,
+    /// Its first parameter is the width of this kind of component.
+    MatrixNv(Scalar),
+    TensorLayout,
+    TensorView,
 }
 
 /// The meaning of `word`, and when it has it. Where the gate is shut, the word is a free name.
@@ -161,6 +173,11 @@ fn qualifier(word: &str) -> Option<(QualifierWord, Gate)> {
         "hitAttributeEXT" => (Storage(StorageClass::HitAttributeKHR), ray_tracing),
         "callableDataEXT" => (Storage(StorageClass::CallableDataKHR), ray_tracing),
         "callableDataInEXT" => (Storage(StorageClass::IncomingCallableDataKHR), ray_tracing),
+        "rayPayloadNV" | "rayPayloadInNV" | "hitAttributeNV" | "callableDataNV" | "callableDataInNV" => {
+            (qualifier(&word.replace("NV", "EXT"))?.0, gate!(NV_ray_tracing))
+        }
+        "hitObjectAttributeNV" => (Storage(StorageClass::HitObjectAttributeNV), gate!(NV_shader_invocation_reorder)),
+        "hitObjectAttributeEXT" => (Storage(StorageClass::HitObjectAttributeEXT), gate!(EXT_shader_invocation_reorder)),
         "tileImageEXT" => (Storage(StorageClass::TileImageEXT), gate!(EXT_shader_tile_image)),
         "spirv_decorate" | "spirv_decorate_id" | "spirv_decorate_string" => (SpirvDecorate, intrinsics),
         "spirv_storage_class" => (SpirvStorageClass, intrinsics),
@@ -181,8 +198,17 @@ fn type_word(word: &str, vulkan: bool) -> Option<(TypeWord, Gate)> {
             (TypeWord::Opaque(Opcode::TypeAccelerationStructureKHR), gate!(EXT_ray_tracing | EXT_ray_query))
         }
         "rayQueryEXT" => (TypeWord::Opaque(Opcode::TypeRayQueryKHR), gate!(EXT_ray_query)),
-        "coopmat" => (TypeWord::Template(Opcode::TypeCooperativeMatrixKHR), gate!(KHR_cooperative_matrix)),
-        "vector" => (TypeWord::Template(Opcode::TypeVectorIdEXT), gate!(EXT_long_vector)),
+        "coopmat" => (TypeWord::Template(Template::Matrix), gate!(KHR_cooperative_matrix)),
+        "accelerationStructureNV" => (TypeWord::Opaque(Opcode::TypeAccelerationStructureKHR), gate!(NV_ray_tracing)),
+        "hitObjectNV" => (TypeWord::Opaque(Opcode::TypeHitObjectNV), gate!(NV_shader_invocation_reorder)),
+        "hitObjectEXT" => (TypeWord::Opaque(Opcode::TypeHitObjectEXT), gate!(EXT_shader_invocation_reorder)),
+        "fcoopmatNV" => (TypeWord::Template(Template::MatrixNv(Scalar::F32)), gate!(NV_cooperative_matrix)),
+        "icoopmatNV" => (TypeWord::Template(Template::MatrixNv(Scalar::I32)), gate!(NV_integer_cooperative_matrix)),
+        "ucoopmatNV" => (TypeWord::Template(Template::MatrixNv(Scalar::U32)), gate!(NV_integer_cooperative_matrix)),
+        "coopvecNV" => (TypeWord::Template(Template::CooperativeVector), gate!(NV_cooperative_vector)),
+        "tensorLayoutNV" => (TypeWord::Template(Template::TensorLayout), gate!(NV_cooperative_matrix2)),
+        "tensorViewNV" => (TypeWord::Template(Template::TensorView), gate!(NV_cooperative_matrix2)),
+        "vector" => (TypeWord::Template(Template::Vector), gate!(EXT_long_vector)),
         "spirv_type" => (TypeWord::Spirv, gate!(EXT_spirv_intrinsics)),
         _ => {
             let numeric = numeric_type(word).map(|(ty, gate)| (TypeWord::Plain(ty), gate));
@@ -221,6 +247,11 @@ pub(crate) const SCALAR_NAMES: &[(&str, &str, Scalar, Gate)] = &[
     ("bfloat16_t", "bf16", Scalar::BF16, gate!(EXT_bfloat16)),
     ("floate4m3_t", "fe4m3", Scalar::F8E4M3, gate!(EXT_float_e4m3)),
     ("floate5m2_t", "fe5m2", Scalar::F8E5M2, gate!(EXT_float_e5m2)),
+    ("floate2m3_t", "fe2m3", Scalar::F6E2M3, gate!(EXT_float_e2m3)),
+    ("floate3m2_t", "fe3m2", Scalar::F6E3M2, gate!(EXT_float_e3m2)),
+    ("floate2m1_t", "fe2m1", Scalar::F4E2M1, gate!(EXT_float_e2m1)),
+    ("floatue8m0_t", "fue8m0", Scalar::F8E8M0, gate!(EXT_float_ue8m0)),
+    ("floatmxint8_t", "fmxint8", Scalar::MxInt8, gate!(EXT_float_mxint8)),
 ];
 
 /// The scalar, vector or matrix type that `word` names.

@@ -109,6 +109,10 @@ pub(crate) enum ExprKind {
     Conditional,
     /// \[arguments\] An `out` argument is a place.
     Call(FuncId),
+    /// A function that an instruction calls back.
+    Callback(FuncId),
+    /// \[value\] A conversion that saturates.
+    Saturate(Opcode),
     /// \[operands\] Ends the invocation.
     Stop(Opcode),
 }

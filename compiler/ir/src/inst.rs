@@ -86,7 +86,8 @@ pub enum Op {
     /// \[arguments\] A call. There is no recursion. A logical pointer argument is a local variable or a parameter.
     Call(FunctionId),
     /// \[SPIR-V's operands after the result\] Any other core instruction, such as one on images, atomics, barriers,
-    /// derivatives or subgroups. It has a result unless its type is void.
+    /// derivatives or subgroups. It has a result unless its type is void. Where `SPV_NV_ray_tracing` takes a
+    /// payload's location, the operand is the payload variable, so that passes see the use.
     Generic(Opcode),
     /// \[operands\] Any other instruction of an extended set.
     Extended {
@@ -158,6 +159,8 @@ bit_set! {
         FLATTEN = 6,
         /// On an `If` or `Switch`: the author asks for a branch.
         DONT_FLATTEN = 7,
+        /// On a generic conversion to an 8-bit float: a value that is too large becomes the largest number.
+        SATURATED = 8,
     }
 }
 

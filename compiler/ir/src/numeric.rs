@@ -24,13 +24,24 @@ pub enum Scalar {
     BF16,
     F8E4M3,
     F8E5M2,
+    /// This and the rest are the OCP's microscaling formats, which a shader makes only from constants or bits.
+    F6E2M3,
+    F6E3M2,
+    F4E2M1,
+    /// A power of two, with no sign and no zero.
+    F8E8M0,
+    /// A signed byte that counts sixty-fourths.
+    MxInt8,
 }
 
 impl Scalar {
     /// Every scalar, in the order of their discriminants.
-    pub const ALL: [Scalar; 15] = {
+    pub const ALL: [Scalar; 20] = {
         use Scalar::*;
-        [Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64, BF16, F8E4M3, F8E5M2]
+        [
+            Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64, BF16, F8E4M3, F8E5M2, F6E2M3, F6E3M2, F4E2M1,
+            F8E8M0, MxInt8,
+        ]
     };
 
     /// The width in bits; 1 for `Bool`.
@@ -38,7 +49,9 @@ impl Scalar {
     pub const fn bits(self) -> u32 {
         match self {
             Scalar::Bool => 1,
-            Scalar::I8 | Scalar::U8 | Scalar::F8E4M3 | Scalar::F8E5M2 => 8,
+            Scalar::F4E2M1 => 4,
+            Scalar::F6E2M3 | Scalar::F6E3M2 => 6,
+            Scalar::I8 | Scalar::U8 | Scalar::F8E4M3 | Scalar::F8E5M2 | Scalar::F8E8M0 | Scalar::MxInt8 => 8,
             Scalar::I16 | Scalar::U16 | Scalar::F16 | Scalar::BF16 => 16,
             Scalar::I32 | Scalar::U32 | Scalar::F32 => 32,
             Scalar::I64 | Scalar::U64 | Scalar::F64 => 64,
@@ -79,6 +92,11 @@ impl Scalar {
     #[inline(always)]
     pub const fn is_float(self) -> bool {
         self as u8 >= Scalar::F16 as u8
+    }
+
+    /// Whether it is one of the microscaling formats.
+    pub const fn is_microscaling(self) -> bool {
+        self as u8 >= Scalar::F6E2M3 as u8
     }
 
     /// The integer of 8, 16, 32 or 64 bits.

@@ -53,6 +53,8 @@ bit_set! {
         VOLATILE = 13,
         /// No other variable reaches its memory.
         RESTRICT = 14,
+        /// An array of descriptors that has no binding, because it is a view of a whole descriptor heap.
+        HEAP = 15,
     }
 }
 

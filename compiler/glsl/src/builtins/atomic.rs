@@ -52,11 +52,6 @@ pub(super) const FUNCTIONS: &[Group] = &[
     },
 ];
 
-// `SPV_EXT_split_barrier` is newer than the grammar behind our tables.
-const SPLIT_BARRIER: Capability = Capability(6141);
-const BARRIER_ARRIVE: Opcode = Opcode(6142);
-const BARRIER_WAIT: Opcode = Opcode(6143);
-
 const BUFFER: u32 = Semantics::UniformMemory.0;
 const SHARED: u32 = Semantics::WorkgroupMemory.0;
 const IMAGE: u32 = Semantics::ImageMemory.0;
@@ -215,8 +210,8 @@ fn barrier_opcode(checker: &mut Checker, name: &str) -> Opcode {
         "barrier" | "controlBarrier" | "subgroupBarrier" => Opcode::ControlBarrier,
         "controlBarrierArrive" | "controlBarrierWait" => {
             checker.module.info.extensions.push("SPV_EXT_split_barrier".to_owned());
-            checker.add_capability(SPLIT_BARRIER);
-            if name.ends_with("Wait") { BARRIER_WAIT } else { BARRIER_ARRIVE }
+            checker.add_capability(Capability::SplitBarrierEXT);
+            if name.ends_with("Wait") { Opcode::ControlBarrierWaitEXT } else { Opcode::ControlBarrierArriveEXT }
         }
         _ => Opcode::MemoryBarrier,
     }

@@ -45,7 +45,7 @@ const CONSTANTS: &[(Gate, Scalar, &[(&str, i32)])] = &[
     (Gate::DESKTOP, Scalar::I32, &[
         ("MaxLights", 8), ("MaxClipPlanes", 6), ("MaxTextureUnits", 2), ("MaxTextureCoords", 8),
     ]),
-    (gate!(KHR_memory_scope_semantics | KHR_cooperative_matrix), Scalar::I32, &[
+    (gate!(KHR_memory_scope_semantics | KHR_cooperative_matrix | NV_cooperative_matrix), Scalar::I32, &[
         ("ScopeDevice", 1), ("ScopeWorkgroup", 2), ("ScopeSubgroup", 3), ("ScopeInvocation", 4),
         ("ScopeQueueFamily", 5), ("ScopeShaderCallEXT", 6),
         ("SemanticsRelaxed", 0), ("SemanticsAcquire", 0x2), ("SemanticsRelease", 0x4), ("SemanticsAcquireRelease", 0x8),
@@ -59,7 +59,7 @@ const CONSTANTS: &[(Gate, Scalar, &[(&str, i32)])] = &[
         ("CooperativeMatrixLayoutRowBlockedInterleavedARM", 4202),
         ("CooperativeMatrixLayoutColumnBlockedInterleavedARM", 4203),
     ]),
-    (gate!(EXT_ray_tracing | EXT_ray_query), Scalar::U32, &[
+    (gate!(EXT_ray_tracing | EXT_ray_query | NV_ray_tracing), Scalar::U32, &[
         ("RayFlagsNoneEXT", 0), ("RayFlagsOpaqueEXT", 1), ("RayFlagsNoOpaqueEXT", 2),
         ("RayFlagsTerminateOnFirstHitEXT", 4), ("RayFlagsSkipClosestHitShaderEXT", 8),
         ("RayFlagsCullBackFacingTrianglesEXT", 16), ("RayFlagsCullFrontFacingTrianglesEXT", 32),
@@ -72,6 +72,26 @@ const CONSTANTS: &[(Gate, Scalar, &[(&str, i32)])] = &[
         ("RayQueryCommittedIntersectionNoneEXT", 0), ("RayQueryCommittedIntersectionTriangleEXT", 1),
         ("RayQueryCommittedIntersectionGeneratedEXT", 2),
         ("RayQueryCandidateIntersectionTriangleEXT", 0), ("RayQueryCandidateIntersectionAABBEXT", 1),
+    ]),
+    (gate!(EXT_opacity_micromap_ray_query_mode), Scalar::Bool, &[("EnableOpacityMicromapEXT", 0)]),
+    (gate!(NV_linear_swept_spheres), Scalar::U32, &[("RayFlagsSkipBuiltinPrimitivesNV", 256)]),
+    (gate!(NV_cluster_acceleration_structure), Scalar::I32, &[("ClusterIDNoneNV", -1)]),
+    (gate!(NV_cooperative_matrix2), Scalar::I32, &[
+        ("CooperativeMatrixReduceRowNV", 1), ("CooperativeMatrixReduceColumnNV", 2),
+        ("CooperativeMatrixReduceRowAndColumnNV", 3), ("CooperativeMatrixReduce2x2NV", 4),
+        ("CooperativeMatrixClampModeUndefinedNV", 0), ("CooperativeMatrixClampModeConstantNV", 1),
+        ("CooperativeMatrixClampModeClampToEdgeNV", 2), ("CooperativeMatrixClampModeRepeatNV", 3),
+        ("CooperativeMatrixClampModeMirrorRepeatNV", 4),
+    ]),
+    (gate!(NV_cooperative_vector), Scalar::I32, &[
+        ("ComponentTypeFloat16NV", 0), ("ComponentTypeFloat32NV", 1), ("ComponentTypeFloat64NV", 2),
+        ("ComponentTypeSignedInt8NV", 3), ("ComponentTypeSignedInt16NV", 4), ("ComponentTypeSignedInt32NV", 5),
+        ("ComponentTypeSignedInt64NV", 6), ("ComponentTypeUnsignedInt8NV", 7), ("ComponentTypeUnsignedInt16NV", 8),
+        ("ComponentTypeUnsignedInt32NV", 9), ("ComponentTypeUnsignedInt64NV", 10),
+        ("ComponentTypeSignedInt8PackedNV", 1000491000), ("ComponentTypeUnsignedInt8PackedNV", 1000491001),
+        ("ComponentTypeFloatE4M3NV", 1000491002), ("ComponentTypeFloatE5M2NV", 1000491003),
+        ("CooperativeVectorMatrixLayoutRowMajorNV", 0), ("CooperativeVectorMatrixLayoutColumnMajorNV", 1),
+        ("CooperativeVectorMatrixLayoutInferencingOptimalNV", 2), ("CooperativeVectorMatrixLayoutTrainingOptimalNV", 3),
     ]),
     (gate!(EXT_fragment_shading_rate), Scalar::I32, &[
         ("ShadingRateFlag2VerticalPixelsEXT", 1), ("ShadingRateFlag4VerticalPixelsEXT", 2),

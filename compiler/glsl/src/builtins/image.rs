@@ -99,7 +99,11 @@ impl Checker<'_> {
             form.required.push((Role::Lod, Type::I32));
         }
         if name.starts_with("sparse") {
-            self.require(&gate!(ARB_sparse_texture2), self.span, format_args!("`{name}`"))?;
+            self.require(
+                &gate!(ARB_sparse_texture2 | AMD_shader_image_load_store_lod),
+                self.span,
+                format_args!("`{name}`"),
+            )?;
             form.required.push((Role::Texel, texel));
         }
         form.required.extend(writes.then_some((Role::Data, texel)));

@@ -195,24 +195,6 @@ pub(super) const FUNCTIONS: &[Group] = &[
         "unpack32": "highp ivec2(int64_t)" => Alu(A::Bitcast);
         "unpack32": "highp uvec2(uint64_t)" => Alu(A::Bitcast);
     },
-    functions! { gate!(EXT_bfloat16), ALL;
-        "bfloat16BitsToIntEXT": "<int16_t>(T)", &[BF16] => Alu(A::Bitcast);
-        "bfloat16BitsToUintEXT": "<uint16_t>(T)", &[BF16] => Alu(A::Bitcast);
-        "intBitsToBFloat16EXT": "<bfloat16_t>(T)", &[I16] => Alu(A::Bitcast);
-        "uintBitsToBFloat16EXT": "<bfloat16_t>(T)", &[U16] => Alu(A::Bitcast);
-    },
-    functions! { gate!(EXT_float_e4m3), ALL;
-        "floate4m3BitsToIntEXT": "<int8_t>(T)", &[F8E4M3] => Alu(A::Bitcast);
-        "floate4m3BitsToUintEXT": "<uint8_t>(T)", &[F8E4M3] => Alu(A::Bitcast);
-        "intBitsToFloate4m3EXT": "<floate4m3_t>(T)", &[I8] => Alu(A::Bitcast);
-        "uintBitsToFloate4m3EXT": "<floate4m3_t>(T)", &[U8] => Alu(A::Bitcast);
-    },
-    functions! { gate!(EXT_float_e5m2), ALL;
-        "floate5m2BitsToIntEXT": "<int8_t>(T)", &[F8E5M2] => Alu(A::Bitcast);
-        "floate5m2BitsToUintEXT": "<uint8_t>(T)", &[F8E5M2] => Alu(A::Bitcast);
-        "intBitsToFloate5m2EXT": "<floate5m2_t>(T)", &[I8] => Alu(A::Bitcast);
-        "uintBitsToFloate5m2EXT": "<floate5m2_t>(T)", &[U8] => Alu(A::Bitcast);
-    },
     functions! { gate!(EXT_integer_dot_product), ALL;
         "dotPacked4x8EXT": "highp int(int,int)" => Custom(integer_dot);
         "dotPacked4x8EXT": "highp int(int,uint)" => Custom(integer_dot);

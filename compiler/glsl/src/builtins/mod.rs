@@ -25,13 +25,16 @@ macro_rules! functions {
 mod atomic;
 mod constants;
 mod cooperative;
+mod cooperative_vector;
 mod image;
 mod maths;
 mod pipeline;
 mod ray;
 mod redeclare;
 mod signature;
+mod small_floats;
 mod subgroup;
+mod tensor;
 mod texture;
 mod variables;
 
@@ -116,7 +119,21 @@ const TABLES: [&[Group]; 6] = [
     atomic::FUNCTIONS,
     subgroup::FUNCTIONS,
     ray::FUNCTIONS,
-    cooperative::FUNCTIONS,
+    small_floats::FUNCTIONS,
+];
+
+/// Checks and builds a call of the function that is named.
+type Rule = fn(&mut Checker<'_>, &str, &[ExprId]) -> Checked<ExprId>;
+
+/// The functions that no signature describes.
+const IRREGULAR: [(&[&str], Rule); 7] = [
+    (texture::NAMES, |checker, name, args| checker.texture_function(name, args)),
+    (image::NAMES, |checker, name, args| checker.image_function(name, args)),
+    (cooperative::NAMES, |checker, name, args| checker.cooperative_function(name, args)),
+    (cooperative_vector::NAMES, |checker, name, args| checker.cooperative_vector_function(name, args)),
+    (tensor::NAMES, |checker, name, args| checker.tensor_function(name, args)),
+    (&["debugPrintfEXT"], |checker, name, args| checker.debug_print(name, args)),
+    (&["saturatedConvertEXT"], |checker, name, args| checker.saturated_convert(name, args)),
 ];
 
 fn rows() -> impl Iterator<Item = (&'static Group, &'static Row)> {
@@ -126,7 +143,7 @@ fn rows() -> impl Iterator<Item = (&'static Group, &'static Row)> {
 /// Every built-in name, for suggestions.
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     let functions = rows().flat_map(|(_, row)| row.names.iter().copied());
-    functions.chain(texture::NAMES.iter().copied()).chain(image::NAMES.iter().copied()).chain(variables::names())
+    functions.chain(IRREGULAR.iter().flat_map(|rule| rule.0.iter().copied())).chain(variables::names())
 }
 
 /// Advice for a name that OpenGL or an older GLSL has.
@@ -145,19 +162,12 @@ pub(crate) fn replacement_for(name: &str) -> Option<&'static str> {
 impl Checker<'_> {
     /// Checks the functions that no signature describes, if `name` is one.
     pub(crate) fn irregular_builtin(&mut self, name: Symbol, args: &[ExprId]) -> Checked<Option<ExprId>> {
-        let text = self.text(name);
-        let find = |names: &[&'static str]| names.iter().copied().find(|&known| known == text);
-        if let Some(name) = find(texture::NAMES) {
-            self.texture_function(name, args).map(Some)
-        } else if let Some(name) = find(image::NAMES) {
-            self.image_function(name, args).map(Some)
-        } else if let Some(name) = find(cooperative::NAMES) {
-            self.cooperative_function(name, args).map(Some)
-        } else if let Some(name) = find(pipeline::VARIADIC_NAMES) {
-            self.variadic_function(name, args).map(Some)
-        } else {
-            Ok(None)
+        for (names, build) in IRREGULAR {
+            if let Some(name) = names.iter().find(|&&known| known == self.text(name)) {
+                return build(self, name, args).map(Some);
+            }
         }
+        Ok(None)
     }
 
     /// Whether `name` is a function of the language itself in this version and stage.
@@ -264,6 +274,13 @@ impl Checker<'_> {
     fn write_back(&mut self, place: ExprId, value: ExprId) -> Checked<ExprId> {
         let value = self.coerce(value, self.ty(place))?;
         Ok(self.store(place, value))
+    }
+
+    /// The whole of a `void` function that gives `value` through its `out` argument.
+    fn store_result(&mut self, place: ExprId, value: ExprId) -> Checked<ExprId> {
+        self.check_writable(place)?;
+        let stored = self.write_back(place, value)?;
+        Ok(self.void_sequence(&[stored]))
     }
 
     /// The error for arguments that fit no form of an irregular function; `form` shows the one that they should fit.

@@ -17,15 +17,19 @@ const GCN: &str = "SPV_AMD_gcn_shader";
 #[rustfmt::skip]
 pub(super) const FUNCTIONS: &[Group] = &[
     functions! { Gate::OPEN, DERIVING;
-        "dFdx" "dFdy" "fwidth": "T(T)", &[F32, F16] => Custom(derivative);
+        "dFdx" "dFdy" "fwidth": "T(T)", &[F32, F16, Scalar::F64] => Custom(derivative);
     },
     functions! { gate!(450, NEVER, ARB_derivative_control | KHR_compute_shader_derivatives | NV_compute_shader_derivatives), DERIVING;
-        "dFdxFine" "dFdyFine" "fwidthFine" "dFdxCoarse" "dFdyCoarse" "fwidthCoarse": "T(T)", &[F32, F16] => Custom(derivative);
+        "dFdxFine" "dFdyFine" "fwidthFine" "dFdxCoarse" "dFdyCoarse" "fwidthCoarse": "T(T)", &[F32, F16, Scalar::F64] => Custom(derivative);
     },
     functions! { gate!(400, 320, ARB_gpu_shader5 | OES_shader_multisample_interpolation), FRAGMENT;
-        "interpolateAtCentroid": "T(T)", &[F32, F16] => Custom(interpolate);
-        "interpolateAtSample": "T(T,int)", &[F32, F16] => Custom(interpolate);
-        "interpolateAtOffset": "T(T,vec2)", &[F32, F16] => Custom(interpolate);
+        "interpolateAtCentroid": "T(T)", &[F32, F16, Scalar::F64] => Custom(interpolate);
+        "interpolateAtSample": "T(T,int)", &[F32, F16, Scalar::F64] => Custom(interpolate);
+        "interpolateAtOffset": "T(T,vec2)", &[F32, F16, Scalar::F64] => Custom(interpolate);
+        "interpolateAtOffset": "T(T,S2)", &[Scalar::F64] => Custom(|checker, call, args| {
+            let offset = checker.convert(args[1], F32);
+            interpolate(checker, call, &[args[0], offset])
+        });
     },
     functions! { gate!(AMD_shader_explicit_vertex_parameter), FRAGMENT;
         "interpolateAtVertexAMD": "T(T,const uint)", &[F32, F16, Scalar::I32, Scalar::U32] => Custom(interpolate);
@@ -67,14 +71,23 @@ pub(super) const FUNCTIONS: &[Group] = &[
         "clockRealtime2x32EXT": "highp uvec2()" => Custom(clock);
         "clockRealtimeEXT": "uint64_t()" => Custom(clock);
     },
+    functions! { gate!(QCOM_image_processing), Stages::ALL;
+        "textureWeightedQCOM": "vec4(sampler2D,vec2,sampler2DArray)" => Custom(process_image);
+        "textureWeightedQCOM": "vec4(sampler2D,vec2,sampler1DArray)" => Custom(process_image);
+        "textureBoxFilterQCOM": "vec4(sampler2D,vec2,vec2)" => Custom(process_image);
+        "textureBlockMatchSADQCOM" "textureBlockMatchSSDQCOM": "vec4(sampler2D,uvec2,sampler2D,uvec2,uvec2)" => Custom(process_image);
+    },
+    functions! { gate!(QCOM_image_processing2), Stages::ALL;
+        "textureBlockMatchWindowSADQCOM" "textureBlockMatchWindowSSDQCOM"
+        "textureBlockMatchGatherSADQCOM" "textureBlockMatchGatherSSDQCOM":
+            "vec4(sampler2D,uvec2,sampler2D,uvec2,uvec2)" => Custom(process_image);
+    },
     functions! { gate!(AMD_gcn_shader), Stages::ALL;
         "cubeFaceIndexAMD": "float(vec3)" => Extended(GCN, 1);
         "cubeFaceCoordAMD": "vec2(vec3)" => Extended(GCN, 2);
         "timeAMD": "uint64_t()" => Extended(GCN, 3);
     },
 ];
-
-pub(super) const VARIADIC_NAMES: &[&str] = &["debugPrintfEXT"];
 
 impl Checker<'_> {
     /// Whether invocations come in the groups of four that derivatives need.
@@ -103,7 +116,7 @@ impl Checker<'_> {
         Err(if self.stage.has_workgroups() { fault.help(advice) } else { fault })
     }
 
-    pub(super) fn variadic_function(&mut self, name: &str, args: &[ExprId]) -> Checked<ExprId> {
+    pub(super) fn debug_print(&mut self, name: &str, args: &[ExprId]) -> Checked<ExprId> {
         self.require(&gate!(EXT_debug_printf), self.span, format_args!("`{name}`"))?;
         let format = args.first().and_then(|&format| self.constant_value(format));
         if !format.is_some_and(|format| matches!(self.module[format].op, Op::String(_))) {
@@ -120,6 +133,11 @@ impl Checker<'_> {
 }
 
 fn derivative(checker: &mut Checker, call: &Overload, args: &[ExprId]) -> Checked<ExprId> {
+    if !checker.has_derivatives() && checker.enabled(Ext::NV_compute_shader_derivatives) {
+        // That extension defines them as zero where no layout asks for groups of four.
+        let zero = checker.small_number(call.result, 0);
+        return Ok(checker.after(args, zero));
+    }
     checker.require_derivatives(&format!("`{}`", call.name))?;
     let opcode = match call.name {
         "dFdx" => Opcode::DPdx,
@@ -132,7 +150,7 @@ fn derivative(checker: &mut Checker, call: &Overload, args: &[ExprId]) -> Checke
         "dFdyCoarse" => Opcode::DPdyCoarse,
         _ => Opcode::FwidthCoarse,
     };
-    // SPIR-V takes only 32-bit derivatives.
+    // SPIR-V takes only 32-bit derivatives. GLSL has none of doubles, but glslang offers them.
     let wide = checker.convert(args[0], F32);
     let result = checker.guarded(opcode, checker.ty(wide), &[wide]);
     Ok(checker.convert(result, checker.component(call.result).unwrap_or(F32)))
@@ -203,4 +221,36 @@ fn interlock(checker: &mut Checker, call: &Overload, _: &[ExprId]) -> Checked<Ex
 fn clock(checker: &mut Checker, call: &Overload, _: &[ExprId]) -> Checked<ExprId> {
     let scope = checker.unsigned(if call.name.contains("Realtime") { Scope::Device.0 } else { Scope::Subgroup.0 });
     Ok(checker.generic(Opcode::ReadClockKHR, call.result, &[scope]))
+}
+
+/// Qualcomm's filters. The descriptors of weights and of blocks to match are of special kinds, which their variables say.
+fn process_image(checker: &mut Checker, call: &Overload, args: &[ExprId]) -> Checked<ExprId> {
+    let name = call.name.replace("textureWeighted", "ImageSampleWeighted").replace("texture", "Image");
+    let opcode = Opcode::from_name(&name).expect("an instruction for each filter");
+    let (special, decoration) = match opcode {
+        Opcode::ImageBoxFilterQCOM => (Vec::new(), Decoration::BlockMatchTextureQCOM),
+        Opcode::ImageSampleWeightedQCOM => (vec![args[2]], Decoration::WeightTextureQCOM),
+        _ => (vec![args[0], args[2]], Decoration::BlockMatchTextureQCOM),
+    };
+    for handle in special {
+        let (texture, sampler) = match (checker.tree[handle].kind, checker.tree.args(handle)) {
+            (ExprKind::Op(Op::Generic(Opcode::SampledImage)), &[texture, sampler]) => (texture, sampler),
+            _ => (handle, handle),
+        };
+        let samplers = name.contains("Window").then_some((sampler, Decoration::BlockMatchSamplerQCOM));
+        for (handle, decoration) in [(texture, decoration)].into_iter().chain(samplers) {
+            let is_uniform = |&id: &crate::tree::VarId| checker.tree[id].storage == StorageClass::UniformConstant;
+            let Some(id) = checker.tree.root_variable(handle).filter(is_uniform) else {
+                refuse!(checker.tree[handle].span, "this argument of `{}` must name a uniform directly", call.name);
+            };
+            let decorations = &mut checker.tree[id].qualifiers.decorations;
+            if decorations.iter().all(|known| known.0 != decoration) {
+                decorations.push((decoration, Vec::new()));
+            }
+        }
+    }
+    if decoration == Decoration::BlockMatchTextureQCOM && opcode != Opcode::ImageBoxFilterQCOM {
+        checker.add_capability(Capability::TextureBlockMatchQCOM);
+    }
+    Ok(checker.guarded(opcode, call.result, args))
 }

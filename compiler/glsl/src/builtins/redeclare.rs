@@ -1,6 +1,6 @@
 //! Declaring built-in variables and blocks again, to size or qualify them.
 
-use shaderkiln_ir::spv::{BuiltIn, ExecutionMode, StorageClass};
+use shaderkiln_ir::spv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 use shaderkiln_ir::{Member, Traits, Type};
 
 use super::variables::{BLOCKS, PER_VERTEX, Variable};
@@ -18,6 +18,12 @@ const DEPTH_LAYOUTS: [(&str, Option<ExecutionMode>); 4] = [
     ("depth_unchanged", Some(ExecutionMode::DepthUnchanged)),
 ];
 
+const VENDOR_LAYOUTS: [(&str, BuiltIn, Decoration); 3] = [
+    ("override_coverage", BuiltIn::SampleMask, Decoration::OverrideCoverageNV),
+    ("viewport_relative", BuiltIn::Layer, Decoration::ViewportRelativeNV),
+    ("secondary_view_offset", BuiltIn::Layer, Decoration::SecondaryViewportRelativeNV),
+];
+
 impl Checker<'_> {
     /// Handles the declaration of `name`, if that is a built-in variable.
     pub(crate) fn redeclare_builtin(
@@ -30,6 +36,19 @@ impl Checker<'_> {
         let text = self.text(name.symbol);
         if !self.scopes.is_global() || !text.starts_with("gl_") {
             return Ok(false);
+        }
+        if text == super::ray::MICROMAP_SWITCH && self.enabled(Ext::EXT_opacity_micromap_ray_query_mode) {
+            let Some(value) =
+                value.and_then(|value| self.constant_value(value)).filter(|_| ty == Type::BOOL && qualifier.is_const)
+            else {
+                refuse!(name.loc, "`{text}` can be redeclared only as a `const bool`");
+            };
+            self.scopes.bind(
+                name.symbol,
+                crate::front::Entity::Constant(value, crate::tree::Precision::None),
+                name.loc,
+            );
+            return Ok(true);
         }
         let Some((row, storage)) = self.builtin_row(text).filter(|(row, _)| self.is_open(&row.gate)) else {
             return Ok(false);
@@ -55,6 +74,7 @@ impl Checker<'_> {
         self.tree[id].qualifiers.traits |=
             traits & (Traits::INVARIANT | Traits::PRECISE | Traits::PER_PRIMITIVE | Traits::CENTROID | Traits::SAMPLE);
         self.redeclare_layout(&mut rest, row.builtin)?;
+        self.redeclare_vendor_layout(&mut rest, id);
         self.with_variable(id, |checker, variable| checker.capture_variable(&mut rest, variable))?;
         self.reject_rest(&rest, &format!("`{}`", row.name))?;
         Ok(true)
@@ -119,7 +139,19 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// `layout(constant_id = N) name;` for a built-in constant. None that we have can be specialised.
+    fn redeclare_vendor_layout(&mut self, qualifier: &mut Qualifier, id: VarId) {
+        for (word, builtin, decoration) in VENDOR_LAYOUTS {
+            if self.tree[id].qualifiers.builtin == Some(builtin)
+                && let Some(item) = qualifier.layout.take(word)
+            {
+                let operand =
+                    (decoration == Decoration::SecondaryViewportRelativeNV).then(|| self.module.literal(item.value));
+                self.tree[id].qualifiers.decorations.push((decoration, operand.into_iter().collect()));
+            }
+        }
+    }
+
+    /// `layout(constant_id = N) name;`, which makes a built-in constant a specialisation constant.
     pub(crate) fn requalify_builtin_constant(&mut self, qualifier: &mut Qualifier, name: Name) -> Checked<bool> {
         let Some(id) = qualifier.layout.take("constant_id") else { return Ok(false) };
         let Some(crate::front::Entity::Constant(value, precision)) = self.builtin_value(name.symbol, name.loc)? else {
@@ -140,7 +172,11 @@ impl Checker<'_> {
         instance: Option<Name>,
         shape: Type,
     ) -> Checked<()> {
-        let (block, rows) = self.find_builtin_block(storage, name, instance, shape)?;
+        let passes_through = self.take_passthrough(&mut qualifier, storage);
+        let (block, rows) = match instance {
+            None if passes_through => (Some(self.builtin_block(&BLOCKS[0], name.loc)?), PER_VERTEX),
+            _ => self.find_builtin_block(storage, name, instance, shape)?,
+        };
         let is_member = |key: &(BuiltIn, StorageClass, Option<VarId>)| {
             key.1 == storage && key.2 == block && rows.iter().any(|row| row.builtin == key.0)
         };
@@ -165,6 +201,10 @@ impl Checker<'_> {
             let traits = self.take_varying_traits(&mut member.qualifier, storage)?
                 | member.qualifier.take_traits(Traits::PRECISE);
             self.tree[id].qualifiers.traits |= inherited | (traits & (Traits::INVARIANT | Traits::PRECISE));
+            self.tree[id]
+                .qualifiers
+                .decorations
+                .extend(passes_through.then_some((Decoration::PassthroughNV, Vec::new())));
             variables.push(id);
             definitions.push(Member::new("", member.ty));
         }
@@ -173,11 +213,8 @@ impl Checker<'_> {
         self.capture_block(&mut qualifier, &mut members, &mut definitions, &mut whole)?;
         for (id, definition) in variables.into_iter().zip(definitions) {
             let own = definition.qualifiers.decorations;
-            let shared = whole
-                .qualifiers
-                .decorations
-                .iter()
-                .filter(|each| !own.is_empty() || each.0 == shaderkiln_ir::spv::Decoration::Stream);
+            let shared =
+                whole.qualifiers.decorations.iter().filter(|each| !own.is_empty() || each.0 == Decoration::Stream);
             self.tree[id].qualifiers.decorations.extend(shared.chain(&own).cloned());
         }
         self.builtins.variables.redeclared.push(block);

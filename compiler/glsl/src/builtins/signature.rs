@@ -7,7 +7,8 @@
 //! | `T`, `V`, `M`, `Q` | a scalar or vector; a vector; a matrix; a square matrix. The first argument fixes the shape |
 //! | `S`, `S2`, `S3`, `S4` | one component, or a vector of so many |
 //! | `<bool>` | the shape of `T`, with another component type |
-//! | `vec3[3]`, `accel`, `query` | an array; an acceleration structure; a ray query |
+//! | `vec3[3]`, `float*8` | an array; a long vector |
+//! | `accel`, `query` | short for `accelerationStructureEXT` and `rayQueryEXT` |
 //!
 //! A parameter may follow `out`, `ref` (by pointer), `const` or `literal` (a word in the instruction). A result may
 //! follow `highp`, for a function whose precision is not that of its arguments.
@@ -20,7 +21,7 @@ use shaderkiln_ir::{Scalar, Type};
 use super::{Group, Overload, Row, TABLES};
 use crate::front::types::numeric_name;
 use crate::front::{Checked, Checker};
-use crate::keywords::{self, numeric_type};
+use crate::keywords::{self, Keyword, TypeWord, numeric_type};
 use crate::symbol::Symbol;
 use crate::tree::{ExprId, Param, Passing};
 
@@ -32,7 +33,9 @@ enum Slot {
     Shaped(Scalar),
     Fixed(Type),
     Array(Type, u32),
-    Opaque(Opcode),
+    /// An opaque type, by its keyword.
+    Opaque(&'static str),
+    Long(Scalar, u32),
 }
 
 /// A row's signature, parsed.
@@ -45,7 +48,7 @@ pub(super) struct Signature {
     constants: u16,
 }
 
-fn parse_slot(text: &str) -> Slot {
+fn parse_slot(text: &'static str) -> Slot {
     let named = |name: &str| numeric_type(name).expect("a type in a built-in signature").0;
     match text.as_bytes() {
         &[letter @ (b'T' | b'V' | b'M' | b'Q')] => Slot::Generic(letter),
@@ -54,8 +57,13 @@ fn parse_slot(text: &str) -> Slot {
         [b'<', .., b'>'] => Slot::Shaped(named(&text[1..text.len() - 1]).component().expect("a scalar")),
         &[.., b'[', length, b']'] => Slot::Array(named(&text[..text.len() - 3]), (length - b'0').into()),
         b"void" => Slot::Fixed(Type::VOID),
-        b"accel" => Slot::Opaque(Opcode::TypeAccelerationStructureKHR),
-        b"query" => Slot::Opaque(Opcode::TypeRayQueryKHR),
+        b"accel" => Slot::Opaque("accelerationStructureEXT"),
+        b"query" => Slot::Opaque("rayQueryEXT"),
+        _ if text.starts_with("sampler") || text.starts_with("hitObject") => Slot::Opaque(text),
+        _ if text.contains('*') => {
+            let (element, length) = text.split_once('*').expect("a long vector");
+            Slot::Long(named(element).component().expect("a scalar"), length.parse().expect("a length"))
+        }
         _ => Slot::Fixed(named(text)),
     }
 }
@@ -91,8 +99,8 @@ impl Signature {
             Slot::Fixed(Type::VOID) => "void".to_owned(),
             Slot::Fixed(ty) => numeric_name(ty),
             Slot::Array(element, length) => format!("{}[{length}]", numeric_name(element)),
-            Slot::Opaque(Opcode::TypeRayQueryKHR) => "rayQueryEXT".to_owned(),
-            Slot::Opaque(_) => "accelerationStructureEXT".to_owned(),
+            Slot::Opaque(name) => name.to_owned(),
+            Slot::Long(element, length) => format!("vector<{}, {length}>", numeric_name(Type::scalar(element))),
         };
         let params: Vec<String> = self.params.iter().map(|&(each, passing)| passing.describe(&slot(each))).collect();
         format!("{} {}({})", slot(self.result), self.name, params.join(", "))
@@ -217,7 +225,15 @@ impl Checker<'_> {
             Slot::Shaped(other) => self.with_component(shape, other),
             Slot::Fixed(ty) => ty,
             Slot::Array(element, length) => self.array_of(element, length),
-            Slot::Opaque(opcode) => self.generic_type(opcode, Vec::new(), None),
+            Slot::Opaque(name) => match keywords::keyword(name, true) {
+                Some((Keyword::Type(TypeWord::Opaque(opcode)), _)) => self.generic_type(opcode, Vec::new(), None),
+                Some((Keyword::Type(TypeWord::Handle(kind)), _)) => self.module.types.intern(kind),
+                _ => unreachable!("an opaque type in a built-in signature"),
+            },
+            Slot::Long(element, length) => {
+                let operands = vec![self.module.type_operand(Type::scalar(element)), self.module.constant_u32(length)];
+                self.generic_type(Opcode::TypeVectorIdEXT, operands, Some(Type::scalar(element)))
+            }
         };
         let (mut params, mut scalars) = (Vec::with_capacity(signature.params.len()), 0);
         for &(slot, passing) in &signature.params {

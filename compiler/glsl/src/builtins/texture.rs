@@ -150,7 +150,9 @@ impl Checker<'_> {
 
     pub(super) fn texture_function(&mut self, name: &str, args: &[ExprId]) -> Checked<ExprId> {
         let image = args.first().and_then(|&arg| self.as_image(self.ty(arg)));
-        let Some((image, is_combined)) = image.filter(|(image, _)| !image.storage) else {
+        let Some((image, is_combined)) = image
+            .filter(|(image, _)| !image.storage || (image.dim == Dim::SubpassData && name.starts_with("fragment")))
+        else {
             return Err(self.unsuitable_image(name, args));
         };
         let features = Features::of(name);
@@ -161,7 +163,7 @@ impl Checker<'_> {
                 .unsuitable_image(name, args)
                 .help(format!("pair it with a sampler: `{}(texture, sampler)`", self.type_name(combined))));
         }
-        if !is_combined && image.dim != Dim::Buffer {
+        if !is_combined && !matches!(image.dim, Dim::Buffer | Dim::SubpassData) {
             self.require(
                 &gate!(EXT_samplerless_texture_functions),
                 self.span,
@@ -206,7 +208,7 @@ impl Checker<'_> {
                 (Opcode::ImageQueryLod, floats(2), gate!(400, NEVER, ARB_texture_query_lod))
             }
             "fragmentMaskFetchAMD" | "fragmentFetchAMD" if image.multisampled => {
-                form.required.push((Role::Coordinate, size_type(image)));
+                form.required.extend((!image.storage).then_some((Role::Coordinate, size_type(image))));
                 if name == "fragmentFetchAMD" {
                     form.required.push((Role::Sample, Type::U32));
                     (Opcode::FragmentFetchAMD, Type::vector(image.texel, 4), gate!(AMD_shader_fragment_mask))
@@ -218,6 +220,7 @@ impl Checker<'_> {
         };
         self.require(&gate, self.span, format_args!("`{name}`"))?;
         let mut operands = vec![if opcode == Opcode::ImageQueryLod { args[0] } else { self.without_sampler(args[0]) }];
+        operands.extend(image.storage.then(|| self.scalar(Type::vector(Scalar::I32, 2), 0)));
         operands.extend(self.bind(name, args, &form)?.0.iter().map(|entry| entry.1));
         Ok(self.guarded(opcode, ty, &operands))
     }

@@ -48,7 +48,7 @@ const RAY: Stages = OBJECT.with(stages!(Miss));
 const CLIPPING: Gate = gate!(0, NEVER, EXT_clip_cull_distance);
 const CULLING: Gate = gate!(450, NEVER, ARB_cull_distance | EXT_clip_cull_distance);
 const SAMPLES: Gate = gate!(400, 320, ARB_sample_shading | OES_sample_variables);
-const RAY_TRACING: Gate = gate!(EXT_ray_tracing);
+const RAY_TRACING: Gate = gate!(EXT_ray_tracing | NV_ray_tracing);
 
 #[rustfmt::skip]
 const VARIABLES: &[Variable] = variables! {
@@ -72,7 +72,13 @@ const VARIABLES: &[Variable] = variables! {
     gate!(150, 320, EXT_geometry_shader | EXT_mesh_shader), in FRAGMENT, out stages!(Geometry) =>
         "int" "gl_PrimitiveID" PrimitiveId, "int" "gl_Layer" Layer;
     gate!(150, NEVER, ARB_viewport_array), in FRAGMENT, out stages!(Geometry) => "int" "gl_ViewportIndex" ViewportIndex;
-    gate!(ARB_shader_viewport_layer_array), in NONE, out stages!(Vertex | TessEvaluation) =>
+    gate!(NV_viewport_array2), in NONE, out stages!(TessControl) => "int" "gl_Layer" Layer;
+    gate!(NV_viewport_array2), in NONE, out EMITTING => "int[]" "gl_ViewportMask" ViewportMaskNV;
+    gate!(NV_stereo_view_rendering), in NONE, out EMITTING =>
+        "vec4" "gl_SecondaryPositionNV" SecondaryPositionNV, "int[]" "gl_SecondaryViewportMaskNV" SecondaryViewportMaskNV;
+    gate!(NVX_multiview_per_view_attributes), in NONE, out EMITTING =>
+        "vec4[]" "gl_PositionPerViewNV" PositionPerViewNV, "int[]" "gl_ViewportMaskPerViewNV" ViewportMaskPerViewNV;
+    gate!(ARB_shader_viewport_layer_array | NV_viewport_array2), in NONE, out stages!(Vertex | TessEvaluation) =>
         "int" "gl_Layer" Layer, "int" "gl_ViewportIndex" ViewportIndex;
 
     OPEN, in FRAGMENT, out NONE =>
@@ -144,6 +150,18 @@ const VARIABLES: &[Variable] = variables! {
     gate!(EXT_ray_cull_mask), in RAY, out NONE => "uint" "gl_CullMaskEXT" CullMaskKHR;
     gate!(EXT_ray_tracing_position_fetch), in HIT, out NONE =>
         "vec3[3]" "gl_HitTriangleVertexPositionsEXT" HitTriangleVertexPositionsKHR;
+    gate!(NV_ray_tracing_motion_blur), in RAY, out NONE => "float" "gl_CurrentRayTimeNV" CurrentRayTimeNV;
+    gate!(NV_cluster_acceleration_structure), in HIT, out NONE => "int" "gl_ClusterIDNV" ClusterIDNV;
+    gate!(NV_displacement_micromap), in HIT, out NONE =>
+        "vec3[3]" "gl_HitMicroTriangleVertexPositionsNV" HitMicroTriangleVertexPositionsNV,
+        "vec2[3]" "gl_HitMicroTriangleVertexBarycentricsNV" HitMicroTriangleVertexBarycentricsNV;
+    gate!(NV_displacement_micromap), in Stages::RAY_TRACING, out NONE =>
+        "uint" "gl_HitKindFrontFacingMicroTriangleNV" HitKindFrontFacingMicroTriangleNV,
+        "uint" "gl_HitKindBackFacingMicroTriangleNV" HitKindBackFacingMicroTriangleNV;
+    gate!(NV_linear_swept_spheres), in HIT, out NONE => "bool" "gl_HitIsSphereNV" HitIsSphereNV,
+        "bool" "gl_HitIsLSSNV" HitIsLSSNV, "vec3" "gl_HitSpherePositionNV" HitSpherePositionNV,
+        "float" "gl_HitSphereRadiusNV" HitSphereRadiusNV, "vec3[2]" "gl_HitLSSPositionsNV" HitLSSPositionsNV,
+        "float[2]" "gl_HitLSSRadiiNV" HitLSSRadiiNV;
 };
 
 /// OpenGL's names for the indices, where the target is OpenGL.
@@ -156,6 +174,11 @@ pub(super) const PER_VERTEX: &[Variable] = variables! {
     OPEN, in NONE, out NONE => "vec4" "gl_Position" Position, "float" "gl_PointSize" PointSize;
     CLIPPING, in NONE, out NONE => "float[]" "gl_ClipDistance" ClipDistance;
     CULLING, in NONE, out NONE => "float[]" "gl_CullDistance" CullDistance;
+    gate!(NV_viewport_array2), in NONE, out NONE => "int[]" "gl_ViewportMask" ViewportMaskNV;
+    gate!(NV_stereo_view_rendering), in NONE, out NONE =>
+        "vec4" "gl_SecondaryPositionNV" SecondaryPositionNV, "int[]" "gl_SecondaryViewportMaskNV" SecondaryViewportMaskNV;
+    gate!(NVX_multiview_per_view_attributes), in NONE, out NONE =>
+        "vec4[]" "gl_PositionPerViewNV" PositionPerViewNV, "int[]" "gl_ViewportMaskPerViewNV" ViewportMaskPerViewNV;
 };
 
 #[rustfmt::skip]
@@ -268,6 +291,11 @@ impl Checker<'_> {
             return Ok(Some(Entity::Constant(value, Precision::None)));
         }
         let name = self.text(symbol);
+        if let Some(stem) = name.strip_suffix("NV").filter(|_| self.enabled(Ext::NV_ray_tracing)) {
+            // That extension's built-ins were taken over under another suffix.
+            let successor = self.symbols.intern(&format!("{stem}EXT"));
+            return self.builtin_value(successor, loc);
+        }
         if name == "gl_InstanceID" && self.stage == Stage::Vertex {
             return Err(fault!(loc, "unknown name `{name}`")
                 .help("Vulkan has `gl_InstanceIndex`, which includes the first instance"));

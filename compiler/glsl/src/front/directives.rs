@@ -92,6 +92,9 @@ impl Checker<'_> {
             Directive::Extension { name, behavior, .. } if *behavior != Behavior::Disable => {
                 match Ext::from_name(self.text(*name)) {
                     Some(Ext::KHR_cooperative_matrix) => mentions("coopmat"),
+                    Some(Ext::NV_cooperative_matrix) => mentions("fcoopmatNV"),
+                    Some(Ext::NV_integer_cooperative_matrix) => mentions("icoopmatNV") || mentions("ucoopmatNV"),
+                    Some(Ext::NV_cooperative_vector) => mentions("coopvecNV"),
                     Some(Ext::KHR_memory_scope_semantics) => MODEL_ONLY_CONSTANTS.into_iter().any(mentions),
                     _ => false,
                 }

@@ -29,7 +29,7 @@ bit_set! {
         UNSIZED = 7,
         /// An array whose length is a specialisation constant.
         SPEC_SIZED = 8,
-        /// Any other type of the long tail that has no layout in memory.
+        /// Any other type that has no layout in memory.
         ABSTRACT = 9,
         INT8 = 10,
         INT16 = 11,
@@ -107,7 +107,7 @@ impl Checker<'_> {
     }
 
     pub(crate) fn is_cooperative_matrix(&self, ty: Type) -> bool {
-        self.generic_opcode(ty) == Some(Opcode::TypeCooperativeMatrixKHR)
+        matches!(self.generic_opcode(ty), Some(Opcode::TypeCooperativeMatrixKHR | Opcode::TypeCooperativeMatrixNV))
     }
 
     /// Whether `ty` is a vector of any length.
@@ -159,6 +159,7 @@ impl Checker<'_> {
                 Scalar::I64 | Scalar::U64 => Contents::INTEGER | Contents::WIDE,
                 Scalar::F16 => Contents::FLOAT16,
                 Scalar::F64 => Contents::WIDE,
+                _ if scalar.bits() < 8 => Contents::ABSTRACT,
                 _ => Contents::NONE,
             };
             return if ty.is_matrix() { kind | Contents::MATRIX } else { kind };
@@ -174,7 +175,13 @@ impl Checker<'_> {
             }
             TypeKind::Pointer { .. } => Contents::WIDE,
             _ if self.module.types.is_handle(ty) => Contents::HANDLE,
-            _ if self.generic_opcode(ty) == Some(Opcode::TypeRayQueryKHR) => Contents::OBJECT,
+            _ if matches!(
+                self.generic_opcode(ty),
+                Some(Opcode::TypeRayQueryKHR | Opcode::TypeHitObjectNV | Opcode::TypeHitObjectEXT)
+            ) =>
+            {
+                Contents::OBJECT
+            }
             TypeKind::Generic(_) => Contents::ABSTRACT,
             _ => Contents::NONE,
         }
@@ -262,6 +269,10 @@ impl Checker<'_> {
             Opcode::TypeRayQueryKHR => "rayQueryEXT",
             Opcode::TypeCooperativeMatrixKHR => "coopmat",
             Opcode::TypeVectorIdEXT => "vector",
+            Opcode::TypeHitObjectNV => "hitObjectNV",
+            Opcode::TypeHitObjectEXT => "hitObjectEXT",
+            Opcode::TypeTensorLayoutNV => "tensorLayoutNV",
+            Opcode::TypeTensorViewNV => "tensorViewNV",
             opcode => opcode.name().unwrap_or("spirv_type"),
         };
         let operands: Vec<String> = generic.operands.iter().map(|&operand| self.operand_name(operand)).collect();

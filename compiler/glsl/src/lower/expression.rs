@@ -41,6 +41,15 @@ impl Lowerer<'_> {
             ExprKind::Sequence => tree.args(id).iter().fold(NONE, |_, &part| self.value(part)),
             ExprKind::Conditional => self.conditional(id),
             ExprKind::Call(function) => self.call(id, function),
+            ExprKind::Callback(function) => {
+                let function = self.instance(function, Vec::new());
+                self.module.function_operand(function)
+            }
+            ExprKind::Saturate(opcode) => {
+                let converted = self.operation(id, Op::Generic(opcode));
+                self.module[converted].flags |= Flags::SATURATED;
+                converted
+            }
             ExprKind::Stop(opcode) => {
                 let operands: Vec<Value> = tree.args(id).iter().map(|&arg| self.value(arg)).collect();
                 self.loc = expr.span.first;

@@ -8,6 +8,9 @@ const fn fields(scalar: Scalar) -> (u32, u32) {
         Scalar::F16 => (10, 5),
         Scalar::BF16 => (7, 8),
         Scalar::F8E4M3 => (3, 4),
+        Scalar::F6E2M3 => (3, 2),
+        Scalar::F6E3M2 => (2, 3),
+        Scalar::F4E2M1 => (1, 2),
         _ => (2, 5),
     }
 }
@@ -17,6 +20,9 @@ pub fn to_f64(scalar: Scalar, bits: u64) -> f64 {
     match scalar {
         Scalar::F32 => f32::from_bits(bits as u32) as f64,
         Scalar::F64 => f64::from_bits(bits),
+        Scalar::F8E8M0 if bits == 0xff => f64::NAN,
+        Scalar::F8E8M0 => libm::scalbn(1.0, bits as i32 - 127),
+        Scalar::MxInt8 => scalar.sign_extend(bits) as f64 / 64.0,
         _ if scalar.is_signed() => scalar.sign_extend(bits) as f64,
         _ if !scalar.is_float() => bits as f64,
         _ => {
@@ -24,19 +30,21 @@ pub fn to_f64(scalar: Scalar, bits: u64) -> f64 {
             let top = (1 << exponent_bits) - 1;
             let (fraction, exponent) = (bits & ((1 << fraction_bits) - 1), (bits >> fraction_bits) as i32 & top);
             // E4M3 has no infinity and one NaN, and spends the rest of its last binade on numbers.
-            let magnitude = if exponent == top && (scalar != Scalar::F8E4M3 || fraction == 7) {
-                if fraction == 0 { f64::INFINITY } else { f64::NAN }
-            } else {
-                let significand = fraction | ((exponent != 0) as u64) << fraction_bits;
-                libm::scalbn(significand as f64, exponent.max(1) - top / 2 - fraction_bits as i32)
-            };
+            // The microscaling formats have only numbers.
+            let magnitude =
+                if exponent == top && !scalar.is_microscaling() && (scalar != Scalar::F8E4M3 || fraction == 7) {
+                    if fraction == 0 { f64::INFINITY } else { f64::NAN }
+                } else {
+                    let significand = fraction | ((exponent != 0) as u64) << fraction_bits;
+                    libm::scalbn(significand as f64, exponent.max(1) - top / 2 - fraction_bits as i32)
+                };
             if bits >> (scalar.bits() - 1) & 1 == 1 { -magnitude } else { magnitude }
         }
     }
 }
 
-/// The bits nearest to `value`, ties to even; a NaN gives the canonical one. An integer truncates and saturates, and
-/// a boolean is whether `value` differs from zero.
+/// The bits nearest to `value`, ties to even; a NaN gives the canonical one. An integer truncates and saturates,
+/// a power of two keeps only the exponent, and a boolean is whether `value` differs from zero.
 pub fn from_f64(scalar: Scalar, value: f64) -> u64 {
     match scalar {
         Scalar::F32 if value.is_nan() => 0x7fc0_0000,
@@ -44,6 +52,9 @@ pub fn from_f64(scalar: Scalar, value: f64) -> u64 {
         Scalar::F64 if value.is_nan() => 0x7ff8 << 48,
         Scalar::F64 => value.to_bits(),
         Scalar::Bool => (value != 0.0) as u64,
+        Scalar::F8E8M0 if value.is_nan() || value == f64::INFINITY => 0xff,
+        Scalar::F8E8M0 => libm::ilogb(value.max(f64::MIN_POSITIVE)).saturating_add(127).clamp(0, 0xfe) as u64,
+        Scalar::MxInt8 => libm::rint(value * 64.0).clamp(-127.0, 127.0) as i64 as u64 & 0xff,
         _ if scalar.is_unsigned() => (value as u64).min(scalar.mask()),
         _ if scalar.is_signed() => {
             let max = (scalar.mask() >> 1) as i64;
@@ -56,7 +67,8 @@ pub fn from_f64(scalar: Scalar, value: f64) -> u64 {
 fn narrow(scalar: Scalar, value: f64) -> u64 {
     let (fraction_bits, exponent_bits) = fields(scalar);
     let top: u64 = (1 << exponent_bits) - 1;
-    let overflow = if scalar == Scalar::F8E4M3 { 0x7f } else { top << fraction_bits };
+    let overflow =
+        if scalar == Scalar::F8E4M3 || scalar.is_microscaling() { scalar.mask() >> 1 } else { top << fraction_bits };
     if value.is_nan() {
         return overflow | 1 << (fraction_bits - 1);
     }

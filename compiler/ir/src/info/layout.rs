@@ -115,6 +115,11 @@ impl Numeric {
             Scalar::BF16 => ("bfloat16_t", "bf16"),
             Scalar::F8E4M3 => ("floate4m3_t", "fe4m3"),
             Scalar::F8E5M2 => ("floate5m2_t", "fe5m2"),
+            Scalar::F6E2M3 => ("floate2m3_t", "fe2m3"),
+            Scalar::F6E3M2 => ("floate3m2_t", "fe3m2"),
+            Scalar::F4E2M1 => ("floate2m1_t", "fe2m1"),
+            Scalar::F8E8M0 => ("floatue8m0_t", "fue8m0"),
+            Scalar::MxInt8 => ("floatmxint8_t", "fmxint8"),
         };
         match (self.columns, self.rows) {
             (1, 1) => scalar.to_owned(),

@@ -86,7 +86,11 @@ impl Recorder<'_> {
         let lengths = self.module.default_lengths(ty);
         let count = lengths.into_iter().try_fold(1u32, |count, length| Some(count.saturating_mul(length?)));
         let type_name = element_name(self.module, element);
-        let Some(variable) = self.module.variable(variable) else { return };
+        let Some(variable) =
+            self.module.variable(variable).filter(|variable| !variable.qualifiers.traits.has(crate::Traits::HEAP))
+        else {
+            return;
+        };
         let name = if variable.name.is_empty() { type_name.clone() } else { variable.name.clone() };
         let (set, binding) = (variable.qualifiers.set.unwrap_or(0), variable.qualifiers.binding.unwrap_or(0));
         self.interface.descriptors.push(Descriptor { name, type_name, set, binding, kind, count, layout });

@@ -78,6 +78,7 @@ macro_rules! mask {
     };
 }
 
+mod recent;
 #[rustfmt::skip]
 #[allow(missing_docs, non_upper_case_globals)]
 mod tables;

@@ -43,6 +43,15 @@ impl<'a> Writer<'a> {
         if opcode == Opcode::ImageTexelPointer {
             words[0] = self.image_pointer(self.module.operands(value)[0]).map_or(words[0], |pointer| self.id(pointer));
         }
+        if matches!(opcode, Opcode::TraceNV | Opcode::TraceMotionNV | Opcode::ExecuteCallableNV)
+            && let Some(payload) = self.module.operands(value).last().and_then(|&last| self.module.variable(last))
+        {
+            words.pop();
+            words.push(self.constant(Type::I32, payload.qualifiers.location.unwrap_or(0).into()));
+        }
+        if opcode == Opcode::ImageTexelPointer && self.heap_view(self.module.operands(value)[0]).is_some() {
+            return self.heap_texel_pointer(value, words);
+        }
         if let Some(entry) = entry {
             self.needs.entry(Some(entry));
             self.needs_of_operands(value, entry, &words);
@@ -55,6 +64,9 @@ impl<'a> Writer<'a> {
         let ty = self.ty(ty);
         let id = self.emit(opcode, ty, &words);
         self.mark_if_non_uniform(value, id);
+        if self.module[value].flags.has(shaderkiln_ir::Flags::SATURATED) {
+            self.decorate(id, shaderkiln_ir::spv::Decoration::SaturatedToLargestFloat8NormalConversionEXT, &[]);
+        }
         id
     }
 

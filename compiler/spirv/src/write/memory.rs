@@ -23,11 +23,25 @@ struct Place {
 
 impl Writer<'_> {
     pub(super) fn access(&mut self, value: Value) -> u32 {
+        if let Some(view) = self.heap_view(value) {
+            return self.heap_access(value, view);
+        }
         let ty = self.pointer_type(value);
         let start = self.begin(Opcode::AccessChain, ty);
         self.push_access(value);
         let id = self.end(start);
         self.mark_if_non_uniform(value, id);
+        // An element of an array of special descriptors says so itself.
+        let declared =
+            self.module.variable(self.module.root(value)).map_or(&[][..], |variable| &variable.qualifiers.decorations);
+        for &(decoration, _) in declared {
+            if matches!(
+                decoration,
+                Decoration::WeightTextureQCOM | Decoration::BlockMatchTextureQCOM | Decoration::BlockMatchSamplerQCOM
+            ) {
+                self.decorate(id, decoration, &[]);
+            }
+        }
         id
     }
 

@@ -8,6 +8,7 @@ mod control;
 mod debug;
 mod entry_point;
 mod generic;
+mod heap;
 mod instructions;
 mod memory;
 mod needs;

@@ -49,7 +49,7 @@ impl Narrow {
             Scalar::I8 | Scalar::U8 => Narrow::INT8,
             Scalar::I16 | Scalar::U16 => Narrow::INT16,
             Scalar::F16 => Narrow::FLOAT16,
-            Scalar::F8E4M3 | Scalar::F8E5M2 => Narrow::FLOAT8,
+            Scalar::F8E4M3 | Scalar::F8E5M2 | Scalar::F8E8M0 | Scalar::MxInt8 => Narrow::FLOAT8,
             Scalar::BF16 => Narrow::BFLOAT16,
             _ => Narrow::NONE,
         }

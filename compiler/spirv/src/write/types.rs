@@ -25,7 +25,7 @@ pub fn has_offsets(definition: &Struct) -> bool {
 
 impl Writer<'_> {
     /// The id of the declaration with this opcode and key; or, as an error, a new id that the caller must declare.
-    fn find_or_reserve(&mut self, opcode: Opcode, key: &[&[u32]]) -> Result<u32, u32> {
+    pub(super) fn find_or_reserve(&mut self, opcode: Opcode, key: &[&[u32]]) -> Result<u32, u32> {
         let mut key = key.concat();
         key.push(opcode.0.into());
         let fresh = self.next_id;
@@ -142,6 +142,7 @@ impl Writer<'_> {
             Scalar::BF16 => Some(FPEncoding::BFloat16KHR),
             Scalar::F8E4M3 => Some(FPEncoding::Float8E4M3EXT),
             Scalar::F8E5M2 => Some(FPEncoding::Float8E5M2EXT),
+            _ if scalar.is_microscaling() => Some(self.microscaling_encoding(scalar)),
             _ => None,
         };
         if scalar.bits() == 64 {
@@ -157,6 +158,19 @@ impl Writer<'_> {
         } else {
             self.declare_type(Opcode::TypeBool, &[])
         }
+    }
+
+    fn microscaling_encoding(&mut self, scalar: Scalar) -> FPEncoding {
+        let (encoding, capability) = match scalar {
+            Scalar::F6E2M3 => (FPEncoding::Float6E2M3EXT, Capability::Float6EXT),
+            Scalar::F6E3M2 => (FPEncoding::Float6E3M2EXT, Capability::Float6EXT),
+            Scalar::F4E2M1 => (FPEncoding::Float4E2M1EXT, Capability::Float4EXT),
+            Scalar::F8E8M0 => (FPEncoding::Float8UnsignedE8M0EXT, Capability::Float8UnsignedE8M0EXT),
+            _ => (FPEncoding::MXInt8EXT, Capability::MXInt8EXT),
+        };
+        self.needs.capability(capability);
+        self.needs.extension("SPV_EXT_ocp_microscaling_types");
+        encoding
     }
 
     fn structural(&mut self, kind: TypeKind, form: Form) -> u32 {

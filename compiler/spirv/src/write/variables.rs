@@ -31,7 +31,7 @@ const DECORATIONS: [(Traits, Decoration); 14] = [
     (Traits::RESTRICT, Decoration::Restrict),
 ];
 
-const MEMORY_TRAITS: Traits =
+pub(super) const MEMORY_TRAITS: Traits =
     Traits::READONLY.with(Traits::WRITEONLY).with(Traits::COHERENT).with(Traits::VOLATILE).with(Traits::RESTRICT);
 
 impl Writer<'_> {
@@ -40,6 +40,7 @@ impl Writer<'_> {
         let (module, types) = (self.module, &self.module.types);
         let is_physical = |ty| matches!(types.as_pointer(Type(ty)), Some((_, StorageClass::PhysicalStorageBuffer)));
         module.info.vulkan_memory_model
+            || module.globals.iter().any(|&global| self.heap_view(global).is_some())
             || self.needs.has_extension("SPV_KHR_storage_buffer_storage_class")
             || self.needs.has(Capability::VariablePointersStorageBuffer)
             || (Type::VOID.0..types.count() as u32).any(is_physical)
@@ -86,6 +87,9 @@ impl Writer<'_> {
         let (Some(variable), Some((ty, storage))) = (module.variable(value), types.as_pointer(module.ty(value))) else {
             unreachable!("a variable yields a pointer")
         };
+        if variable.qualifiers.traits.has(Traits::HEAP) {
+            return self.heap(types.without_arrays(ty));
+        }
         let outer_loc = std::mem::replace(&mut self.needs.loc, module[value].loc);
         let (pointer, form, id) = (self.pointer_type(value), self.form(value, storage), self.new_id());
         let mut operands = vec![pointer, id, self.storage_class(storage).0];

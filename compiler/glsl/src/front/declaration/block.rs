@@ -30,7 +30,9 @@ impl Checker<'_> {
         let mut reference = None;
         if storage == StorageClass::StorageBuffer && qualifier.layout.take_flag("buffer_reference") {
             reference = Some(self.declare_reference(name)?);
-        } else if storage == StorageClass::StorageBuffer && qualifier.layout.take_flag("shaderrecordext") {
+        } else if storage == StorageClass::StorageBuffer
+            && qualifier.layout.take_any(&["shaderrecordext", "shaderrecordnv"]).is_some()
+        {
             self.require_stage(crate::extensions::Stages::RAY_TRACING, name.loc, "a shader record")?;
             storage = StorageClass::ShaderRecordBufferKHR;
         } else if storage == StorageClass::Uniform && qualifier.layout.take_flag("push_constant") {

@@ -7,6 +7,7 @@ mod intrinsics;
 pub(crate) mod layout;
 pub(crate) mod qualifier;
 pub(crate) mod specifier;
+mod template;
 mod variable;
 
 use shaderkiln_ir::{Scalar, Traits, Type};

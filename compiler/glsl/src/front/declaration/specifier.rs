@@ -1,12 +1,10 @@
 //! Type specifiers: names, array dimensions, structs and member lists.
 
-use shaderkiln_ir::spv::Opcode;
-use shaderkiln_ir::{Member, Scalar, Struct, Type, Value};
+use shaderkiln_ir::{Member, Struct, Type, Value};
 
 use super::qualifier::Qualifier;
 use crate::extensions::{Ext, NEVER};
 use crate::front::cursor::Name;
-use crate::front::expression::Binary;
 use crate::front::types::{Contents, Field, Record};
 use crate::front::{Checked, Checker, Entity};
 use crate::keywords::{Keyword, TypeWord};
@@ -36,7 +34,7 @@ impl Checker<'_> {
                     TypeWord::Plain(ty) => ty,
                     TypeWord::Handle(kind) => self.module.types.intern(kind),
                     TypeWord::Opaque(opcode) => self.generic_type(opcode, Vec::new(), None),
-                    TypeWord::Template(opcode) => self.template_type(opcode)?,
+                    TypeWord::Template(template) => self.template_type(template)?,
                     TypeWord::Spirv => self.spirv_type()?,
                 }
             }
@@ -91,44 +89,6 @@ impl Checker<'_> {
             length @ ..=0 => refuse!(self.tree[expr].span, "an array's size must be positive, but this is {length}"),
             _ => refuse!(self.tree[expr].span, "this type is larger than the limit of 2 GiB"),
         }
-    }
-
-    /// The parameters of `coopmat<...>` or `vector<...>`: a component type, then integers.
-    fn template_type(&mut self, opcode: Opcode) -> Checked<Type> {
-        let start = self.loc();
-        self.expect(TokenKind::Less)?;
-        self.nest()?;
-        let element = self.type_specifier()?;
-        let mut operands = vec![self.module.type_operand(element)];
-        while self.eat(TokenKind::Comma) {
-            let parameter = self.binary_chain(Binary::RELATIONAL)?;
-            self.check_integer(parameter, "a type's parameter")?;
-            let parameter = self.convert(parameter, Scalar::U32);
-            operands.push(
-                self.constant_value(parameter).ok_or_else(|| self.not_constant(parameter, "a type's parameter"))?,
-            );
-        }
-        self.unnest();
-        self.expect(TokenKind::Greater)?;
-        let (span, is_vector) = (self.since(start), opcode == Opcode::TypeVectorIdEXT);
-        let Some(scalar) =
-            element.component().filter(|&scalar| element.is_scalar() && (is_vector || scalar != Scalar::Bool))
-        else {
-            refuse!(span, "`{}` cannot be the component of this type", self.type_name(element));
-        };
-        match (is_vector, &operands[1..]) {
-            (true, &[length]) => match self.module.constant_bits(length) {
-                Some(size @ 2..=4) => return Ok(Type::vector(scalar, size as u32)),
-                Some(length) if length == 0 || length > limits::PARTS.into() => {
-                    refuse!(span, "a vector has from 1 to {} components", limits::PARTS)
-                }
-                _ => {}
-            },
-            (true, _) => refuse!(span, "`vector` takes a component type and a length"),
-            (false, &[_, _, _, usage]) if self.module.constant_bits(usage).is_none_or(|usage| usage <= 2) => {}
-            (false, _) => refuse!(span, "`coopmat` takes a component type, a scope, rows, columns and a use"),
-        }
-        Ok(self.generic_type(opcode, operands, Some(element)))
     }
 
     fn struct_specifier(&mut self) -> Checked<Type> {

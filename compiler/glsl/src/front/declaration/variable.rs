@@ -241,6 +241,7 @@ impl Checker<'_> {
             StorageClass::HitAttributeKHR => (stages!(Intersection | AnyHit | ClosestHit), false),
             StorageClass::CallableDataKHR => (Stages::TRACING.with(stages!(Callable)), true),
             StorageClass::IncomingCallableDataKHR => (stages!(Callable), true),
+            StorageClass::HitObjectAttributeNV | StorageClass::HitObjectAttributeEXT => (Stages::TRACING, true),
             _ => (Stages::ALL, true),
         };
         self.require_stage(stages, qualifier.span, "this storage qualifier")?;

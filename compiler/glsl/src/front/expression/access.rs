@@ -106,7 +106,7 @@ impl Checker<'_> {
         if self.is_unsized(self.ty(base)) && self.as_runtime_member(base).is_none() {
             let variable = if let ExprKind::Variable(variable) = self.tree[base].kind { Some(variable) } else { None };
             match variable.map(|id| (id, self.tree[id].storage)) {
-                Some((id, _)) if self.tree[id].arrayed => {}
+                Some((id, _)) if self.tree[id].arrayed || self.tree[id].runtime_sized => {}
                 Some((id, StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer)) => {
                     self.require(
                         &gate!(EXT_nonuniform_qualifier),

@@ -205,6 +205,17 @@ impl Checker<'_> {
         Ok(self.sequence(&steps))
     }
 
+    /// The name of a function, as the argument of a built-in that calls it back.
+    pub(super) fn callback(&mut self, name: Name, set: u32) -> Checked<ExprId> {
+        let by_value = |id: FuncId| self.tree[id].params.iter().all(|param| param.passing == Passing::In);
+        let id = match self.overloads[set as usize][..] {
+            [id] if by_value(id) && self.tree[id].instruction.is_none() => id,
+            _ => refuse!(name.loc, "a function that is passed must have one overload, with only `in` parameters"),
+        };
+        self.uses.calls.push((id, name.loc, !self.body.context.is_dead));
+        Ok(self.node(ExprKind::Callback(id), Type::VOID, &[]))
+    }
+
     /// The call of a `spirv_instruction`, which takes a pointer for an `out` parameter.
     fn instruction_call(&mut self, op: Op, id: FuncId, passed: &mut [ExprId]) -> ExprId {
         for (index, value) in passed.iter_mut().enumerate() {

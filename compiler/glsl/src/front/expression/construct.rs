@@ -79,12 +79,26 @@ impl Checker<'_> {
         Ok(self.with_precision(combined, self.tree[args[0]].precision))
     }
 
+    /// Vulkan cannot convert to a microscaling format while a shader runs.
+    pub(crate) fn check_convertible(&self, arg: ExprId, to: Scalar) -> Checked<()> {
+        let is_known = self.constant_value(arg).is_some_and(|value| self.module.is_constant(value));
+        if to.is_microscaling() && self.component(self.ty(arg)) != Some(to) && !is_known {
+            return Err(
+                self.not_constant(arg, &format!("a value that is converted to `{}`", self.type_name(Type::scalar(to))))
+            );
+        }
+        Ok(())
+    }
+
     fn construct_numeric(&mut self, ty: Type, args: &[ExprId]) -> Checked<ExprId> {
         let scalar = self.component(ty).unwrap_or(Scalar::F32);
         for &arg in args {
             if self.component(self.ty(arg)).is_none() || self.is_cooperative_matrix(self.ty(arg)) {
                 return Err(self.bad_constructor(ty, arg));
             }
+        }
+        for &arg in args {
+            self.check_convertible(arg, scalar)?;
         }
         let first = self.ty(args[0]);
         if args.len() == 1 && self.with_component(first, scalar) == ty {
@@ -122,18 +136,17 @@ impl Checker<'_> {
         Ok(self.matrix_of(ty, |_, column, row| Some(cells[(column * ty.rows() + row) as usize])))
     }
 
-    /// The number of components of a numeric type or a long vector.
-    fn component_count(&self, ty: Type) -> Checked<u32> {
-        match self.long_vector_length(ty).map(|length| self.module.constant_bits(length)) {
-            None => Ok(ty.components()),
-            Some(Some(length)) => Ok(length as u32),
-            Some(None) => refuse!(self.span, "the components of `{}` cannot be counted yet", self.type_name(ty)),
+    /// The number of components of a numeric type or a long vector. A list fits only the default of a specialised length.
+    fn component_count(&mut self, ty: Type) -> u32 {
+        match self.long_vector_length(ty) {
+            Some(length) => self.default_integer(length).clamp(1, limits::PARTS.into()) as u32,
+            None => ty.components(),
         }
     }
 
     /// The scalars and vectors that hold as many of the components of `args` as `ty` has, converted.
     fn gather(&mut self, ty: Type, args: &[ExprId]) -> Checked<Vec<ExprId>> {
-        let (scalar, wanted) = (self.component(ty).unwrap_or(Scalar::F32), self.component_count(ty)?);
+        let (scalar, wanted) = (self.component(ty).unwrap_or(Scalar::F32), self.component_count(ty));
         let (mut pieces, mut missing) = (Vec::with_capacity(args.len()), wanted);
         for &arg in args {
             if missing == 0 {
@@ -144,7 +157,7 @@ impl Checker<'_> {
                 );
             }
             let source = self.ty(arg);
-            let count = if source.is_numeric() { source.columns() } else { self.component_count(source)? };
+            let count = if source.is_numeric() { source.columns() } else { self.component_count(source) };
             for index in 0..count {
                 if missing == 0 {
                     break;

@@ -53,7 +53,7 @@ impl Checker<'_> {
             return true;
         }
         let widens = match (from.is_integer(), to.is_integer()) {
-            _ if from == Bool || to == Bool => false,
+            _ if from == Bool || to == Bool || matches!(from, F8E8M0 | MxInt8) => false,
             (true, true) => to.bits() > from.bits() || (to.bits() == from.bits() && to.is_unsigned()),
             (true, false) => matches!(to, F16 | F32 | F64) && to.bits() >= from.bits(),
             (false, false) => matches!(to, F16 | BF16 | F32 | F64) && to.bits() > from.bits(),
@@ -158,6 +158,7 @@ impl Checker<'_> {
         } else if from.is_unsigned() && to.is_signed() && to.bits() > from.bits() {
             Some(Scalar::integer(to.bits(), false))
         } else if (from.is_float() && to.is_float() && from.bits() == to.bits())
+            || (from.is_microscaling() && !to.is_float())
             || (has_no_arithmetic(from) && to == Scalar::Bool)
             || (has_no_arithmetic(to) && from == Scalar::Bool)
         {

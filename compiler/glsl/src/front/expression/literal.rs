@@ -1,16 +1,19 @@
 //! Number and string literals.
 
-use shaderkiln_ir::{Scalar, Type};
+use shaderkiln_ir::{Scalar, Type, Value};
 
 use crate::front::{Checked, Checker};
 use crate::keywords;
-use crate::preprocess::{Number, TokenKind, parse_number};
+use crate::preprocess::{Number, Token, TokenKind, parse_number};
 use crate::tree::ExprId;
 
 impl Checker<'_> {
     pub(super) fn number(&mut self) -> Checked<ExprId> {
         let token = self.advance();
         if let Some(&value) = self.builtins.literals.get(&token.symbol) {
+            return Ok(self.constant(value));
+        }
+        if let Some(value) = self.microscaling_literal(token)? {
             return Ok(self.constant(value));
         }
         let number = parse_number(self.text(token.symbol)).map_err(|message| fault!(token.loc, "{message}"))?;
@@ -35,6 +38,22 @@ impl Checker<'_> {
         };
         self.builtins.literals.insert(token.symbol, value);
         Ok(self.constant(value))
+    }
+
+    /// A float whose suffix names a microscaling format, such as `1.5fe2m1`.
+    fn microscaling_literal(&mut self, token: Token) -> Checked<Option<Value>> {
+        let text = self.text(token.symbol);
+        if !text.as_bytes().last().is_some_and(u8::is_ascii_digit) || !text.contains('f') {
+            return Ok(None);
+        }
+        let mut formats = keywords::SCALAR_NAMES.iter().filter(|row| row.2.is_microscaling());
+        let Some((digits, &(name, _, scalar, gate))) = formats.find_map(|row| Some((text.strip_suffix(row.1)?, row)))
+        else {
+            return Ok(None);
+        };
+        self.require(&gate, token.loc, format_args!("a `{name}` literal"))?;
+        let Ok(Number::Float { value, .. }) = parse_number(digits) else { return Ok(None) };
+        Ok(Some(self.module.float_constant(Type::scalar(scalar), value)))
     }
 
     /// A string, which only some built-in functions take. It has the type `void`.

@@ -261,6 +261,9 @@ impl Checker<'_> {
             }
             Some(Entity::Block) => Err(fault!(name.loc, "`{}` is the name of a block", self.text(name.symbol))
                 .help("use its instance name, or the member's name alone if it has none")),
+            Some(Entity::Functions(set)) if self.enabled(crate::extensions::Ext::NV_cooperative_matrix2) => {
+                self.callback(name, set)
+            }
             Some(_) => refuse!(name.loc, "`{}` is a function, not a variable", self.text(name.symbol)),
             None => match self.builtin_value(name.symbol, name.loc)? {
                 Some(entity) => {

@@ -16,6 +16,7 @@ use shaderkiln_ir::{Packing, Traits, Type};
 use self::memory_layout::Layouts;
 use super::declaration::layout::LayoutItem;
 use super::{Checked, Checker};
+use crate::extensions::Ext;
 use crate::symbol::Symbol;
 use crate::tree::{Var, VarId};
 
@@ -29,6 +30,8 @@ pub(crate) struct State {
     pub references: Vec<(Type, Loc)>,
     /// Whether `gl_WorkGroupSize` has been read, after which the size cannot change.
     pub size_was_read: bool,
+    /// Whether a geometry shader passes its primitive on as it is.
+    passes_through: bool,
     globals: Vec<VarId>,
     /// The stage-wide qualifiers so far, each with the name of what it sets.
     settings: Vec<(&'static str, LayoutItem)>,
@@ -99,6 +102,7 @@ impl Checker<'_> {
 
     pub(super) fn finish_interface(&mut self) -> Checked<()> {
         self.finish_stage_layout()?;
+        self.finish_ray_tracing();
         if let Some(&(ty, loc)) = self.interface.references.iter().find(|(ty, _)| !self.is_defined(*ty)) {
             refuse!(loc, "the buffer reference `{}` is never defined", self.type_name(ty));
         }
@@ -164,9 +168,15 @@ impl Checker<'_> {
         if variable.storage == StorageClass::Output && self.interface.all_invariant {
             variable.qualifiers.traits |= Traits::INVARIANT;
         }
-        if matches!(variable.storage, StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR)
-            || matches!(variable.storage, StorageClass::IncomingRayPayloadKHR | StorageClass::IncomingCallableDataKHR)
-        {
+        let payloads = [
+            StorageClass::RayPayloadKHR,
+            StorageClass::IncomingRayPayloadKHR,
+            StorageClass::CallableDataKHR,
+            StorageClass::IncomingCallableDataKHR,
+            StorageClass::HitObjectAttributeNV,
+            StorageClass::HitObjectAttributeEXT,
+        ];
+        if payloads.contains(&variable.storage) && !self.extensions.has(Ext::NV_ray_tracing) {
             // The number only ties a call to its payload in the source.
             variable.qualifiers.location = None;
         }

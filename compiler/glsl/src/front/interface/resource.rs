@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shaderkiln_ir::spv::{Dim, StorageClass};
-use shaderkiln_ir::{Qualifiers, Scalar, Type, TypeKind};
+use shaderkiln_ir::{Qualifiers, Scalar, Traits, Type, TypeKind};
 
 use crate::extensions::{Ext, Stages};
 use crate::front::cursor::Name;
@@ -104,11 +104,32 @@ impl Checker<'_> {
         Ok(marks)
     }
 
-    /// Moves `set` and `binding` to a resource.
+    /// Moves `set` and `binding` to a resource, unless it is a view of a descriptor heap.
     pub(crate) fn take_binding(&self, qualifier: &mut Qualifier, variable: &mut Var) -> Checked<()> {
-        let set = qualifier.layout.take_value("set");
-        variable.qualifiers.set = Some(set.unwrap_or(0));
-        variable.qualifiers.binding = qualifier.layout.take_value("binding");
+        let (set, binding) = (qualifier.layout.take_value("set"), qualifier.layout.take_value("binding"));
+        let is_combined = self.as_image(self.module.types.without_arrays(variable.ty)).is_some_and(|image| image.1);
+        let could_be_heap = set.is_none() && binding.is_none() && self.as_array(variable.ty).is_some() && !is_combined;
+        let is_heap = match qualifier.layout.take("descriptor_heap") {
+            Some(item) if !could_be_heap => {
+                refuse!(
+                    item.loc,
+                    "a view of a heap is an array with no set or binding, of anything but combined samplers"
+                )
+            }
+            Some(_) => true,
+            None => {
+                could_be_heap
+                    && self.is_unsized(variable.ty)
+                    && self.enabled(Ext::EXT_descriptor_heap)
+                    && !self.options.auto_bind_uniforms
+            }
+        };
+        if is_heap {
+            variable.qualifiers.traits |= Traits::HEAP;
+            variable.runtime_sized = true;
+        } else {
+            (variable.qualifiers.set, variable.qualifiers.binding) = (Some(set.unwrap_or(0)), binding);
+        }
         let is_nested = self.as_array(variable.ty).is_some_and(|array| self.as_array(array.0).is_some());
         if is_nested && self.options.target.is_vulkan() {
             refuse!(variable.loc, "Vulkan has no arrays of arrays of resources");

@@ -4,7 +4,7 @@ use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::{Capability, ExecutionMode as Mode, StorageClass};
 use shaderkiln_ir::{Stage, Type, Value};
 
-use crate::extensions::{Ext, Stages};
+use crate::extensions::{Ext, Gate, Stages};
 use crate::front::declaration::layout::{BLEND_EQUATIONS, LayoutItem};
 use crate::front::declaration::qualifier::Qualifier;
 use crate::front::{Checked, Checker};
@@ -171,6 +171,30 @@ impl Checker<'_> {
 
     /// Checks that the stage has the settings that it needs, and adds those that have defaults.
     pub(super) fn finish_stage_layout(&mut self) -> Checked<()> {
+        let gate = match self.stage {
+            Stage::Vertex | Stage::Fragment => Gate::OPEN,
+            Stage::Compute => gate!(420, 0, ARB_compute_shader),
+            Stage::Geometry => gate!(150, 320, EXT_geometry_shader),
+            Stage::TessControl | Stage::TessEvaluation => {
+                gate!(400, 320, ARB_tessellation_shader | EXT_tessellation_shader)
+            }
+            Stage::Task | Stage::Mesh => gate!(EXT_mesh_shader),
+            _ => gate!(460, 320, EXT_ray_tracing | NV_ray_tracing),
+        };
+        self.require(&gate, Loc::NONE, format_args!("the {} stage", self.stage.description()))?;
+        if let Some(input) = self.setting("input primitive").filter(|_| self.interface.passes_through) {
+            let (id, mode, value) = match input.id {
+                "points" => ("points", Mode::OutputPoints, 1),
+                "lines" | "lines_adjacency" => ("line_strip", Mode::OutputLineStrip, 2),
+                _ => ("triangle_strip", Mode::OutputTriangleStrip, 3),
+            };
+            self.apply_setting("output primitive", LayoutItem { id, value: 0, ..input }, Some(mode))?;
+            self.apply_setting(
+                "max_vertices",
+                LayoutItem { id: "max_vertices", value, ..input },
+                Some(Mode::OutputVertices),
+            )?;
+        }
         let required: &[(&str, &str)] = match self.stage {
             Stage::TessControl => &[("vertices", "layout(vertices = 3) out;")],
             Stage::TessEvaluation => &[("input primitive", "layout(triangles) in;")],

@@ -61,8 +61,23 @@ impl Checker<'_> {
         }
     }
 
+    /// Takes `passthrough` from an input of a geometry shader.
+    pub(crate) fn take_passthrough(&mut self, qualifier: &mut Qualifier, storage: StorageClass) -> bool {
+        let passes = self.stage == Stage::Geometry
+            && storage == StorageClass::Input
+            && qualifier.layout.take_flag("passthrough");
+        self.interface.passes_through |= passes;
+        passes
+    }
+
     /// Checks what every input and output, block or not, must satisfy.
-    fn begin_varying(&mut self, qualifier: &mut Qualifier, variable: &mut Var, name: Name) -> Checked<Traits> {
+    fn begin_varying(
+        &mut self,
+        qualifier: &mut Qualifier,
+        variable: &mut Var,
+        name: Name,
+        has_passthrough_member: bool,
+    ) -> Checked<Traits> {
         let is_input = variable.storage == StorageClass::Input;
         let graphics = stages!(Vertex | TessControl | TessEvaluation | Geometry | Fragment);
         let (stages, word) =
@@ -70,6 +85,12 @@ impl Checker<'_> {
         self.require_stage(stages, name.loc, word)?;
         let traits = self.take_varying_traits(qualifier, variable.storage)?;
         variable.arrayed = self.is_arrayed(variable.storage, traits);
+        let passes_through = self.take_passthrough(qualifier, variable.storage);
+        variable.qualifiers.decorations.extend(passes_through.then_some((Decoration::PassthroughNV, Vec::new())));
+        if passes_through || has_passthrough_member {
+            // An input that is only passed through need not be declared as an array.
+            variable.arrayed = self.as_array(variable.ty).is_some();
+        }
         if variable.arrayed && self.as_array(variable.ty).is_none() {
             let text = self.text(name.symbol);
             return Err(fault!(name.loc, "`{text}` must be an array, with an element for each vertex or primitive")
@@ -88,7 +109,7 @@ impl Checker<'_> {
         storage: StorageClass,
     ) -> Checked<Var> {
         let mut variable = self.new_variable(qualifier, ty, name, storage)?;
-        let traits = self.begin_varying(qualifier, &mut variable, name)?;
+        let traits = self.begin_varying(qualifier, &mut variable, name, false)?;
         variable.qualifiers.traits |= traits;
         self.adopt_builtin_decoration(&mut variable.qualifiers);
         self.check_varying_type(ty, storage, &variable.qualifiers, name)?;
@@ -179,7 +200,8 @@ impl Checker<'_> {
         if self.is_pipeline_end(storage) {
             refuse!(name.loc, "a vertex shader's inputs and a fragment shader's outputs cannot be blocks");
         }
-        let inherited = self.begin_varying(qualifier, variable, name)?;
+        let passes = |member: &MemberDeclaration| member.qualifier.layout.0.iter().any(|item| item.id == "passthrough");
+        let inherited = self.begin_varying(qualifier, variable, name, members.iter().any(passes))?;
         variable.qualifiers.traits |= inherited & RATE;
         let has_own_locations =
             members.iter().any(|member| member.qualifier.layout.0.iter().any(|item| item.id == "location"));
@@ -199,6 +221,9 @@ impl Checker<'_> {
             if self.contents(member.ty).has(Contents::INT8 | Contents::INT16) && self.stage == Stage::Fragment {
                 // glslang does not ask for `flat` on these, and there is no other way to pass them.
                 into.traits |= Traits::FLAT;
+            }
+            if self.take_passthrough(&mut member.qualifier, storage) {
+                into.decorations.push((Decoration::PassthroughNV, Vec::new()));
             }
             self.adopt_builtin_decoration(into);
             self.check_sized(member.ty, self.implicit_dimensions(), member.name)?;

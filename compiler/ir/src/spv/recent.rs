@@ -1,0 +1,39 @@
+//! Names that are newer than the grammar behind the tables. Their numbers are those that `spirv-as` 2026.4 gives them.
+//!
+//! They have no [`Entry`](super::Entry), so whoever uses one also declares its capability and extension.
+#![allow(missing_docs, non_upper_case_globals, reason = "SPIR-V's own names")]
+
+use super::{Capability, ExecutionMode, FPEncoding, Opcode, TensorAddressingOperands};
+
+impl Capability {
+    pub const Float6EXT: Self = Self(4228);
+    pub const Float4EXT: Self = Self(4229);
+    pub const Float8UnsignedE8M0EXT: Self = Self(4230);
+    pub const MXInt8EXT: Self = Self(4231);
+    pub const BitcastExtractEXT: Self = Self(4232);
+    pub const CooperativeMatrixDecodeVectorNV: Self = Self(5447);
+    pub const RayTracingOpacityMicromapExecutionModeKHR: Self = Self(6032);
+    pub const SplitBarrierEXT: Self = Self(6141);
+}
+
+impl Opcode {
+    pub const BitcastExtractEXT: Self = Self(4195);
+    pub const ControlBarrierArriveEXT: Self = Self(6142);
+    pub const ControlBarrierWaitEXT: Self = Self(6143);
+}
+
+impl FPEncoding {
+    pub const Float6E2M3EXT: Self = Self(4223);
+    pub const Float6E3M2EXT: Self = Self(4224);
+    pub const Float4E2M1EXT: Self = Self(4225);
+    pub const Float8UnsignedE8M0EXT: Self = Self(4226);
+    pub const MXInt8EXT: Self = Self(4227);
+}
+
+impl ExecutionMode {
+    pub const OpacityMicromapIdKHR: Self = Self(6031);
+}
+
+impl TensorAddressingOperands {
+    pub const DecodeVectorFunc: Self = Self(4);
+}
