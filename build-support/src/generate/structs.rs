@@ -149,7 +149,7 @@ impl StructWriter<'_> {
         let (runtime, mint) = (self.runtime, self.definition.style.mint);
         match *ty {
             Type::Vector(scalar, 1) => self.scalar(scalar),
-            Type::Vector(scalar, length) if mint => {
+            Type::Vector(scalar, length @ ..=4) if mint => {
                 let (name, scalar) = (format_ident!("Vector{length}"), self.scalar(scalar));
                 quote!(#runtime::__private::mint::#name<#scalar>)
             }

@@ -296,5 +296,5 @@ fn vk_format(numeric: Numeric) -> Option<i32> {
         scalar if scalar.is_integer() => i32::from(scalar.is_signed()),
         _ => return None,
     };
-    Some(unsigned[numeric.rows as usize - 1] + kind)
+    Some(unsigned.get(numeric.rows as usize - 1)? + kind)
 }

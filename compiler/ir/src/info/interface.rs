@@ -20,8 +20,8 @@ pub struct Interface {
     pub spec_constants: Vec<SpecConstant>,
     /// The size of a workgroup, in a stage that has them.
     pub workgroup_size: Option<[u32; 3]>,
-    /// Every block and struct that the application lays out: those above, shader records, and what their buffer
-    /// references point at. A struct comes after those that it holds by value.
+    /// Every block and struct that the application lays out: those above, shader records and buffer references.
+    /// A struct comes after those that it holds by value.
     pub layouts: Vec<Layout>,
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::{MatrixLayout, Packing, Scalar, Type};
+use crate::{MatrixLayout, Packing, Scalar};
 
 /// A block, or a struct under one block's rules.
 #[derive(Clone, PartialEq, Debug)]
@@ -70,7 +70,7 @@ pub struct Numeric {
     pub scalar: Scalar,
     /// 1 unless it is a matrix.
     pub columns: u32,
-    /// 1 for a scalar.
+    /// 1 for a scalar, and over 4 only for a long vector.
     pub rows: u32,
 }
 
@@ -85,11 +85,6 @@ impl Numeric {
     /// A scalar type.
     pub fn scalar(scalar: Scalar) -> Numeric {
         Numeric { scalar, columns: 1, rows: 1 }
-    }
-
-    /// `ty`, if it is numeric.
-    pub fn of(ty: Type) -> Option<Numeric> {
-        Some(Numeric { scalar: ty.component()?, columns: ty.columns(), rows: ty.rows() })
     }
 
     /// The size of one component in memory, where a boolean takes 4 bytes.
@@ -123,6 +118,7 @@ impl Numeric {
         };
         match (self.columns, self.rows) {
             (1, 1) => scalar.to_owned(),
+            (1, rows @ 5..) => format!("vector<{scalar}, {rows}>"),
             (1, rows) => format!("{prefix}vec{rows}"),
             (columns, rows) if columns == rows => format!("{prefix}mat{rows}"),
             (columns, rows) => format!("{prefix}mat{columns}x{rows}"),
@@ -137,7 +133,7 @@ impl Numeric {
 
     /// The alignment of a scalar or vector.
     pub(super) fn alignment(self, packing: Packing) -> u32 {
-        self.component_size() * if packing == Packing::Scalar { 1 } else { self.rows.next_power_of_two() }
+        self.component_size() * if packing == Packing::Scalar { 1 } else { self.rows.min(4).next_power_of_two() }
     }
 }
 

@@ -20,6 +20,14 @@ impl Module {
         for index in 0..recorder.module.globals.len() {
             recorder.global(recorder.module.globals[index]);
         }
+        // A block may be reached only by a cast from an integer.
+        for ty in (0..recorder.module.types.count() as u32).map(Type) {
+            if let Some((block, StorageClass::PhysicalStorageBuffer)) = recorder.module.types.as_pointer(ty)
+                && recorder.module.types.as_struct(block).is_some_and(|it| it.block && !it.members.is_empty())
+            {
+                recorder.layout(block);
+            }
+        }
         recorder.follow_references();
         let mut interface = recorder.interface;
         interface.workgroup_size = self.info.workgroup_size.map(|size| size.map(|side| self.default_count(side)));
@@ -112,7 +120,7 @@ impl Recorder<'_> {
             Varying {
                 name,
                 type_name: with_dimensions(element_name(self.module, element), lengths.iter().copied()),
-                numeric: Numeric::of(element),
+                numeric: self.module.numeric(element),
                 lengths: lengths.into_iter().map(|length| length.unwrap_or(1)).collect(),
                 location,
                 locations,
@@ -157,7 +165,7 @@ impl Recorder<'_> {
             dimensions.push(Dimension { length, stride: stride? });
             ty = element;
         }
-        let element = match Numeric::of(ty) {
+        let element = match self.module.numeric(ty) {
             Some(numeric) if ty.is_matrix() => Element::Matrix(numeric, matrix?),
             Some(numeric) => Element::Vector(numeric),
             None if self.module.types.as_pointer(ty).is_some() => Element::Reference(0),
@@ -201,8 +209,8 @@ fn handle_kind(module: &Module, ty: Type) -> Option<DescriptorKind> {
 }
 
 /// How GLSL spells a type that is not an array.
-fn element_name(module: &Module, ty: Type) -> String {
-    if let Some(numeric) = Numeric::of(ty) {
+fn element_name(module: &mut Module, ty: Type) -> String {
+    if let Some(numeric) = module.numeric(ty) {
         return numeric.name();
     }
     match module.types.kind(ty) {

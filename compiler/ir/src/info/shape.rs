@@ -3,13 +3,22 @@
 use rustc_hash::FxHashMap;
 
 use super::Numeric;
-use crate::spv::StorageClass;
+use crate::spv::{Opcode, StorageClass};
 use crate::{Module, Packing, Stage, Traits, Type, TypeKind, Value};
 
 impl Module {
     /// The value of an integer constant, or the default of a specialised one.
     pub(super) fn default_count(&mut self, value: Value) -> u32 {
         self.default_value(value).and_then(|value| self.constant_bits(value)).map_or(1, |bits| bits as u32)
+    }
+
+    /// `ty`, if it is numeric or a long vector.
+    pub(super) fn numeric(&mut self, ty: Type) -> Option<Numeric> {
+        let Some(vector) = self.types.as_generic(ty).filter(|it| it.opcode == Opcode::TypeVectorIdEXT) else {
+            return Some(Numeric { scalar: ty.component()?, columns: ty.columns(), rows: ty.rows() });
+        };
+        let (scalar, length) = (vector.element?.component()?, *vector.operands.get(1)?);
+        Some(Numeric { scalar, columns: 1, rows: self.default_count(length).clamp(1, u32::MAX / 8) })
     }
 
     /// The lengths of the array dimensions of `ty`, outermost first.
@@ -50,7 +59,7 @@ impl Module {
     }
 
     fn count_locations(&mut self, ty: Type, structs: &mut FxHashMap<Type, u32>) -> u32 {
-        if let Some(numeric) = Numeric::of(ty) {
+        if let Some(numeric) = self.numeric(ty) {
             return numeric.columns * (numeric.component_size() * numeric.rows).div_ceil(16);
         }
         match self.types.kind(ty) {
@@ -107,7 +116,7 @@ impl Module {
 
     /// The size, capped at 32 bits, and the alignment.
     fn std430_extent(&mut self, ty: Type, structs: &mut FxHashMap<Type, (u64, u64)>) -> (u64, u64) {
-        if let Some(numeric) = Numeric::of(ty) {
+        if let Some(numeric) = self.numeric(ty) {
             let alignment = numeric.alignment(Packing::Std430);
             let size =
                 if ty.is_matrix() { alignment * numeric.columns } else { numeric.component_size() * numeric.rows };

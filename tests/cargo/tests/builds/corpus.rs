@@ -13,7 +13,7 @@ use crate::project::*;
 #[ignore = "needs SHADER_LISTS"]
 fn the_module_form_builds_with_the_offsets_of_the_spirv() {
     let (project, mut code) = (Project::new("corpus", ""), String::new());
-    let (mut modules, mut refused, mut offsets, mut ambiguous) = (0, 0, 0, 0);
+    let (mut modules, mut refused, mut offsets) = (0, 0, 0);
     for list in env::split_paths(&env::var_os("SHADER_LISTS").expect("SHADER_LISTS is not set")) {
         for line in fs::read_to_string(&list).unwrap().lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
         {
@@ -25,24 +25,35 @@ fn the_module_form_builds_with_the_offsets_of_the_spirv() {
             code += &format!("shaderkiln::include_shader!(pub mod {module} = {arguments});\n");
             modules += 1;
             for (name, layouts) in decorations(&spirv) {
-                // Such a struct's types have suffixes, which this test does not work out.
-                ambiguous += usize::from(layouts.len() > 1);
-                for (member, offset) in layouts.first().filter(|_| layouts.len() == 1).into_iter().flatten() {
-                    let found = member.as_ref().map_or(format!("size_of::<{module}::r#{name}>()"), |member| {
-                        format!("core::mem::offset_of!({module}::r#{name}, r#{member})")
-                    });
-                    code += &format!("const _: () = assert!({found} == {offset});\n");
-                    offsets += 1;
-                }
+                offsets += layouts.iter().map(Vec::len).sum::<usize>();
+                code.extend(layouts.iter().map(|layout| assertion(&module, &name, layout)));
             }
         }
     }
-    project.write("src/lib.rs", format!("#![allow(deprecated)]\n{code}"));
+    project.write("src/lib.rs", format!("#![allow(warnings)]\n{code}"));
     succeed(&mut project.cargo("check"));
-    println!(
-        "{modules} modules, {offsets} offsets; {refused} shaders do not compile, {ambiguous} structs have several layouts"
-    );
+    println!("{modules} modules, {offsets} offsets; {refused} shaders do not compile");
     assert!(offsets > 0);
+}
+
+/// Rust that compiles only if one of the module's types for the struct `name` has these offsets.
+fn assertion(module: &str, name: &str, layout: &[(Option<String>, u32)]) -> String {
+    let (mut decoys, mut tests) = (String::new(), Vec::new());
+    for ty in ["", "_", "Std140", "Std430", "Scalar"].map(|suffix| format!("r#{name}{suffix}")) {
+        // A name that the module lacks falls through to a decoy, which matches nothing.
+        let fields: String =
+            layout.iter().filter_map(|(member, _)| Some(format!("r#{}: (), ", member.as_ref()?))).collect();
+        decoys += &format!("#[repr(C)] struct {ty} {{ __decoy: [u8; 999_999_999], {fields} }} ");
+        let test = |(member, offset): &(Option<String>, u32)| match member {
+            Some(member) => format!("core::mem::offset_of!({ty}, r#{member}) == {offset}"),
+            None => format!("size_of::<{ty}>() == {offset}"),
+        };
+        tests.push(layout.iter().map(test).collect::<Vec<_>>().join(" && "));
+    }
+    format!(
+        "const _: () = {{ {decoys} {{ use {module}::*; assert!({}, \"{module}::{name}\") }} }};\n",
+        tests.join(" || ")
+    )
 }
 
 /// The macro's arguments for a line, and SPIR-V with names and every block.
@@ -81,35 +92,46 @@ fn decorations(spirv: &[u32]) -> Layouts {
         words.iter().flat_map(|word| word.to_le_bytes()).take_while(|byte| *byte != 0).map(char::from).collect()
     };
     let (mut names, mut members) = (BTreeMap::<u32, String>::new(), BTreeMap::<(u32, u32), String>::new());
-    let (mut offsets, mut runtime_arrays, mut structs) = (BTreeMap::new(), BTreeSet::new(), BTreeMap::new());
-    let (mut rest, mut shared) = (&spirv[5..], BTreeSet::new());
+    let (mut offsets, mut runtime_arrays) = (BTreeMap::new(), BTreeSet::new());
+    let (mut rest, mut parts, mut pending) = (&spirv[5..], BTreeMap::new(), Vec::new());
     while let Some(first) = rest.first() {
         let (instruction, after) = rest.split_at(*first as usize >> 16);
         match (first & 0xffff, &instruction[1..]) {
             (OP_NAME, [id, name @ ..]) => _ = names.insert(*id, text(name)),
             (OP_MEMBER_NAME, [id, index, name @ ..]) => _ = members.insert((*id, *index), text(name)),
             (OP_MEMBER_DECORATE, [id, index, OFFSET, offset]) => _ = offsets.insert((*id, *index), *offset),
-            (OP_TYPE_RUNTIME_ARRAY, [id, _]) => _ = runtime_arrays.insert(*id),
-            (OP_TYPE_STRUCT, [id, types @ ..]) => _ = structs.insert(*id, types),
-            // These have offsets too, but the application does not lay them out.
-            (OP_TYPE_POINTER, [_, OUTPUT | WORKGROUP, pointee]) => _ = shared.insert(*pointee),
+            (OP_TYPE_ARRAY, [id, element, _]) => _ = parts.insert(*id, vec![*element]),
+            (OP_TYPE_RUNTIME_ARRAY, [id, element]) => {
+                _ = (runtime_arrays.insert(*id), parts.insert(*id, vec![*element]))
+            }
+            (OP_TYPE_STRUCT, [id, types @ ..]) => _ = parts.insert(*id, types.to_vec()),
+            // Shared memory and captured outputs may have offsets too, but the application does not fill them.
+            (OP_TYPE_POINTER, [_, storage, pointee]) if ![OUTPUT, WORKGROUP].contains(storage) => {
+                pending.push(*pointee)
+            }
             _ => {}
         }
         rest = after;
     }
     let mut layouts = Layouts::new();
-    for (id, types) in structs.into_iter().filter(|(id, _)| offsets.contains_key(&(*id, 0)) && !shared.contains(id)) {
+    while let Some(id) = pending.pop() {
+        let Some(types) = parts.remove(&id) else { continue };
+        pending.extend(&types);
+        if !offsets.contains_key(&(id, 0)) {
+            continue;
+        }
         let member = |(index, ty)| {
             let name = (!runtime_arrays.contains(ty)).then(|| members[&(id, index)].clone());
             Some((name, *offsets.get(&(id, index))?))
         };
-        layouts.entry(names[&id].clone()).or_default().insert((0..).zip(types).filter_map(member).collect());
+        layouts.entry(names[&id].clone()).or_default().insert((0..).zip(&types).filter_map(member).collect());
     }
     layouts
 }
 
 const OP_NAME: u32 = 5;
 const OP_MEMBER_NAME: u32 = 6;
+const OP_TYPE_ARRAY: u32 = 28;
 const OP_TYPE_RUNTIME_ARRAY: u32 = 29;
 const OP_TYPE_STRUCT: u32 = 30;
 const OP_TYPE_POINTER: u32 = 32;

@@ -183,3 +183,35 @@ fn optimising_changes_no_declaration() {
     }
     assert_eq!([at_level!("size"), at_level!("speed")], [at_level!("none"); 2]);
 }
+
+#[test]
+fn a_block_that_only_a_cast_reaches_has_a_type_and_so_has_a_long_vector() {
+    compute!(
+        shader,
+        "#version 450
+        #extension GL_EXT_buffer_reference_uvec2 : require
+        #extension GL_EXT_buffer_reference : require
+        #extension GL_EXT_long_vector : require
+        layout(buffer_reference, std430) buffer Layer { float bias; vector<float, 6> weights; };
+        layout(push_constant) uniform Where { uvec2 address; };
+        void main() { Layer(address).bias = 0.0; }"
+    );
+    let layer = shader::Layer { weights: [0.0; 6], ..Default::default() };
+    assert_eq!(distance(&layer, &layer.weights), 16);
+}
+
+#[test]
+fn a_member_may_lie_in_the_tail_padding_of_the_one_before() {
+    compute!(
+        shader,
+        "#version 450
+        #extension GL_EXT_scalar_block_layout : require
+        struct Sample { double time; float level; };
+        layout(binding = 0, scalar) buffer One { Sample only; float after; };
+        layout(binding = 1, scalar) buffer Two { Sample pair[2]; float later; };
+        void main() {}"
+    );
+    let one = shader::One::default();
+    assert_eq!((size_of_val(&one.only), offset_of!(shader::One, after)), (12, 12));
+    assert_eq!((shader::Two::default().pair, offset_of!(shader::Two, later)), ([0u8; 28], 28));
+}
