@@ -1,0 +1,104 @@
+//! Runs one program in several ways, and compares what it leaves in memory.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use shaderkiln_compiler::{Compiler, Optimization, Options, Source, Stage, TargetEnv};
+use shaderkiln_test_support::gpu::{self, Job, Resource};
+use shaderkiln_test_support::{Verdict, interpret, validate};
+
+use crate::program::{INPUT_WORDS, INVOCATIONS, STATE_BYTES};
+use crate::types::Random;
+
+/// Which judges to use besides the interpreter.
+#[derive(Clone, Copy)]
+pub struct Judges {
+    /// Validate the SPIR-V, and run it on lavapipe.
+    pub lavapipe: bool,
+    /// Also run glslc's SPIR-V there, which checks the front end.
+    pub glslc: bool,
+}
+
+/// How a program failed: in which of the runs, and with what.
+pub struct Failure {
+    pub run: String,
+    pub detail: String,
+}
+
+fn job(seed: u64) -> Job {
+    let mut random = Random(!seed);
+    let mut word = || if random.one_in(4) { random.next() as u32 } else { (random.below(10) as u32).wrapping_sub(2) };
+    let input = (0..INPUT_WORDS).flat_map(|_| word().to_le_bytes()).collect();
+    let contents = [input, vec![0; 4 * INVOCATIONS], vec![0; STATE_BYTES * INVOCATIONS]];
+    Job {
+        resources: (0..).zip(contents).map(|(binding, bytes)| Resource::buffer(binding, bytes)).collect(),
+        spec_constants: vec![(0, word().to_le_bytes().to_vec())],
+        count: [1; 3],
+        ..Job::default()
+    }
+}
+
+/// The words that a job has written. Vulkan lets a zero lose its sign, so the sign is dropped.
+fn results(job: &Job) -> Vec<u32> {
+    let words = job.resources[1..].iter().flat_map(|resource| resource.data.as_chunks().0);
+    words.map(|word| u32::from_le_bytes(*word)).map(|word| if word == 1 << 31 { 0 } else { word }).collect()
+}
+
+fn on_lavapipe(spirv: Vec<u32>, target: &str, mut job: Job) -> Result<Vec<u32>, Verdict> {
+    validate(&spirv, target, &[])?;
+    job.shaders = vec![(Stage::Compute, spirv)];
+    gpu::run(&mut job).map(|()| results(&job))
+}
+
+fn glslc(text: &str) -> Result<Vec<u32>, Verdict> {
+    let run = || {
+        let mut command = Command::new("glslc");
+        command.args(["-fshader-stage=compute", "-w", "-", "-o", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child = command.stderr(Stdio::piped()).spawn()?;
+        child.stdin.take().expect("it is piped").write_all(text.as_bytes())?;
+        child.wait_with_output()
+    };
+    let output = run().map_err(|error| format!("cannot run glslc: {error}"))?;
+    if !output.status.success() {
+        return Err(format!("glslc refused it: {}", String::from_utf8_lossy(&output.stderr)).into());
+    }
+    Ok(output.stdout.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect())
+}
+
+/// Checks that every way of running `text`, on the inputs of `seed`, agrees with `-O0` on the interpreter.
+pub fn compare(text: &str, seed: u64, judges: Judges) -> Result<(), Failure> {
+    let targets = [(TargetEnv::Vulkan1_0, "vulkan1.0"), (TargetEnv::Vulkan1_3, "vulkan1.3")];
+    let ((environment, target), source) = (Random(seed).pick(&targets), Source::text("random.comp", text));
+    let mut expected = None;
+    let mut check = |run: String, outcome: Result<Vec<u32>, Verdict>| {
+        let detail = match outcome {
+            Err(Verdict::Failed(reason) | Verdict::Skipped(reason)) => reason,
+            Ok(found) => {
+                let expected = expected.get_or_insert_with(|| found.clone());
+                let Some(at) = found.iter().zip(&*expected).position(|(one, other)| one != other) else {
+                    return Ok(());
+                };
+                format!("different results: word {at} is {:#x}, not {:#x}", found[at], expected[at])
+            }
+        };
+        Err(Failure { run, detail })
+    };
+    for (level, flag) in [(Optimization::None, "-O0"), (Optimization::Speed, "-O"), (Optimization::Size, "-Os")] {
+        let compiler = Compiler::new(Options::new().target_env(environment).optimization(level).verify(true));
+        let refused = |error: shaderkiln_compiler::Error| Verdict::Failed(error.to_string());
+        let interpreted = compiler.compile_to_ir(&source).into_result().map_err(refused).and_then(|module| {
+            let mut job = job(seed);
+            interpret(&module, &mut job).map(|()| results(&job))
+        });
+        check(format!("{flag} on the interpreter"), interpreted)?;
+        if judges.lavapipe && level != Optimization::Size {
+            let shader = compiler.compile(&source).into_result().map_err(refused);
+            let outcome = shader.and_then(|shader| on_lavapipe(shader.spirv().to_vec(), target, job(seed)));
+            check(format!("{flag} for {target} on lavapipe"), outcome)?;
+        }
+    }
+    if judges.glslc {
+        check("glslc on lavapipe".into(), glslc(text).and_then(|spirv| on_lavapipe(spirv, "vulkan1.0", job(seed))))?;
+    }
+    Ok(())
+}
