@@ -53,7 +53,10 @@ fn on_lavapipe(spirv: Vec<u32>, target: &str, mut job: Job) -> Result<Vec<u32>, 
 fn glslc(text: &str) -> Result<Vec<u32>, Verdict> {
     let run = || {
         let mut command = Command::new("glslc");
-        command.args(["-fshader-stage=compute", "-w", "-", "-o", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command
+            .args(["-fshader-stage=compute", "--target-env=vulkan1.3", "-w", "-", "-o", "-"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped());
         let mut child = command.stderr(Stdio::piped()).spawn()?;
         child.stdin.take().expect("it is piped").write_all(text.as_bytes())?;
         child.wait_with_output()
@@ -97,8 +100,15 @@ pub fn compare(text: &str, seed: u64, judges: Judges) -> Result<(), Failure> {
             check(format!("{flag} for {target} on lavapipe"), outcome)?;
         }
     }
-    if judges.glslc {
-        check("glslc on lavapipe".into(), glslc(text).and_then(|spirv| on_lavapipe(spirv, "vulkan1.0", job(seed))))?;
+    match judges.glslc.then(|| glslc(text)) {
+        None => Ok(()),
+        // glslang has faults of its own, such as in comparing structs that hold booleans.
+        Some(Ok(spirv)) if validate(&spirv, "vulkan1.3", &[]).is_err() => {
+            eprintln!("seed {seed}: glslc's SPIR-V is invalid, so it is not compared");
+            Ok(())
+        }
+        Some(spirv) => {
+            check("glslc on lavapipe".into(), spirv.and_then(|spirv| on_lavapipe(spirv, "vulkan1.3", job(seed))))
+        }
     }
-    Ok(())
 }
