@@ -4,6 +4,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use shaderkiln_compiler::{Compiler, Optimization, Options, Source, Stage, TargetEnv};
+use shaderkiln_passes::{ScalarTarget, run_scalar};
 use shaderkiln_test_support::gpu::{self, Job, Resource};
 use shaderkiln_test_support::{Verdict, interpret, validate};
 
@@ -68,6 +69,24 @@ fn glslc(text: &str) -> Result<Vec<u32>, Verdict> {
     Ok(output.stdout.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect())
 }
 
+/// The results after the pipeline that a native back end would run, with choices that vary by seed.
+fn lowered_for_scalars(source: &Source, seed: u64) -> Result<Vec<u32>, Verdict> {
+    let compiler = Compiler::new(Options::new().optimization(Optimization::None));
+    let mut module = compiler.compile_to_ir(source).into_result().map_err(|error| error.to_string())?;
+    let mut job = job(seed);
+    let bits = |bytes: &[u8]| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+    let target = ScalarTarget {
+        specialisation: job.spec_constants.iter().map(|(id, bytes)| (*id, bits(bytes))).collect(),
+        computes_invocation_ids: seed & 1 == 1,
+        registers: seed & 2 == 2,
+        ..ScalarTarget::default()
+    };
+    let options = shaderkiln_passes::Options { verify: true, ..Default::default() };
+    run_scalar(&mut module, &options, &target)
+        .map_err(|error| format!("{} {}", error.message, error.notes.concat()))?;
+    interpret(&module, &mut job).map(|()| results(&job))
+}
+
 /// Checks that every way of running `text`, on the inputs of `seed`, agrees with `-O0` on the interpreter.
 pub fn compare(text: &str, seed: u64, judges: Judges) -> Result<(), Failure> {
     let targets = [(TargetEnv::Vulkan1_0, "vulkan1.0"), (TargetEnv::Vulkan1_3, "vulkan1.3")];
@@ -100,6 +119,7 @@ pub fn compare(text: &str, seed: u64, judges: Judges) -> Result<(), Failure> {
             check(format!("{flag} for {target} on lavapipe"), outcome)?;
         }
     }
+    check("the scalar pipeline on the interpreter".into(), lowered_for_scalars(&source, seed))?;
     match judges.glslc.then(|| glslc(text)) {
         None => Ok(()),
         // glslang has faults of its own, such as in comparing structs that hold booleans.

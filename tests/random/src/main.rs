@@ -15,8 +15,9 @@ const USAGE: &str = "\
 usage: shaderkiln-random [--first SEED] [--count N] [--lavapipe N] [--glslc N] [--jobs N]
        shaderkiln-random --print SEED
 
-Runs each program at -O0, -O and -Os on the interpreter. `--lavapipe N` also validates the SPIR-V of every Nth seed and
-runs it there; `--glslc N` does so with glslc's SPIR-V. A program that fails is reduced and printed.";
+Runs each program on the interpreter: at -O0, -O and -Os, and lowered for a scalar target.
+`--lavapipe N` also validates the SPIR-V of every Nth seed and runs it there; `--glslc N` does so with glslc's
+SPIR-V. A program that fails is reduced and printed.";
 
 /// After this many failures, no more programs are started.
 const MOST_FAILURES: u64 = 10;

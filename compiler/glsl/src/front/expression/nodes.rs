@@ -146,6 +146,9 @@ impl Checker<'_> {
         let expr = self.node(ExprKind::Op(op), ty, args);
         if let Some(value) = folded {
             self.become_constant(expr, value);
+        } else if let Op::Alu(Alu::UDiv | Alu::SDiv | Alu::UMod | Alu::SMod) = op {
+            // Dividing by zero is undefined behaviour in SPIR-V, even if the result goes unused.
+            self.tree[expr].marks |= Marks::GUARDED;
         }
         expr
     }
