@@ -44,6 +44,7 @@ pub struct Case {
     /// In the order of the job's resources.
     pub slots: BTreeMap<Key, Slot>,
     pub is_run: bool,
+    pub skips_interpreter: bool,
     pub is_linked: bool,
     pub is_only_linked: bool,
     push_constants: Values,
@@ -84,6 +85,7 @@ impl Case {
                 let level = level.first().map(|level| level.to_string());
                 self.patterns.push(Pattern { is_wanted: word == "has", level, text: rest.to_owned() });
             }
+            ["no-interpreter"] => self.skips_interpreter = true,
             ["count"] => {
                 for (count, text) in self.job.count.iter_mut().zip(words()) {
                     *count = number(&text)?;
