@@ -3,9 +3,9 @@
 use shaderkiln_ir::spv::{self, Capability, Decoration, Dim, Opcode, Scope, StorageClass};
 use shaderkiln_ir::{Coherence, Flags, MemoryAccess, Op, Scalar, Type, TypeKind, Value};
 
-use super::Writer;
 use super::plan::without_sign_casts;
 use super::types::Form;
+use super::{MOST_IDS, Writer};
 
 /// An array that is converted element by element gets a loop if it has more scalars, vectors and matrices than this.
 const MOST_UNROLLED: u64 = 16;
@@ -157,7 +157,7 @@ impl Writer<'_> {
         }
         if is_physical {
             mask = mask | Mask::Aligned;
-            operands.push(if access.alignment == 0 { self.least_alignment(place.ty) } else { access.alignment });
+            operands.push(if access.alignment == 0 { self.census(place.ty).alignment } else { access.alignment });
         }
         let is_shared = is_physical || matches!(place.storage, S::Uniform | S::StorageBuffer | S::Workgroup | S::Image);
         if is_modelled && is_shared && access.coherence != Coherence::Private {
@@ -181,30 +181,9 @@ impl Writer<'_> {
         }
     }
 
-    /// The size of the largest scalar in `ty`, which every layout aligns it to.
-    fn least_alignment(&self, ty: Type) -> u32 {
-        let types = &self.module.types;
-        let ty = types.without_arrays(ty);
-        let members = || types.members(ty).iter().map(|member| self.least_alignment(member.ty)).max();
-        ty.component().map(Scalar::bytes).or_else(members).unwrap_or(8)
-    }
-
-    /// How many scalars, vectors and matrices are in `ty`, and whether any is boolean.
-    fn leaves(&self, ty: Type) -> (u64, bool) {
-        match self.module.types.kind(ty) {
-            TypeKind::Array { element, .. } => {
-                let (count, has_booleans) = self.leaves(element);
-                (count.saturating_mul(self.module.part_count(ty).map_or(u64::MAX, u64::from)), has_booleans)
-            }
-            TypeKind::Struct(_) => (self.module.types.members(ty).iter().map(|member| self.leaves(member.ty)))
-                .fold((0, false), |all, part| (all.0.saturating_add(part.0), all.1 || part.1)),
-            _ => (1, ty.component() == Some(Scalar::Bool)),
-        }
-    }
-
     /// Whether the aggregate at `place` must be converted part by part, because `OpCopyLogical` cannot do it.
-    fn needs_parts(&self, place: &Place, logical: Type) -> bool {
-        logical.0 != place.ty.0 && (self.version < 4 || self.leaves(place.ty).1)
+    fn needs_parts(&mut self, place: &Place, logical: Type) -> bool {
+        logical.0 != place.ty.0 && (self.version < 4 || self.census(place.ty).has_booleans)
     }
 
     /// Part `number` of `place`, selected by the id `index`.
@@ -222,7 +201,11 @@ impl Writer<'_> {
     /// The number of parts of `ty`, unless it is an array that takes a loop; then the id of its length.
     fn unrolled_parts(&mut self, ty: Type) -> Result<u32, u32> {
         match self.module.types.kind(ty) {
-            TypeKind::Array { length: Some(length), .. } if self.leaves(ty).0 > MOST_UNROLLED => Err(self.id(length)),
+            // The module will be refused, and a struct of structs can have billions of leaves still to go.
+            _ if self.next_id > MOST_IDS => Ok(0),
+            TypeKind::Array { length: Some(length), .. } if self.census(ty).leaves > MOST_UNROLLED => {
+                Err(self.id(length))
+            }
             _ => Ok(self.module.part_count(ty).unwrap_or_else(|| {
                 self.refuse("an array with no size cannot be copied as a whole");
                 0

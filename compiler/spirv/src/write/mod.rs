@@ -22,7 +22,7 @@ use shaderkiln_ir::source::{Diagnostic, Loc, SourceMap};
 use shaderkiln_ir::spv::{self, AddressingModel, Capability, Decoration, MemoryModel, Opcode};
 use shaderkiln_ir::{Environment, FunctionId, Module, Type};
 
-use needs::{Narrow, Needs};
+use needs::Needs;
 use section::{MOST_WORDS, Section, string};
 
 /// The largest id bound that every consumer must accept.
@@ -81,7 +81,7 @@ struct Writer<'a> {
     /// The types and constants written so far, by their opcode and operands.
     declared: FxHashMap<Vec<u32>, u32>,
     scalars: FxHashMap<(Type, u64), u32>,
-    narrow: FxHashMap<Type, Narrow>,
+    censuses: FxHashMap<Type, types::Census>,
     /// The physical pointer types that have only been declared forward, and how many types are being written.
     forward_pointers: Vec<Type>,
     open_types: u32,
@@ -123,7 +123,7 @@ impl<'a> Writer<'a> {
             waiting_functions: Vec::new(),
             declared: FxHashMap::default(),
             scalars: FxHashMap::default(),
-            narrow: FxHashMap::default(),
+            censuses: FxHashMap::default(),
             forward_pointers: Vec::new(),
             open_types: 0,
             decorated: FxHashSet::default(),

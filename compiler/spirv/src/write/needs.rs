@@ -123,13 +123,19 @@ impl Needs {
                 self.capability(capability);
             }
         }
+        if self.has(Capability::RayTraversalPrimitiveCullingKHR) {
+            self.choose_capability(&[Capability::RayQueryKHR, Capability::RayTracingKHR]);
+        }
         let mut entries = std::mem::take(&mut self.entries);
         entries.sort_by_key(|(entry, _)| entry.capabilities().len() > 1);
         for &(entry, loc) in &entries {
             self.loc = loc;
             self.choose_capability(entry.capabilities());
         }
-        for (capability, loc) in self.capabilities.clone() {
+        let mut capabilities = self.capabilities.clone();
+        capabilities
+            .sort_by_key(|(capability, _)| capability.entry().is_some_and(|entry| entry.extensions().len() > 1));
+        for (capability, loc) in capabilities {
             self.loc = loc;
             self.admit(capability)?;
         }
@@ -143,10 +149,7 @@ impl Needs {
 
         let mut section = Section::default();
         for &(capability, _) in &self.capabilities {
-            let is_implied = self.capabilities.iter().any(|(other, _)| implies(*other, capability));
-            if !is_implied || capability == Capability::Shader {
-                section.add(Opcode::Capability, &[capability.0]);
-            }
+            section.add(Opcode::Capability, &[capability.0]);
         }
         for (name, loc) in &self.extensions {
             let first = EXTENSION_VERSIONS.iter().find(|(known, _)| known == name).map_or(0, |(_, first)| *first);
@@ -184,7 +187,7 @@ impl Needs {
             return Err(Diagnostic::error(self.loc, message));
         }
         self.make_available(entry)?;
-        entry.capabilities().iter().try_for_each(|&implied| self.admit(implied))
+        implied_by(capability).iter().try_for_each(|&implied| self.admit(implied))
     }
 
     fn make_available(&mut self, entry: &Entry) -> Result<(), Diagnostic> {
@@ -208,7 +211,12 @@ impl Needs {
     }
 }
 
+fn implied_by(capability: Capability) -> &'static [Capability] {
+    // This one goes with either ray queries or ray pipelines, and a device may have only the first.
+    let entry = capability.entry().filter(|_| capability != Capability::RayTraversalPrimitiveCullingKHR);
+    entry.map_or(&[], Entry::capabilities)
+}
+
 fn implies(capability: Capability, other: Capability) -> bool {
-    let implied = capability.entry().map_or(&[][..], Entry::capabilities);
-    implied.iter().any(|&implied| implied == other || implies(implied, other))
+    implied_by(capability).iter().any(|&implied| implied == other || implies(implied, other))
 }

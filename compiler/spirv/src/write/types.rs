@@ -19,6 +19,17 @@ impl Form {
     pub const EXPLICIT: Form = Form { explicit: true, format: ImageFormat::Unknown };
 }
 
+/// What is within a type, but not behind its pointers.
+#[derive(Clone, Copy, Default)]
+pub struct Census {
+    narrow: Narrow,
+    /// How many scalars, vectors, matrices and pointers.
+    pub leaves: u64,
+    pub has_booleans: bool,
+    /// The size of the largest scalar, which every layout aligns the type to.
+    pub alignment: u32,
+}
+
 pub fn has_offsets(definition: &Struct) -> bool {
     definition.members.first().is_some_and(|member| member.offset.is_some())
 }
@@ -267,18 +278,34 @@ impl Writer<'_> {
         id
     }
 
-    /// The narrow types within `ty`, but not behind its pointers.
-    pub(super) fn narrow(&mut self, ty: Type) -> Narrow {
+    pub(super) fn census(&mut self, ty: Type) -> Census {
         if let Some(scalar) = ty.component() {
-            return Narrow::of(scalar);
-        } else if let Some(&known) = self.narrow.get(&ty) {
+            let has_booleans = scalar == Scalar::Bool;
+            return Census { narrow: Narrow::of(scalar), leaves: 1, has_booleans, alignment: scalar.bytes() };
+        } else if let Some(&known) = self.censuses.get(&ty) {
             return known;
         }
-        let types = &self.module.types;
-        let parts = (0..types.members(ty).len().max(1) as u32).filter_map(|index| types.part(ty, index));
-        let narrow = parts.fold(Narrow::NONE, |narrow, part| narrow | self.narrow(part));
-        self.narrow.insert(ty, narrow);
-        narrow
+        let (module, mut all) = (self.module, Census::default());
+        for part in (0..module.types.members(ty).len().max(1) as u32).filter_map(|index| module.types.part(ty, index)) {
+            let part = self.census(part);
+            all.narrow |= part.narrow;
+            all.leaves = all.leaves.saturating_add(part.leaves);
+            all.has_booleans |= part.has_booleans;
+            all.alignment = all.alignment.max(part.alignment);
+        }
+        match module.types.kind(ty) {
+            TypeKind::Array { .. } => {
+                all.leaves = all.leaves.saturating_mul(module.part_count(ty).map_or(u64::MAX, u64::from));
+            }
+            TypeKind::Pointer { .. } => (all.leaves, all.alignment) = (1, 8),
+            _ => {}
+        }
+        self.censuses.insert(ty, all);
+        all
+    }
+
+    pub(super) fn narrow(&mut self, ty: Type) -> Narrow {
+        self.census(ty).narrow
     }
 
     /// Declares what it takes to keep a `ty` in `storage`.

@@ -1,6 +1,6 @@
 //! Variables, and the decorations that their qualifiers become.
 
-use shaderkiln_ir::spv::{BuiltIn, Capability, Decoration, ImageFormat, Opcode, StorageClass};
+use shaderkiln_ir::spv::{BuiltIn, Capability, Decoration, Dim, ImageFormat, Opcode, StorageClass};
 use shaderkiln_ir::{Op, Qualifiers, Scalar, Stage, Traits, Type, TypeKind, Value};
 
 use super::Writer;
@@ -141,6 +141,15 @@ impl Writer<'_> {
             matches!(storage, StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant);
         if is_descriptor && matches!(types.kind(ty), TypeKind::Array { length: None, .. }) {
             self.needs.capability(Capability::RuntimeDescriptorArray);
+            // Such an array exists to be indexed by variables, which for these kinds is a feature of its own.
+            if let TypeKind::Image(image) = types.kind(element) {
+                match (image.dim, image.storage) {
+                    (Dim::SubpassData, _) => self.needs.capability(Capability::InputAttachmentArrayDynamicIndexing),
+                    (Dim::Buffer, true) => self.needs.capability(Capability::StorageTexelBufferArrayDynamicIndexing),
+                    (Dim::Buffer, false) => self.needs.capability(Capability::UniformTexelBufferArrayDynamicIndexing),
+                    _ => {}
+                }
+            }
         }
         let takes_memory_traits = match types.kind(element) {
             TypeKind::Image(image) => image.storage,
