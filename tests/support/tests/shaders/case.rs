@@ -75,6 +75,7 @@ impl Case {
                 let first = self.paths[0].clone();
                 self.paths.extend(words().map(|name| first.with_file_name(name)));
             }
+            ["no-interpreter"] => self.skips_interpreter = true,
             ["link"] => self.is_linked = true,
             ["link", "only"] => (self.is_linked, self.is_only_linked) = (true, true),
             [severity @ ("error" | "warning"), ref place @ ..] if place.len() <= 1 => {
