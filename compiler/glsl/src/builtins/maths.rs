@@ -19,7 +19,7 @@ const SIGNED: &[Scalar] = &[F32, I32, F64, F16, I64, I16, I8];
 pub(super) const NUMBERS: &[Scalar] = &[F32, I32, U32, F64, F16, I64, U64, I16, U16, I8, U8];
 pub(super) const NUMBERS_AND_BOOL: &[Scalar] = &[F32, I32, U32, Bool, F64, F16, I64, U64, I16, U16, I8, U8];
 pub(super) const INTEGERS_AND_BOOL: &[Scalar] = &[I32, U32, Bool, I64, U64, I16, U16, I8, U8];
-const INTEGERS: &[Scalar] = &[I32, U32, I64, U64, I16, U16, I8, U8];
+const NARROW: &[Scalar] = &[I16, U16, I8, U8];
 const WORDS: &[Scalar] = &[I32, U32];
 
 const ALL: Stages = Stages::ALL;
@@ -138,7 +138,12 @@ pub(super) const FUNCTIONS: &[Group] = &[
         "bitfieldExtract": "T(T,int,int)", WORDS => ByKind([A::BitFieldSExtract, A::BitFieldSExtract, A::BitFieldUExtract]);
         "bitfieldInsert": "T(T,T,int,int)", WORDS => Alu(A::BitFieldInsert);
         "bitfieldReverse": "highp T(T)", WORDS => Alu(A::BitReverse);
-        "bitCount" "findLSB" "findMSB": "highp <int>(T)", INTEGERS => Custom(count_bits);
+        "bitCount" "findLSB" "findMSB": "highp <int>(T)", &[I32, U32, I64, U64] => Custom(count_bits);
+        "bitCount" "findLSB" "findMSB": "<int16_t>(T)", &[I16, U16] => Custom(count_bits);
+        "bitCount" "findLSB" "findMSB": "<int8_t>(T)", &[I8, U8] => Custom(count_bits);
+        "bitfieldExtract": "T(T,int,int)", NARROW => Custom(narrow_bit_field);
+        "bitfieldInsert": "T(T,T,int,int)", NARROW => Custom(narrow_bit_field);
+        "bitfieldReverse": "T(T)", NARROW => Custom(narrow_bit_field);
     },
     functions! { gate!(400, 0, ARB_shading_language_packing | ARB_gpu_shader5), ALL;
         "packUnorm2x16": "highp uint(vec2)" => Alu(A::PackUnorm2x16);
@@ -295,13 +300,14 @@ fn count_bits(checker: &mut Checker, call: &Overload, args: &[ExprId]) -> Checke
         _ if scalar.is_signed() && scalar.bits() <= 32 => A::FindSMsb,
         _ => A::FindUMsb,
     };
-    let (ty, mut value) = (call.result, args[0]);
+    let (ty, mut value) = (checker.with_component(call.result, I32), args[0]);
     if scalar.bits() <= 32 {
         if alu == A::BitCount && scalar.bits() < 32 {
             value = checker.convert(value, Scalar::integer(scalar.bits(), false));
         }
         value = checker.convert(value, Scalar::integer(32, scalar.is_signed()));
-        return Ok(checker.alu(alu, ty, &[value]));
+        let count = checker.alu(alu, ty, &[value]);
+        return Ok(checker.convert(count, Scalar::integer(scalar.bits(), true)));
     }
     if alu == A::FindUMsb && scalar.is_signed() {
         let top = checker.small_number(Type::U32, 63);
@@ -325,6 +331,26 @@ fn count_bits(checker: &mut Checker, call: &Overload, args: &[ExprId]) -> Checke
     let [low, high] = [low, high].map(|half| checker.convert(half, U32));
     let least = checker.alu(A::UMin, checker.ty(low), &[low, high]);
     Ok(checker.convert(least, I32))
+}
+
+/// The bit-field functions on 8 and 16 bits, which are likewise done in 32.
+fn narrow_bit_field(checker: &mut Checker, call: &Overload, args: &[ExprId]) -> Checked<ExprId> {
+    let scalar = checker.component(call.generic).unwrap_or(U32);
+    let wide = Scalar::integer(32, scalar.is_signed());
+    let widen = |&arg: &ExprId| if checker.ty(arg) == call.generic { checker.convert(arg, wide) } else { arg };
+    let operands: Vec<ExprId> = args.iter().map(widen).collect();
+    let alu = match call.name {
+        "bitfieldInsert" => A::BitFieldInsert,
+        "bitfieldReverse" => A::BitReverse,
+        _ if scalar.is_signed() => A::BitFieldSExtract,
+        _ => A::BitFieldUExtract,
+    };
+    let mut result = checker.alu(alu, checker.ty(operands[0]), &operands);
+    if alu == A::BitReverse {
+        let unused = checker.unsigned(32 - scalar.bits());
+        result = checker.binary(Binary::ShiftRight, result, unused)?;
+    }
+    Ok(checker.convert(result, scalar))
 }
 
 fn integer_dot(checker: &mut Checker, call: &Overload, args: &[ExprId]) -> Checked<ExprId> {

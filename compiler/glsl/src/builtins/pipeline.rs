@@ -26,10 +26,7 @@ pub(super) const FUNCTIONS: &[Group] = &[
         "interpolateAtCentroid": "T(T)", &[F32, F16, Scalar::F64] => Custom(interpolate);
         "interpolateAtSample": "T(T,int)", &[F32, F16, Scalar::F64] => Custom(interpolate);
         "interpolateAtOffset": "T(T,vec2)", &[F32, F16, Scalar::F64] => Custom(interpolate);
-        "interpolateAtOffset": "T(T,S2)", &[Scalar::F64] => Custom(|checker, call, args| {
-            let offset = checker.convert(args[1], F32);
-            interpolate(checker, call, &[args[0], offset])
-        });
+        "interpolateAtOffset": "T(T,S2)", &[Scalar::F64] => Custom(interpolate);
     },
     functions! { gate!(AMD_shader_explicit_vertex_parameter), FRAGMENT;
         "interpolateAtVertexAMD": "T(T,const uint)", &[F32, F16, Scalar::I32, Scalar::U32] => Custom(interpolate);
@@ -161,6 +158,10 @@ fn interpolate(checker: &mut Checker, call: &Overload, args: &[ExprId]) -> Check
     let (mut input, selection) = (args[0], checker.tree[args[0]].kind);
     if checker.tree.storage(input) != Some(StorageClass::Input) {
         refuse!(checker.tree[input].span, "the first argument of `{}` must be an input, or a part of one", call.name);
+    }
+    if checker.component(call.result) == Some(Scalar::F64) {
+        // A double is `flat`, so it is the same everywhere.
+        return Ok(checker.after(args, input));
     }
     if checker.tree[input].arg_count > 0 && checker.ty(checker.tree.arg(input, 0)).is_vector() {
         input = checker.tree.arg(input, 0);

@@ -237,7 +237,7 @@ impl Checker<'_> {
                 && !(is.projects && (is_cube || image.arrayed))
                 && !(is.gather && matches!(image.dim, Dim::Dim1D | Dim::Dim3D))
                 && !((is.lod || is.clamps) && image.dim == Dim::Rect)
-                && !(image.shadow && ((is.gradients && is_cube && image.arrayed) || (is.gather && is.lod)))
+                && !(image.shadow && is.gather && is.lod)
         };
         if !exists || (is.sparse && matches!(image.dim, Dim::Dim1D | Dim::Buffer)) {
             return Err(self.unsuitable_image(name, args));

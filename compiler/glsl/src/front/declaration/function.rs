@@ -30,7 +30,6 @@ impl Checker<'_> {
         let precise = qualifier.take_traits(Traits::PRECISE) != Traits::NONE;
         let instruction = qualifier.instruction.take();
         qualifier.take_marks(Marks::NON_UNIFORM);
-        qualifier.is_const = false;
         self.reject_rest(&qualifier, "a function's result")?;
         if result != Type::VOID {
             self.check_copyable(result, name.loc.into(), "returned")?;
@@ -125,7 +124,7 @@ impl Checker<'_> {
             }
         } else if contents.has(Contents::OBJECT) {
             passing = Passing::Reference;
-        } else if self.is_reference(self.module.types.without_arrays(ty)) {
+        } else {
             qualifier.take_marks(Marks::MEMORY);
         }
         self.reject_rest(&qualifier, "a parameter")?;

@@ -152,7 +152,11 @@ impl Checker<'_> {
         let key = match self.component(base) {
             Some(Scalar::F32) => Type::F32,
             Some(Scalar::I32 | Scalar::U32) => Type::I32,
-            Some(scalar) if scalar != Scalar::Bool => return Ok(Precision::High),
+            Some(scalar)
+                if scalar != Scalar::Bool && (scalar != Scalar::F64 || qualifier.precision == Precision::None) =>
+            {
+                return Ok(Precision::High);
+            }
             None if self.module.types.is_handle(base) => base,
             _ if qualifier.precision == Precision::None => return Ok(Precision::None),
             _ => refuse!(qualifier.span, "`{}` cannot have a precision qualifier", self.type_name(base)),

@@ -165,9 +165,10 @@ impl Checker<'_> {
                 variable.marks |= self.take_image_qualifiers(qualifier, ty, &mut variable.qualifiers)?;
             } else if self.is_reference(self.module.types.without_arrays(ty)) {
                 variable.qualifiers.traits |= super::qualifier::memory_traits(qualifier.take_marks(Marks::RESTRICT));
-                qualifier.take_marks(Marks::MEMORY);
             }
         }
+        // glslang lets any variable have these, which mean nothing where no other invocation can see it.
+        qualifier.take_marks(Marks::MEMORY);
         Ok(variable)
     }
 

@@ -111,6 +111,14 @@ impl Checker<'_> {
         let mut variable = self.new_variable(qualifier, ty, name, storage)?;
         let traits = self.begin_varying(qualifier, &mut variable, name, false)?;
         variable.qualifiers.traits |= traits;
+        if !variable.qualifiers.decorations.is_empty()
+            && self.stage == Stage::Fragment
+            && storage == StorageClass::Input
+            && self.contents(ty).has(Contents::INTEGER)
+        {
+            // A decoration may stand in for `flat` in the source, but Vulkan still wants it.
+            variable.qualifiers.traits |= Traits::FLAT;
+        }
         self.adopt_builtin_decoration(&mut variable.qualifiers);
         self.check_varying_type(ty, storage, &variable.qualifiers, name)?;
         self.take_component(qualifier, ty, &mut variable.qualifiers)?;
@@ -163,7 +171,7 @@ impl Checker<'_> {
         }
         let is_interpolated =
             self.stage == Stage::Fragment && is_input && !qualifiers.traits.has(Traits::FLAT | Traits::PER_VERTEX);
-        if is_interpolated && contents.has(Contents::INTEGER | Contents::WIDE) && qualifiers.decorations.is_empty() {
+        if is_interpolated && contents.has(Contents::INTEGER | Contents::WIDE) {
             return Err(
                 fault!(name.loc, "`{}` cannot be interpolated", self.type_name(ty)).help("qualify it with `flat`")
             );
