@@ -73,7 +73,9 @@ impl Effects {
     /// Those of an instruction about which nothing is known.
     pub const UNKNOWN: Effects = Effects::ordered(Memory::EXTERNAL, Memory::EXTERNAL);
 
-    const GUARDED: Effects = Effects { speculatable: false, ..Effects::PURE };
+    /// Those of a function of its operands that must not run where the source would not run it.
+    pub const GUARDED: Effects = Effects { speculatable: false, ..Effects::PURE };
+
     const FRESH: Effects = Effects { repeatable: false, ..Effects::GUARDED };
     const DERIVATIVE: Effects = Effects { convergent: true, ..Effects::GUARDED };
     const COLLECTIVE: Effects = Effects { convergent: true, ..Effects::FRESH };

@@ -25,9 +25,11 @@ const TOKEN: Type = Type::vector(Scalar::U32, 2);
 const REDEEM: Op = Op::Generic(Opcode::CopyObject);
 /// The most handles that one load may copy.
 const MOST_COPIED: u32 = 4096;
+/// How many values the search for a token's sources looks at, before it settles for every source of the type.
+const MOST_TRACED: usize = 256;
 
 /// The handles that a token's first component names, among which its second chooses.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Source {
     variable: Value,
     /// The way from the variable to a handle: the index of a member, or `None` for any element of an array.
@@ -43,6 +45,7 @@ struct Lowering {
     /// The type that each value had before it held tokens.
     retyped: FxHashMap<Value, Type>,
     sources: Vec<Source>,
+    numbers: FxHashMap<Source, usize>,
     /// The arguments of each label parameter.
     arguments: Lists<Value>,
     error: Option<Diagnostic>,
@@ -51,8 +54,9 @@ struct Lowering {
 pub fn run(context: &mut Context) -> Result<bool, Diagnostic> {
     let (bodies, module) = (context.calls.bodies(context.module), &mut *context.module);
     let holds = types_holding(module, &|ty| module.types.is_handle(ty));
-    let (lowered, retyped) = Default::default();
-    let mut this = Lowering { holds, lowered, retyped, sources: Vec::new(), arguments: Lists::new(), error: None };
+    let (lowered, retyped, numbers) = Default::default();
+    let mut this =
+        Lowering { holds, lowered, retyped, sources: Vec::new(), numbers, arguments: Lists::new(), error: None };
     if !this.holds.contains(&true) {
         return Ok(false);
     }
@@ -264,8 +268,8 @@ impl Lowering {
         }
         if build.module.types.is_handle(ty) {
             let source = Source { variable, steps, ty, flags };
-            let number = self.sources.iter().position(|known| *known == source).unwrap_or_else(|| {
-                self.sources.push(source);
+            let number = *self.numbers.entry(source).or_insert_with_key(|source| {
+                self.sources.push(source.clone());
                 self.sources.len() - 1
             });
             let parts = [build.module.constant_u32(number as u32), element.unwrap_or(build.module.constant_u32(0))];
@@ -287,20 +291,22 @@ impl Lowering {
 
     /// The sources of type `ty` that `token` may name.
     fn candidates(&self, module: &Module, token: Value, ty: Type) -> Vec<usize> {
-        let (mut pending, mut seen, mut named) = (vec![token], FxHashSet::default(), FxHashSet::default());
-        let mut any = false;
+        let (mut pending, mut seen, mut named) = (vec![token], FxHashSet::default(), Vec::new());
         while let Some(value) = pending.pop() {
+            let is_short = seen.len() < MOST_TRACED;
             match module[value].op {
                 _ if !seen.insert(value) => {}
                 Op::Undef => {}
-                Op::Constant(number) => drop(named.insert(number as usize)),
+                Op::Constant(number) => named.push(number as usize),
                 Op::Composite | Op::Construct | Op::Insert(1) => pending.push(module.operand(value, 0)),
-                Op::Alu(Alu::Select) => pending.extend(&module.operands(value)[1..]),
-                Op::Param => pending.extend(self.arguments.get(value.0)),
-                _ => any = true,
+                Op::Alu(Alu::Select) if is_short => pending.extend(&module.operands(value)[1..]),
+                Op::Param if is_short => pending.extend(self.arguments.get(value.0)),
+                _ => (named, pending) = ((0..self.sources.len()).collect(), Vec::new()),
             }
         }
-        (0..self.sources.len()).filter(|at| self.sources[*at].ty == ty && (any || named.contains(at))).collect()
+        named.retain(|&number| self.sources.get(number).is_some_and(|source| source.ty == ty));
+        named.sort_unstable();
+        named
     }
 
     /// Appends `user`, or copies of it, with a source chosen for each of its tokens. Gives its value.

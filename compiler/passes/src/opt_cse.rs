@@ -8,7 +8,8 @@
 //! The address of a fixed part of a global costs a GPU nothing, so those move to the top of the function, where every
 //! branch can share them. Loads are left to [`opt_forward_loads`](crate::opt_forward_loads).
 
-use shaderkiln_ir::{AluShape, Flags, Memory, Module, Op, Value};
+use shaderkiln_ir::spv::StorageClass;
+use shaderkiln_ir::{AluShape, Flags, Memory, Module, Op, TypeKind, Value};
 
 use crate::walk::{Rewrite, Walk};
 
@@ -121,7 +122,7 @@ pub fn rewrite(walk: &mut Walk, value: Value) -> Rewrite {
         at += 1;
     }
     let hash = (sum.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32;
-    let is_fixed = all_global && matches!(module[value].op, Op::Access) && module.variable(operands[0]).is_some();
+    let is_fixed = all_global && matches!(module[value].op, Op::Access) && is_plain_variable(module, operands[0]);
     let set = if is_fixed { &mut walk.known.prologue } else { &mut walk.known.in_scope };
     if let Some(entry) = set.find(module, value, hash)
         && walk.memory.is_unchanged(reads, entry.time)
@@ -136,6 +137,14 @@ pub fn rewrite(walk: &mut Walk, value: Value) -> Rewrite {
     }
     walk.depths.set(value.0, 0);
     Rewrite::Moved
+}
+
+/// Whether `value` is a variable, and no array of descriptors, whose elements need not all be there.
+fn is_plain_variable(module: &Module, value: Value) -> bool {
+    let Some((ty, storage)) = module.types.as_pointer(module.ty(value)) else { return false };
+    let has_descriptors =
+        matches!(storage, StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::StorageBuffer);
+    module.variable(value).is_some() && !(has_descriptors && matches!(module.types.kind(ty), TypeKind::Array { .. }))
 }
 
 fn are_equal(module: &Module, one: Value, other: Value) -> bool {

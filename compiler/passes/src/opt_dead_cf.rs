@@ -18,6 +18,8 @@ use crate::{opt_conditional_discard, opt_peephole_select};
 
 /// Among more parameters than this, equal ones are not looked for.
 const MOST_PARAMS_COMPARED: usize = 32;
+/// Gathering breaks adds nesting, so it stops at this depth.
+const DEEPEST_GATHERED: u32 = 64;
 
 impl Walk<'_> {
     /// Walks a construct. If control cannot pass it, this gives the exit that now ends the open region.
@@ -171,7 +173,7 @@ impl Walk<'_> {
 
     fn gather_breaks(&mut self, region: Region, merge: Label) -> bool {
         let types: Vec<Type> = self.module[merge].iter().map(|&param| self.module.ty(param)).collect();
-        gather(self.module, region, Op::Jump(merge), &types)
+        self.depth < DEEPEST_GATHERED && gather(self.module, region, Op::Jump(merge), &types)
     }
 
     fn finish(&mut self, value: Value, merge: Label) -> Option<Value> {

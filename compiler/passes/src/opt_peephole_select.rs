@@ -6,7 +6,7 @@
 //! ```
 
 use shaderkiln_ir::spv::StorageClass;
-use shaderkiln_ir::{Alu, AluShape, Flags, Module, Op, Scalar, Type, Value};
+use shaderkiln_ir::{Alu, AluShape, Effects, Flags, Module, Op, Scalar, Type, Value};
 
 use crate::edit::{ends_at, exit, storage};
 use crate::walk::Walk;
@@ -67,7 +67,7 @@ fn cost(module: &Module, value: Value) -> Option<u32> {
             AluShape::Whole => 2 * module.operands(value).iter().map(|&operand| width(operand)).max()?,
             _ => width(value),
         }),
-        Op::Load(access) if !access.volatile && module.ty(value).is_scalar_or_vector() => {
+        Op::Load(_) if module.ty(value).is_scalar_or_vector() && module.effects(value) == Effects::GUARDED => {
             // A descriptor need not be valid unless it is used, but these are always there.
             let pointer = module.operand(value, 0);
             let is_fixed = |&index: &Value| module[index].flags.has(Flags::GLOBAL) && !module.is_specialised(index);

@@ -19,6 +19,9 @@ use crate::edit::{Builder, add_param, path, pointee, storage};
 use crate::table::Table;
 
 const NONE: u32 = u32::MAX;
+/// Variables times jumps can grow as the square of the code. Past this budget, variables stay in memory.
+const ARGUMENTS_ALLOWED: u64 = 100_000;
+const ARGUMENTS_PER_INSTRUCTION: u64 = 8;
 
 struct Slot {
     variable: Value,
@@ -40,10 +43,15 @@ struct Promoter<'a> {
     slots: Vec<Slot>,
     /// The slot that each pointer leads into.
     slot_of: Table<u32>,
-    /// The slot of every store, in the order of the code.
+    /// The slots that the code so far stores to.
     stores: Vec<u32>,
-    /// The part of `stores` within each construct, by its merge label.
+    /// For each construct, the outer slots that it stores to, at the span that `spans` gives for its merge label.
+    changed: Vec<u32>,
     spans: Table<(u32, u32)>,
+    /// How many jumps lead to each label.
+    jumps: Table<u32>,
+    /// How many more arguments may be added to jumps.
+    budget: u64,
     /// For the open constructs, the slots that each carries and their values on entry.
     carried: Vec<(u32, Value)>,
     /// The part of `carried` that jumps to each label pass.
@@ -60,6 +68,9 @@ pub fn run(context: &mut Context) -> bool {
         slots: Vec::new(),
         slot_of: Table::new(module.value_count(), NONE),
         stores: Vec::new(),
+        changed: Vec::new(),
+        jumps: Table::new(module.labels.len(), 0),
+        budget: ARGUMENTS_ALLOWED + ARGUMENTS_PER_INSTRUCTION * module.value_count() as u64,
         spans: Table::new(module.labels.len(), (0, 0)),
         carried: Vec::new(),
         label_slots: Table::new(module.labels.len(), (0, 0)),
@@ -124,15 +135,8 @@ impl Promoter<'_> {
                 Op::Variable(_) => self.declare(value),
                 Op::Access | Op::Load(_) | Op::Store(_) => self.survey_access(value),
                 Op::Return => self.entry_returns += self.in_entry as u32,
-                Op::If { .. } | Op::Switch(_) | Op::Loop(_) => {
-                    let (first, mut index) = (self.stores.len() as u32, 0);
-                    while let Some(child) = self.module.child(value, index) {
-                        self.survey(child);
-                        index += 1;
-                    }
-                    let merge = self.module.merge_label(value).expect("a construct");
-                    self.spans.set(merge.0, (first, self.stores.len() as u32));
-                }
+                Op::Jump(label) => self.jumps.set(label.0, self.jumps.get(label.0) + 1),
+                Op::If { .. } | Op::Switch(_) | Op::Loop(_) => self.survey_construct(value),
                 op if is_opaque(op) => {
                     for operand in self.module.operands(value) {
                         if let Some(slot) = self.slots.get_mut(self.slot_of.get(operand.0) as usize) {
@@ -143,6 +147,32 @@ impl Promoter<'_> {
                 _ => {}
             }
         }
+    }
+
+    fn survey_construct(&mut self, value: Value) {
+        let (first_store, outer_slots, mut index) = (self.stores.len(), self.slots.len() as u32, 0);
+        while let Some(child) = self.module.child(value, index) {
+            self.survey(child);
+            index += 1;
+        }
+        let (merge, first) = (self.module.merge_label(value).expect("a construct"), self.changed.len());
+        while self.stores.len() > first_store {
+            let number = self.stores.pop().expect("a store");
+            let slot = &mut self.slots.as_mut_slice()[number as usize];
+            if number < outer_slots && slot.promoted && slot.listed_for != merge.0 {
+                slot.listed_for = merge.0;
+                self.changed.push(number);
+            }
+        }
+        let more_jumps =
+            if let Op::Loop(id) = self.module[value].op { self.jumps.get(self.module[id].next.0) + 2 } else { 0 };
+        let arguments = (self.changed.len() - first) as u64 * (self.jumps.get(merge.0) + more_jumps) as u64;
+        match self.budget.checked_sub(arguments) {
+            Some(left) => self.budget = left,
+            None => self.changed.drain(first..).for_each(|number| self.slots[number as usize].promoted = false),
+        }
+        self.stores.extend_from_slice(&self.changed[first..]);
+        self.spans.set(merge.0, (first as u32, self.changed.len() as u32));
     }
 
     fn survey_access(&mut self, value: Value) {
@@ -261,13 +291,11 @@ impl Promoter<'_> {
     }
 
     fn construct(&mut self, value: Value, merge: Label) {
-        let (first, (mut at, end)) = (self.carried.len(), self.spans.get(merge.0));
-        while at < end {
-            let number = self.stores.as_slice()[at as usize];
-            let slot = &mut self.slots.as_mut_slice()[number as usize];
-            at += 1;
-            if let (true, Some(current)) = (slot.promoted && slot.listed_for != merge.0, slot.current) {
-                slot.listed_for = merge.0;
+        let (first, (start, mut at)) = (self.carried.len(), self.spans.get(merge.0));
+        while at > start {
+            at -= 1;
+            let number = self.changed.as_slice()[at as usize];
+            if let Slot { promoted: true, current: Some(current), .. } = self.slots.as_slice()[number as usize] {
                 self.carried.push((number, current));
             }
         }
