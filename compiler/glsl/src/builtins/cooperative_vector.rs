@@ -59,6 +59,11 @@ impl Checker<'_> {
         if matches!(opcode, Opcode::CooperativeVectorLoadNV | Opcode::CooperativeVectorStoreNV) {
             operands.extend(memory);
         } else if name.contains("MatMul") {
+            let length = self.long_vector_length(self.ty(args[0])).and_then(|length| self.module.constant_bits(length));
+            let rows = passed[passed.len() - 5];
+            if length.zip(self.constant_bits(rows)).is_some_and(|(length, rows)| length != rows) {
+                refuse!(self.tree[rows].span, "the matrix must have a row for each component of the result");
+            }
             let mask = self.signed_operands([None, Some(args[1]), None, Some(args[0])]);
             operands.extend((mask != 0).then(|| self.literal(mask)));
         }

@@ -78,8 +78,14 @@ impl Checker<'_> {
         for (&callback, bit) in
             args[first_callback..].iter().zip([Addressing::DecodeFunc, Addressing::DecodeVectorFunc])
         {
+            let dimensions = self
+                .module
+                .types
+                .as_generic(self.ty(args[3]))
+                .and_then(|layout| self.module.constant_bits(layout.operands[0]));
+            let coordinates = self.array_of(Type::U32, dimensions.unwrap_or(2) as u32);
             let function = &self.tree[self.callback_of(callback)?];
-            let takes_block = function.params.len() == 3 && self.is_reference(function.params[0].ty);
+            let takes_block = matches!(function.params[..], [block, outer, inner] if self.is_reference(block.ty) && outer.ty == coordinates && inner.ty == coordinates);
             let is_vector = bit == Addressing::DecodeVectorFunc;
             if !takes_block
                 || self.component(function.result) != self.component(self.ty(args[0]))

@@ -214,7 +214,8 @@ impl Checker<'_> {
         if first == second {
             return Some((left, right, first));
         }
-        let scalar = self.common_component(first, second)?;
+        let is_cooperative = self.is_cooperative_matrix(self.ty(left)) && self.is_cooperative_matrix(self.ty(right));
+        let scalar = self.common_component(first, second).filter(|_| !is_cooperative)?;
         Some((self.convert(left, scalar), self.convert(right, scalar), scalar))
     }
 

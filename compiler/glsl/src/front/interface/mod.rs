@@ -103,6 +103,7 @@ impl Checker<'_> {
     pub(super) fn finish_interface(&mut self) -> Checked<()> {
         self.finish_stage_layout()?;
         self.finish_ray_tracing();
+        self.choose_vendor_extensions();
         if let Some(&(ty, loc)) = self.interface.references.iter().find(|(ty, _)| !self.is_defined(*ty)) {
             refuse!(loc, "the buffer reference `{}` is never defined", self.type_name(ty));
         }
@@ -119,6 +120,19 @@ impl Checker<'_> {
         self.assign_locations(StorageClass::Input)?;
         self.assign_locations(StorageClass::Output)?;
         self.finish_transform_feedback()
+    }
+
+    /// Where a vendor's extension shares its SPIR-V with a later, common one, asks for the one that the shader named.
+    fn choose_vendor_extensions(&mut self) {
+        for (ext, name) in [
+            (Ext::NV_shading_rate_image, "SPV_NV_shading_rate"),
+            (Ext::NV_fragment_shader_barycentric, "SPV_NV_fragment_shader_barycentric"),
+            (Ext::NV_shader_subgroup_partitioned, "SPV_NV_shader_subgroup_partitioned"),
+        ] {
+            if self.enabled(ext) {
+                self.module.info.extensions.push(name.to_owned());
+            }
+        }
     }
 
     fn is_defined(&self, reference: Type) -> bool {
