@@ -1,15 +1,13 @@
 //! What generated code calls. None of it is part of the public interface.
 
-use crate::Plain;
-
 /// SPIR-V, written as one byte string because rustc takes far longer over a list of integers.
 #[repr(C, align(4))]
 pub struct Words<const BYTES: usize>([u8; BYTES]);
 
 impl<const BYTES: usize> Words<BYTES> {
     /// Takes little-endian words.
-    pub const fn new(mut bytes: [u8; BYTES]) -> Self {
-        let mut at = 0;
+    pub const fn new(bytes: &[u8; BYTES]) -> Self {
+        let (mut bytes, mut at) = (*bytes, 0);
         while cfg!(target_endian = "big") && at < BYTES {
             (bytes[at], bytes[at + 1], bytes[at + 2], bytes[at + 3]) =
                 (bytes[at + 3], bytes[at + 2], bytes[at + 1], bytes[at]);
@@ -26,34 +24,25 @@ impl<const BYTES: usize> Words<BYTES> {
     }
 }
 
-/// A field's offset in Rust, its offset in the shader, and its size.
-pub const fn field<T: Plain>(actual: usize, wanted: usize) -> [usize; 3] {
-    let () = T::CHECK;
-    [actual, wanted, size_of::<T>()]
-}
-
-/// Asserts that every field is where the shader wants it, and that together they fill a struct of `size` bytes.
-pub const fn assert_layout(size: usize, mut fields: &[[usize; 3]]) {
-    let mut end = 0;
-    while let [[actual, wanted, size], rest @ ..] = fields {
-        assert!(*actual == *wanted, "a field is not at the offset that the shader gives it");
-        assert!(*actual == end, "there is implicit padding before a field");
-        (end, fields) = (end + *size, rest);
+/// Asserts that each pair, of an offset or size in Rust and the one that the shader gives, is equal.
+pub const fn assert_layout(mut pairs: &[(usize, usize)]) {
+    while let [(actual, wanted), rest @ ..] = pairs {
+        assert!(*actual == *wanted, "a generated struct does not have the layout that its shader gives it");
+        pairs = rest;
     }
-    assert!(end == size, "there is implicit padding after the last field");
 }
 
-/// Checks a generated struct, given all its fields, and makes it [`Plain`]. As a macro of this crate it leaves no
+/// Checks a generated struct, given all its fields, and makes it `Plain`. As a macro of this crate it leaves no
 /// `unsafe` in the user's, which may forbid it.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __plain {
-    ($name:ident { $($field:ident: $ty:ty = $offset:literal,)* }) => {
-        const _: () = $crate::__private::assert_layout(
-            ::core::mem::size_of::<$name>(),
-            &[$($crate::__private::field::<$ty>(::core::mem::offset_of!($name, $field), $offset)),*],
-        );
-        // SAFETY: the assertion shows that plain fields fill it.
+    ($name:ident = $size:literal { $($field:ident = $offset:literal,)* }) => {
+        const _: () = $crate::__private::assert_layout(&[
+            (::core::mem::size_of::<$name>(), $size),
+            $((::core::mem::offset_of!($name, $field), $offset),)*
+        ]);
+        // SAFETY: the generator fills every byte with a plain field, and the assertion shows that rustc added none.
         unsafe impl $crate::Plain for $name {}
         $crate::__bytemuck!($name);
     };

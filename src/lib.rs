@@ -75,7 +75,7 @@ pub mod __private {
     pub use ::mint;
     pub use shaderkiln_macro::include_shader;
 
-    pub use crate::generated::{Words, assert_layout, field};
+    pub use crate::generated::{Words, assert_layout};
 }
 
 /// Compiles a shader while the crate is built.

@@ -87,10 +87,13 @@ pub fn expand_macro(
     let build = build(&Package::current()?, declarations, macro_build_folder().as_deref())?;
     // A macro cannot tell Cargo what it read, but rustc does for an include. These leave nothing in the program.
     let paths = build.read.iter().map(|path| path.to_string_lossy());
-    let mut extra = quote!(#(const _: &[u8] = ::core::include_bytes!(#paths);)*);
+    let tracking = quote!(const _: () = { #(let _ = ::core::include_bytes!(#paths);)* };);
+    // It stands beside modules, as an attribute may remove any of them.
+    let is_expression = build.built.iter().any(|built| built.plan.module.is_none());
+    let (mut extra, mut code) = if is_expression { (tracking, quote!()) } else { (quote!(), tracking) };
 
     let mut embed = |bytes: &[u8]| quote::ToTokens::into_token_stream(Literal::byte_string(bytes));
-    let (mut generator, mut code) = (Generator::new(runtime, &mut embed), TokenStream::new());
+    let mut generator = Generator::new(runtime, &mut embed);
     for built in &build.built {
         // Nor can it warn, except by using something deprecated.
         for warning in built.warnings().map(|warning| format!("\n{warning}")) {

@@ -47,17 +47,19 @@ impl<'a> Generator<'a> {
 
     /// A module, or an expression, with the items `extra` inside it.
     pub fn write(&mut self, built: &Built, extra: TokenStream) -> TokenStream {
-        let mut storage = Storage::default();
+        let mut storage = Storage::new(built.outputs.len() > 1);
         let mut shaders: Vec<Vec<TokenStream>> = Vec::new();
         for (output, recipe) in built.outputs.iter().zip(&built.recipes) {
             shaders.push(output.stages.iter().map(|stage| storage.shader(self, stage, recipe)).collect());
         }
         storage.items.extend(extra);
-        let (items, stages) = (storage.items, &shaders[0]);
+        let (runtime, items, stages, count) = (self.runtime, storage.items, &shaders[0], shaders[0].len());
         match &built.plan.module {
             Some(header) => self.module(header, built, &shaders, items),
-            None if built.plan.is_pipeline => quote!({ #items const { [#(#stages),*] } }),
-            None => quote!({ #items const { #(#stages)* } }),
+            None if built.plan.is_pipeline => {
+                quote!({ #items static STAGES: [#runtime::Shader; #count] = [#(#stages),*]; STAGES })
+            }
+            None => quote!({ #items static SHADER: #runtime::Shader = #(#stages)*; SHADER }),
         }
     }
 }

@@ -25,7 +25,6 @@ const RESERVED: &[&str] = &[
     "core",
     "f32",
     "f64",
-    "i",
     "i16",
     "i32",
     "i64",

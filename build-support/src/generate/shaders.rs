@@ -12,6 +12,8 @@ use crate::wire::{Bytes, Wire};
 /// The private items that some shaders refer to.
 #[derive(Default)]
 pub(crate) struct Storage<'a> {
+    /// Only variants need items. Each costs rustc time at every edit of the crate, so other shaders have none.
+    shares: bool,
     pub items: TokenStream,
     binaries: HashMap<&'a Bytes, usize>,
     /// By their encoding.
@@ -19,27 +21,37 @@ pub(crate) struct Storage<'a> {
 }
 
 impl<'a> Storage<'a> {
-    /// An expression of type `Shader`, for a place where [`Storage::items`] are in scope.
+    pub fn new(shares: bool) -> Self {
+        Storage { shares, ..Storage::default() }
+    }
+
+    /// An expression of type `Shader`, for the value of a `static` where [`Storage::items`] are in scope.
     pub fn shader(&mut self, generator: &mut Generator<'_>, stage: &'a CompiledStage, recipe: &[u8]) -> TokenStream {
         let runtime = generator.runtime;
-        let fresh = self.binaries.len();
-        let index = *self.binaries.entry(&stage.spirv).or_insert(fresh);
-        let words = format_ident!("SPIRV_{index}");
-        if index == fresh {
-            let (size, bytes) = (number(stage.spirv.0.len() as u64), (generator.embed)(&stage.spirv.0));
-            self.items.extend(quote! {
-                static #words: #runtime::__private::Words<#size> = #runtime::__private::Words::new(*#bytes);
-            });
-        }
-
-        let fresh = self.infos.len();
-        let index = *self.infos.entry(stage.reflection.to_bytes()).or_insert(fresh);
-        let facts = format_ident!("INFO_{index}");
-        if index == fresh {
-            let value = info(runtime, &stage.reflection);
-            self.items.extend(quote!(const #facts: &#runtime::ShaderInfo = #value;));
-        }
-
+        let mut words = || {
+            let bytes = (generator.embed)(&stage.spirv.0);
+            quote!(#runtime::__private::Words::new(#bytes))
+        };
+        let facts = || info(runtime, &stage.reflection);
+        let (words, facts) = if self.shares {
+            let fresh = self.binaries.len();
+            let index = *self.binaries.entry(&stage.spirv).or_insert(fresh);
+            let words_name = format_ident!("SPIRV_{index}");
+            if index == fresh {
+                let (size, value) = (number(stage.spirv.0.len() as u64), words());
+                self.items.extend(quote!(static #words_name: #runtime::__private::Words<#size> = #value;));
+            }
+            let fresh = self.infos.len();
+            let index = *self.infos.entry(stage.reflection.to_bytes()).or_insert(fresh);
+            let facts_name = format_ident!("INFO_{index}");
+            if index == fresh {
+                let value = facts();
+                self.items.extend(quote!(const #facts_name: &#runtime::ShaderInfo = #value;));
+            }
+            (quote!(#words_name), quote!(#facts_name))
+        } else {
+            (words(), facts())
+        };
         let (name, recipe) = (&stage.name, Literal::byte_string(recipe));
         quote!(#runtime::Shader::__new(#name, #words.get(), #facts, #recipe))
     }

@@ -27,7 +27,7 @@ impl StructWriter<'_> {
         let mut field = |doc: TokenStream, ident: &Ident, ty: TokenStream, offset: u32| {
             let offset = number(offset);
             fields.extend(quote!(#[doc #doc] pub #ident: #ty,));
-            checks.extend(quote!(#ident: #ty = #offset,));
+            checks.extend(quote!(#ident = #offset,));
         };
         let members = definition.members.iter().zip(&idents).map(Some);
         for member in members.chain([None]) {
@@ -44,7 +44,7 @@ impl StructWriter<'_> {
             }
         }
 
-        let doc = self.doc(gaps > 0);
+        let (doc, size) = (self.doc(gaps > 0), number(definition.size));
         let packed = definition.packed.then(|| quote!(, packed));
         let derives = definition.style.derives.iter().filter_map(|path| path.parse::<TokenStream>().ok());
         let (default, role) = (self.default(&idents), self.role(name));
@@ -53,7 +53,7 @@ impl StructWriter<'_> {
             #[derive(Clone, Copy, Debug, PartialEq #(, #derives)*)]
             #[repr(C #packed)]
             pub struct #name { #fields }
-            #runtime::__plain! { #name { #checks } }
+            #runtime::__plain! { #name = #size { #checks } }
             impl Default for #name {
                 fn default() -> Self { #default }
             }
