@@ -159,8 +159,14 @@ impl Module {
 
     /// Calls `visit` on every instruction in `region` at any depth, a construct before what it holds.
     pub fn walk(&self, region: Region, visit: &mut dyn FnMut(Value)) {
-        for &value in &self[region] {
+        let (list, mut at) = (self[region].as_slice(), 0);
+        while at < list.len() {
+            let value = list[at];
+            at += 1;
             visit(value);
+            if !self[value].op.is_construct() {
+                continue;
+            }
             let mut index = 0;
             while let Some(child) = self.child(value, index) {
                 self.walk(child, visit);

@@ -213,9 +213,14 @@ pub fn children(module: &Module, value: Value) -> impl Iterator<Item = Region> {
 pub fn rewrite_region(module: &mut Module, region: Region, rewrite: &mut dyn FnMut(&mut Builder, Value)) {
     let old = std::mem::take(&mut module[region]);
     let mut list = Vec::with_capacity(old.len());
-    for value in old {
+    let (old, mut at) = (old.as_slice(), 0);
+    while at < old.len() {
+        let value = old[at];
+        at += 1;
         module.resolve_operands(value);
-        each_child(module, value, &mut |module, child| rewrite_region(module, child, rewrite));
+        if module[value].op.is_construct() {
+            each_child(module, value, &mut |module, child| rewrite_region(module, child, rewrite));
+        }
         let loc = module[value].loc;
         rewrite(&mut Builder { module, list: &mut list, loc }, value);
     }

@@ -210,8 +210,28 @@ fn select(walk: &mut Walk, value: Value) -> Option<Value> {
     Some(walk.emit(value, Op::Shuffle(picks), ty, &[yes, no]))
 }
 
+/// The commonest cases: a swizzle that narrows, a construct or an insertion, of values that are no copies.
+fn is_plainly_shortest(module: &Module, value: Value) -> bool {
+    let (operands, mut at, mut computed) = (module.operands(value), 0, false);
+    while at < operands.len() {
+        match module[operands[at]].op {
+            Op::Alu(_) | Op::Load(_) | Op::Generic(_) | Op::Param => computed = true,
+            Op::Constant(_) => {}
+            _ => return false,
+        }
+        at += 1;
+    }
+    match module[value].op {
+        Op::Shuffle(_) => operands[0].0 == operands[1].0 && module.ty(value).rows() < module.ty(operands[0]).rows(),
+        _ => computed,
+    }
+}
+
 fn rebuild_vector(walk: &mut Walk, value: Value) -> Option<Value> {
     let (op, ty) = (walk.module[value].op, walk.module.ty(value));
+    if is_plainly_shortest(walk.module, value) && walk.tuning.vectors {
+        return None;
+    }
     let (mut lanes, mut count) = ([Lane::UNDEFINED; 4], 0);
     let (mut constants, mut undefined, mut extracted, mut unnamed) = (0, 0, 0, 0);
     while count < ty.rows() as usize {

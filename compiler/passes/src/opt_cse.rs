@@ -13,7 +13,8 @@ use shaderkiln_ir::{AluShape, Flags, Memory, Module, Op, TypeKind, Value};
 
 use crate::walk::{Rewrite, Walk};
 
-const END: u32 = u32::MAX;
+/// Links count entries from one.
+const END: u32 = 0;
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -36,7 +37,7 @@ impl Set {
         let (buckets, entries) = (self.buckets.as_slice(), self.entries.as_slice());
         let mut at = if buckets.is_empty() { END } else { buckets[hash as usize & (buckets.len() - 1)] };
         while at != END {
-            let entry = entries[at as usize];
+            let entry = entries[at as usize - 1];
             if entry.hash == hash && entry.value.0 != value.0 && are_equal(module, entry.value, value) {
                 return Some(entry);
             }
@@ -55,7 +56,7 @@ impl Set {
         let buckets = self.buckets.as_mut_slice();
         let bucket = &mut buckets[hash as usize & (buckets.len() - 1)];
         self.entries.push(Entry { value, hash, next: *bucket, time });
-        *bucket = self.entries.len() as u32 - 1;
+        *bucket = self.entries.len() as u32;
     }
 
     fn truncate(&mut self, count: usize) {

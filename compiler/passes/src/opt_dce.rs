@@ -25,7 +25,7 @@ struct Marker<'a> {
     live: Vec<bool>,
     pending: Vec<Value>,
     /// The construct that holds each instruction or owns each parameter.
-    parents: Vec<Value>,
+    parents: Table<Value>,
     /// The label of each parameter, and its place there.
     params: Table<(Label, u32)>,
     /// The jumps to each label.
@@ -42,7 +42,7 @@ pub fn run(context: &mut Context) -> bool {
         calls: &context.calls,
         live: vec![false; module.value_count()],
         pending: Vec::new(),
-        parents: vec![NOTHING; module.value_count()],
+        parents: Table::new(module.value_count(), NOTHING),
         params: Table::new(0, (Label(u32::MAX), 0)),
         jumps: Lists::new(),
         stores: Lists::new(),
@@ -74,7 +74,7 @@ impl Marker<'_> {
         while at < list.len() {
             let value = list[at];
             at += 1;
-            self.parents.as_mut_slice()[value.0 as usize] = parent;
+            self.parents.set(value.0, parent);
             match module[value].op {
                 Op::Alu(_) | Op::Construct | Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_) | Op::Access => {}
                 Op::Jump(label) => self.jumps.push(label.0, value),
@@ -130,9 +130,11 @@ impl Marker<'_> {
     }
 
     fn own(&mut self, construct: Value, label: Label) {
-        for (index, &param) in self.module[label].iter().enumerate() {
-            self.parents[param.index()] = construct;
-            self.params.set(param.0, (label, index as u32));
+        let (params, mut at) = (self.module[label].as_slice(), 0);
+        while at < params.len() {
+            self.parents.set(params[at].0, construct);
+            self.params.set(params[at].0, (label, at as u32));
+            at += 1;
         }
     }
 
@@ -141,7 +143,7 @@ impl Marker<'_> {
         let (jumps, stores) =
             (std::mem::replace(&mut self.jumps, Lists::new()), std::mem::replace(&mut self.stores, Lists::new()));
         while let Some(value) = self.pending.pop() {
-            let parent = self.parents.as_slice()[value.0 as usize];
+            let parent = self.parents.get(value.0);
             if parent.0 != NOTHING.0 {
                 self.mark(parent);
             }

@@ -64,12 +64,19 @@ impl Contents {
     /// Whether none of these kinds has been written since `time`.
     #[inline]
     pub fn is_unchanged(&self, kinds: Memory, time: u32) -> bool {
-        kinds.0 == 0 || (0..8).all(|kind| kinds.0 >> kind & 1 == 0 || self.written[kind] <= time)
+        let mut rest = kinds.0;
+        while rest != 0 && self.written[rest.trailing_zeros() as usize] <= time {
+            rest &= rest - 1;
+        }
+        rest == 0
     }
 
     fn write(&mut self, kinds: Memory) {
         self.clock += 1;
-        for kind in (0..8).filter(|kind| kinds.0 >> kind & 1 == 1) {
+        let mut rest = kinds.0;
+        while rest != 0 {
+            let kind = rest.trailing_zeros() as usize;
+            rest &= rest - 1;
             (self.written[kind], self.written_anywhere[kind]) = (self.clock, self.clock);
         }
     }

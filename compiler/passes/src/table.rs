@@ -9,7 +9,9 @@ pub struct Table<T> {
 impl<T: Copy> Table<T> {
     /// A table with room for `count` entries.
     pub fn new(count: usize, default: T) -> Self {
-        Table { items: vec![default; count], default }
+        let mut table = Table { items: Vec::new(), default };
+        table.extend_to(count);
+        table
     }
 
     #[inline(always)]
@@ -26,8 +28,21 @@ impl<T: Copy> Table<T> {
 
     #[cold]
     fn grow(&mut self, key: u32, item: T) {
-        self.items.resize(key as usize + key as usize / 2 + 16, self.default);
+        self.extend_to(key as usize + key as usize / 2 + 16);
         self.items[key as usize] = item;
+    }
+
+    /// Fills by doubling, for `resize` takes several calls an item when it is not optimised.
+    fn extend_to(&mut self, count: usize) {
+        let first = self.items.len();
+        if count > first {
+            self.items.reserve_exact(count - first);
+            self.items.extend_from_slice(&[self.default; 32][..(count - first).min(32)]);
+        }
+        while self.items.len() < count {
+            let end = self.items.len().min(first + count - self.items.len());
+            self.items.extend_from_within(first..end);
+        }
     }
 }
 

@@ -47,6 +47,8 @@ enum Term {
 struct Rule {
     /// The operands of the operation that the rule is filed under.
     operands: &'static [Term],
+    /// The [keys](Term::key) of the first two, by which most rules are passed over at a glance.
+    keys: [u16; 2],
     result: Term,
     /// A test of the constants, which must hold in every component.
     condition: Option<Term>,
@@ -69,8 +71,16 @@ pub fn rewrite(walk: &mut Walk, value: Value) -> Option<Value> {
         return None;
     }
     let (rules, mut at) = (rules::of(op), 0);
+    if rules.is_empty() {
+        return None;
+    }
+    let (operands, commutes) = (walk.module.operands(value), matches!(op.shape(), AluShape::Commutative));
+    let (x, y) = (key(walk.module, operands[0]), key(walk.module, operands[(operands.len() > 1) as usize]));
     while at < rules.len() {
-        if (rules[at].needs.0 == 0 || walk.fast_math)
+        let [a, b] = rules[at].keys;
+        let straight = (a == ANY || a == x) && (b == ANY || b == y);
+        if (straight || (commutes && (a == ANY || a == y) && (b == ANY || b == x)))
+            && (rules[at].needs.0 == 0 || walk.fast_math)
             && let Some(result) = apply(walk, value, op, &rules[at])
         {
             return Some(result);
@@ -78,6 +88,26 @@ pub fn rewrite(walk: &mut Walk, value: Value) -> Option<Value> {
         at += 1;
     }
     if matches!(op, Alu::FMul) && ty.is_vector() { scale(walk, value) } else { None }
+}
+
+const ANY: u16 = 0x100;
+const CONSTANT: u16 = 0x101;
+
+/// The key of the terms, other than a bare variable, that `value` might match.
+#[inline]
+fn key(module: &Module, value: Value) -> u16 {
+    match module[value].op {
+        Op::Alu(op) => op as u16,
+        Op::Constant(_) | Op::Composite => CONSTANT,
+        _ => ANY,
+    }
+}
+
+impl Rule {
+    const fn new(operands: &'static [Term], result: Term, condition: Option<Term>, needs: Freedom) -> Rule {
+        let keys = [operands[0].key(), if operands.len() > 1 { operands[1].key() } else { ANY }];
+        Rule { operands, keys, result, condition, needs }
+    }
 }
 
 fn scale(walk: &mut Walk, product: Value) -> Option<Value> {
@@ -112,6 +142,14 @@ fn is_comparison(op: Alu) -> bool {
 }
 
 impl Term {
+    const fn key(&self) -> u16 {
+        match *self {
+            Term::Any(_) => ANY,
+            Term::Op(op, _) | Term::Widen(op, _) => op as u16,
+            _ => CONSTANT,
+        }
+    }
+
     /// The bits of a number, as a `scalar`.
     fn bits(&self, scalar: Scalar, result: Type) -> Option<u64> {
         match *self {

@@ -36,12 +36,12 @@ macro_rules! rules {
         /// The rules filed under `op`.
         pub fn of(op: Alu) -> &'static [Rule] {
             match op {
-                $(Alu::$op => const { &[$(Rule {
-                    operands: &[$(term!($operand)),*],
-                    result: term!($result),
-                    condition: rules!(@condition $($condition)?),
-                    needs: Freedom::NONE $($(.with(Freedom::$freedom))*)?,
-                }),*] },)*
+                $(Alu::$op => const { &[$(Rule::new(
+                    &[$(term!($operand)),*],
+                    term!($result),
+                    rules!(@condition $($condition)?),
+                    Freedom::NONE $($(.with(Freedom::$freedom))*)?,
+                )),*] },)*
                 _ => &[],
             }
         }

@@ -208,8 +208,7 @@ fn every_rule_applies_and_keeps_the_value() {
 
 #[test]
 fn the_check_catches_a_rule_that_needs_a_freedom() {
-    let rule =
-        |needs| Rule { operands: &[Term::Any(0), Term::Number(0.0)], result: Term::Any(0), condition: None, needs };
+    let rule = |needs| Rule::new(&[Term::Any(0), Term::Number(0.0)], Term::Any(0), None, needs);
     assert!(check(Alu::FAdd, &rule(Freedom::NONE)).is_err());
     assert!(check(Alu::FAdd, &rule(Freedom::ZERO_SIGN)).is_ok());
 }
