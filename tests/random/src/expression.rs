@@ -173,7 +173,8 @@ impl Generator {
         let ty = Type::Vector(kind, size);
         let common = ["(A + B)", "(A + B)", "(A - B)", "(A * B)", "(A & B)", "(A | B)", "(A ^ B)", "(~A)", "(- A)"];
         let rare = ["min(A, B)", "max(A, B)", "(A << (B & T(31)))", "(A >> (B & T(31)))", "clamp(A, T(1), T(9))"];
-        let bits = ["T(bitCount(A))", "T(findMSB(A))", "T(findLSB(A))", "bitfieldReverse(A)"];
+        // Lavapipe gets `findMSB` wrong where it can tell that the operand is negative, so the sign is hidden.
+        let bits = ["T(bitCount(A))", "T(findMSB(A ^ T(words[0])))", "T(findLSB(A))", "bitfieldReverse(A)"];
         let signed = ["(A / ((B & 15) + 1))", "((A & 1023) % ((B & 7) + 1))", "abs(A >> 1)", "sign(A)", "(A / 4)"];
         let unsigned = ["(A / (B | 1u))", "(A % (B | 1u))", "(A / 8u)", "(A % 16u)", "(A % 7u)", "(A * 4u)"];
         let offset = self.random.below(32);
