@@ -1,7 +1,8 @@
 //! SPIR-V as text, in the syntax that `spirv-as` reads back to the same instructions.
 //!
 //! Ids are named after their `OpName`, or the type or constant they declare. A word that has no spelling is written
-//! as `!number`, which the assembler copies as it is.
+//! as `!number`, which the assembler copies as it is. It renumbers ids, though, so a listing with operands that the
+//! tables do not describe starts with a warning.
 
 use crate::decode::{self, HEADER_WORDS, Instructions};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -29,6 +30,10 @@ pub fn disassemble(words: &[u32]) -> Option<String> {
     let mut text = format!(
         "; SPIR-V\n; Version: {major}.{minor}\n; Generator: {generator:#x}\n; Bound: {bound}\n; Schema: {schema}\n"
     );
+    if printer.has_unknown_operands {
+        text +=
+            "; Warning: some operands are newer than this disassembler, so this text will not assemble faithfully.\n";
+    }
     for (opcode, operands) in (Instructions { words: &words[HEADER_WORDS..] }) {
         text += &printer.line(opcode, operands);
     }
@@ -52,6 +57,7 @@ struct Printer {
     /// For scalar types, and for the values of those types.
     numbers: FxHashMap<u32, Number>,
     sets: FxHashMap<u32, &'static Table>,
+    has_unknown_operands: bool,
 }
 
 impl Printer {
@@ -72,6 +78,8 @@ impl Printer {
 
     /// Notes what later lines need to know of one instruction.
     fn learn(&mut self, opcode: Opcode, operands: &[u32]) {
+        let is_described = |entry: &spv::Entry| decode::operands(entry.operands(), operands, &mut |_, _| {}).is_empty();
+        self.has_unknown_operands |= !opcode.entry().is_some_and(is_described);
         if let [ty, id, ..] = *operands
             && let Some(&number) = self.numbers.get(&ty)
             && opcode.entry().is_some_and(spv::Entry::has_type)

@@ -84,6 +84,13 @@ fn what_no_instruction_can_hold_is_refused() {
 }
 
 #[test]
+fn a_listing_warns_of_what_it_cannot_spell() {
+    let listing = |code| disassemble(&write(&text::parse(code).unwrap(), &Options::default()).unwrap()).unwrap();
+    assert!(listing("fn main() { op.65000 1 }").contains("; Warning"));
+    assert!(!listing("fn main() { MemoryBarrier 1, 72 }").contains("; Warning"));
+}
+
+#[test]
 fn damaged_words_have_no_listing() {
     let words = write(&text::parse("fn main() {}").unwrap(), &Options::default()).unwrap();
     assert!(disassemble(&words).is_some_and(|listing| listing.contains("OpEntryPoint GLCompute")));
