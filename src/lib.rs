@@ -134,3 +134,7 @@ macro_rules! include_shader {
         $crate::__private::include_shader! { $crate $($arguments)* }
     };
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
