@@ -131,6 +131,7 @@ impl<'a> Context<'a> {
                 progress
             }
             Pass::DeadStores => opt_dead_stores::run(self),
+            Pass::RemoveDeadMembers => remove_dead_members::run(self),
             Pass::RemoveDeadVariables => remove_dead_variables::run(self),
             Pass::LowerSpecConstants => lower_spec_constants::run(self)?,
             Pass::LowerSystemValues => lower_system_values::run(self),

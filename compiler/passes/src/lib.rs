@@ -36,6 +36,7 @@ mod opt_peephole_select;
 mod opt_undef;
 mod pass;
 mod pipeline;
+mod remove_dead_members;
 mod remove_dead_variables;
 mod split_vars;
 mod table;

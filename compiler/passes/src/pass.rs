@@ -53,6 +53,8 @@ passes! {
     LoopUnroll = "opt_loop_unroll",
     /// Drops stores that are overwritten.
     DeadStores = "opt_dead_stores",
+    /// Removes unused members of blocks.
+    RemoveDeadMembers = "remove_dead_members",
     /// Removes unused global variables.
     RemoveDeadVariables = "remove_dead_variables",
     /// Gives specialisation constants their values.

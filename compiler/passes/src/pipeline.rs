@@ -68,6 +68,9 @@ pub fn spirv(context: &mut Context) -> Result<(), Diagnostic> {
         context.run(&[Dce])?;
     }
     context.run(&[RemoveDeadVariables])?;
+    if context.options.level == Level::Size {
+        context.run(&[RemoveDeadMembers])?;
+    }
     Ok(())
 }
 

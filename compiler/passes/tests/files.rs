@@ -69,7 +69,7 @@ macro_rules! files {
 }
 
 files! {
-    lower_precise inline lower_handles split_vars vars_to_ssa remove_dead_variables sweep
+    lower_precise inline lower_handles split_vars vars_to_ssa remove_dead_variables remove_dead_members sweep
     opt_copy_prop opt_constant_folding opt_algebraic opt_undef opt_forward_loads opt_cse opt_dead_cf
     opt_peephole_select opt_conditional_discard opt_dce opt_loop_unroll opt_dead_stores
     lower_spec_constants lower_system_values lower_io lower_flrp lower_alu_to_scalar lower_params_to_scalar
