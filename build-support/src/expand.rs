@@ -18,7 +18,7 @@ use crate::{Error, jobs};
 /// Declarations, compiled, and what their output depends on.
 pub(crate) struct Build {
     pub built: Vec<Built>,
-    /// Manifests, shaders and headers.
+    /// Manifests, lock files, shaders and headers.
     pub read: BTreeSet<PathBuf>,
     /// Places where an include was looked for in vain.
     pub missed: BTreeSet<PathBuf>,
@@ -49,6 +49,7 @@ pub(crate) fn build(
 
     let mut build =
         Build { built: Vec::new(), read: package.manifests.iter().cloned().collect(), missed: BTreeSet::new() };
+    build.read.extend(snapshot.lock_files());
     let mut seen = HashSet::new();
     for probe in outputs.iter().flat_map(|output| &output.probes).filter(|probe| seen.insert(&probe.name)) {
         if probe.hash.is_some() { &mut build.read } else { &mut build.missed }.extend(snapshot.path(&probe.name));

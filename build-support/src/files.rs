@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use shaderkiln_compiler::{Disk, Files};
 
+use crate::library::Library;
 use crate::manifest::Package;
 use crate::{cache, library};
 
@@ -31,7 +32,7 @@ struct File {
 pub(crate) struct Snapshot<'a> {
     package: &'a Package,
     files: Mutex<HashMap<String, Arc<File>>>,
-    libraries: Mutex<BTreeMap<String, Result<PathBuf, String>>>,
+    libraries: Mutex<BTreeMap<String, Result<Library, String>>>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -46,25 +47,30 @@ impl<'a> Snapshot<'a> {
     /// Fixes where some libraries are, for a program that Cargo is not building.
     #[cfg(feature = "hot-reload")]
     pub fn with_libraries(self, libraries: &[(String, String)]) -> Self {
-        lock(&self.libraries).extend(libraries.iter().map(|(name, folder)| (name.clone(), Ok(folder.into()))));
+        lock(&self.libraries).extend(libraries.iter().map(|(name, folder)| (name.clone(), Ok(Library::at(folder)))));
         self
     }
 
     /// The libraries that have been found, and their folders.
     #[cfg(feature = "hot-reload")]
     pub fn libraries(&self) -> Vec<(String, String)> {
-        let found = |(name, folder): (&String, &Result<PathBuf, _>)| {
-            Some((name.clone(), folder.as_ref().ok()?.to_string_lossy().into_owned()))
+        let found = |(name, library): (&String, &Result<Library, _>)| {
+            Some((name.clone(), library.as_ref().ok()?.folder.to_string_lossy().into_owned()))
         };
         lock(&self.libraries).iter().filter_map(found).collect()
+    }
+
+    /// The lock files that decided where the libraries are.
+    pub fn lock_files(&self) -> Vec<PathBuf> {
+        lock(&self.libraries).values().flatten().filter_map(|library| library.lock_file.clone()).collect()
     }
 
     /// The place that `name` stands for, or why its library was not found.
     pub fn path(&self, name: &str) -> Result<PathBuf, String> {
         let Some((library, rest)) = library_of(name) else { return Ok(self.package.root.join(name)) };
         let mut libraries = lock(&self.libraries);
-        let folder = libraries.entry(library.to_owned()).or_insert_with(|| library::find(self.package, library));
-        Ok(folder.clone()?.join(rest.trim_start_matches(['/', '\\'])))
+        let found = libraries.entry(library.to_owned()).or_insert_with(|| library::find(self.package, library));
+        Ok(found.clone()?.folder.join(rest.trim_start_matches(['/', '\\'])))
     }
 
     fn file(&self, name: &str) -> Arc<File> {

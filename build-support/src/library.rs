@@ -23,20 +23,34 @@ pub(crate) fn announcements() -> impl Iterator<Item = (String, String)> {
     variables.filter(|(name, _)| name.starts_with(PREFIX) && name.ends_with(SUFFIX))
 }
 
-/// The folder that the library `name` exports, or what to tell a user who expected one.
-pub(crate) fn find(package: &Package, name: &str) -> Result<PathBuf, String> {
+/// Where a library's headers are.
+#[derive(Clone)]
+pub(crate) struct Library {
+    pub folder: PathBuf,
+    /// The lock file that chose its version, if Cargo would not otherwise run a build script again when that changes.
+    pub lock_file: Option<PathBuf>,
+}
+
+impl Library {
+    pub fn at(folder: impl Into<PathBuf>) -> Library {
+        Library { folder: folder.into(), lock_file: None }
+    }
+}
+
+/// The library `name`, or what to tell a user who expected one.
+pub(crate) fn find(package: &Package, name: &str) -> Result<Library, String> {
     let wanted = normalise(name);
     if let Some((_, folder)) = package.export.as_ref().filter(|(own, _)| normalise(own) == wanted) {
-        return Ok(folder.clone());
+        return Ok(Library::at(folder));
     }
     match env::var_os(format!("{PREFIX}{wanted}{SUFFIX}")) {
-        Some(folder) => Ok(folder.into()),
+        Some(folder) => Ok(Library::at(folder)),
         None => discover(package, name),
     }
 }
 
 #[cfg(not(feature = "workspace"))]
-fn discover(_: &Package, name: &str) -> Result<PathBuf, String> {
+fn discover(_: &Package, name: &str) -> Result<Library, String> {
     Err(format!("if `{name}` is a shader library among the dependencies, turn on shaderkiln's `workspace` feature"))
 }
 

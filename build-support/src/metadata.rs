@@ -10,7 +10,7 @@ use std::{env, fs};
 
 use cargo_metadata::{CargoOpt, MetadataCommand};
 
-use crate::library::normalise;
+use crate::library::{Library, normalise};
 use crate::manifest::Package;
 
 /// What Cargo said of one crate's dependencies.
@@ -18,10 +18,10 @@ struct Graph {
     /// The manifests and the lock file that the answer came from, and their contents then.
     inputs: Vec<(PathBuf, Option<Vec<u8>>)>,
     /// Names and folders, the nearest dependency first.
-    libraries: Vec<(String, PathBuf)>,
+    libraries: Vec<(String, Library)>,
 }
 
-pub(crate) fn discover(package: &Package, name: &str) -> Result<PathBuf, String> {
+pub(crate) fn discover(package: &Package, name: &str) -> Result<Library, String> {
     static GRAPHS: Mutex<Vec<(PathBuf, Graph)>> = Mutex::new(Vec::new());
     let mut graphs = GRAPHS.lock().unwrap_or_else(PoisonError::into_inner);
     // An editor keeps the process alive across edits.
@@ -39,7 +39,7 @@ pub(crate) fn discover(package: &Package, name: &str) -> Result<PathBuf, String>
     }
     let found = graphs[index].1.libraries.iter().find(|(known, _)| *known == normalise(name));
     found
-        .map(|(_, folder)| folder.clone())
+        .map(|(_, library)| library.clone())
         .ok_or_else(|| format!("no dependency called `{name}` has `export` under `[package.metadata.shaderkiln]`"))
 }
 
@@ -58,7 +58,8 @@ impl Graph {
         let nodes: HashMap<_, _> = resolve.iter().flat_map(|all| &all.nodes).map(|node| (&node.id, node)).collect();
         let mut pending: VecDeque<_> = resolve.and_then(|resolve| resolve.root.as_ref()).into_iter().collect();
         let (mut seen, mut libraries) = (HashSet::new(), Vec::new());
-        let mut inputs = vec![manifest, metadata.workspace_root.join("Cargo.lock").into()];
+        let lock_file = PathBuf::from(metadata.workspace_root.join("Cargo.lock"));
+        let mut inputs = vec![manifest, lock_file.clone()];
         while let Some(id) = pending.pop_front() {
             for dependency in nodes.get(id).iter().flat_map(|node| &node.deps) {
                 let Some(package) = packages.get(&dependency.pkg).filter(|_| seen.insert(&dependency.pkg)) else {
@@ -70,7 +71,8 @@ impl Graph {
                 }
                 if let Some(export) = package.metadata["shaderkiln"]["export"].as_str() {
                     let folder = package.manifest_path.as_std_path().with_file_name(export);
-                    libraries.extend([&dependency.name, &*package.name].map(|name| (normalise(name), folder.clone())));
+                    let library = Library { folder, lock_file: Some(lock_file.clone()) };
+                    libraries.extend([&dependency.name, &*package.name].map(|name| (normalise(name), library.clone())));
                 }
             }
         }

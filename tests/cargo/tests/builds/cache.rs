@@ -59,7 +59,8 @@ fn two_builds_at_once_share_a_cache() {
         project.copy(&project.root.join("src"), &format!("{name}/src"));
         let meet = format!(
             "std::fs::write(\"../{name}.ready\", \"\").unwrap();\n\
-             while [\"../left.ready\", \"../right.ready\"].iter().any(|it| std::fs::metadata(it).is_err()) {{\n\
+             for _ in 0..60_000 {{\n\
+                 if [\"../left.ready\", \"../right.ready\"].iter().all(|it| std::fs::metadata(it).is_ok()) {{ break; }}\n\
                  std::thread::sleep(std::time::Duration::from_millis(1));\n\
              }}\n Builder::new()"
         );

@@ -51,6 +51,11 @@ fn the_workspace_feature_finds_a_library_by_path_and_by_git() {
     // Offline, Cargo will not fetch even from a folder.
     succeed(project.cargo("fetch").env_remove("CARGO_NET_OFFLINE"));
     assert_eq!(project.run(), "9 9");
+    // A new revision changes only the lock file.
+    project.write("lib/glsl/detail/seven.glsl", "#define WIDTH 10\n");
+    project.commit("lib");
+    succeed(project.cargo("update wide-lib").env_remove("CARGO_NET_OFFLINE"));
+    assert_eq!(project.run(), "10 10");
     project.edit("a.comp", "wide_lib", "narrow_lib");
     assert_has(&project.errors(), &["no dependency called `narrow_lib`"]);
 }
