@@ -183,10 +183,18 @@ impl Options {
         Options { patch: Some(Patch { vertices, outer, inner }), ..self }
     }
 
+    /// Takes the sweep out of the pipeline and runs it afterwards, to see what it frees.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn measure_sweep(mut self) -> Options {
+        self.passes.skip.push("sweep".to_owned());
+        Options { measure_sweep: true, ..self }
+    }
+
     setters! {
         /// Whether the optimiser may change floating-point results that are neither `precise` nor `invariant`.
         fast_math in passes: bool,
-        /// The passes after which the IR is printed. For studying the optimiser, as are the next three.
+        /// The passes after which the IR is printed. For studying the optimiser, as are the next two.
         #[doc(hidden)]
         print_after in passes: Vec<String>,
         /// The passes to leave out.
@@ -195,9 +203,6 @@ impl Options {
         /// The passes of the optimisation loop, in order.
         #[doc(hidden)]
         order in passes: Vec<String>,
-        /// Whether the IR is swept after the last pass, to see what that frees.
-        #[doc(hidden)]
-        measure_sweep: bool,
         /// Whether resources that the shader does not use stay in the SPIR-V.
         preserve_bindings in passes: bool,
         /// Whether the IR is verified after the front end and after each pass. For testing the compiler.

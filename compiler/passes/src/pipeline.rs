@@ -71,6 +71,7 @@ pub fn spirv(context: &mut Context) -> Result<(), Diagnostic> {
     if context.options.level == Level::Size {
         context.run(&[RemoveDeadMembers])?;
     }
+    context.run(&[Sweep])?;
     Ok(())
 }
 

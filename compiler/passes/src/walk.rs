@@ -65,6 +65,8 @@ pub struct Walk<'a> {
     pub stale: bool,
     /// Another walk would find more to do.
     pub again: bool,
+    /// Some instruction was rewritten.
+    rewrote: bool,
     /// A variable may have become fit for splitting or promotion.
     pub exposed: bool,
 }
@@ -80,10 +82,11 @@ pub fn run(context: &mut Context, passes: &[Pass]) -> bool {
             walk.again = true;
         }
     }
-    let Walk { narrow, exposed, again, .. } = walk;
+    let Walk { narrow, exposed, again, rewrote, .. } = walk;
     context.narrow = narrow;
     context.exposed |= exposed | std::mem::take(&mut context.unrolled);
-    again
+    // In an order that the switches chose, a rewrite may be work for a pass in another walk.
+    again || (rewrote && !context.order.is_empty())
 }
 
 impl<'a> Walk<'a> {
@@ -110,6 +113,7 @@ impl<'a> Walk<'a> {
             nested_rewrites: 0,
             stale: false,
             again: false,
+            rewrote: false,
             exposed: false,
         }
     }
@@ -203,6 +207,7 @@ impl<'a> Walk<'a> {
                 Rewrite::Keep => at += 1,
                 Rewrite::To(new) => {
                     self.module.replace(value, new);
+                    self.rewrote = true;
                     return new;
                 }
                 Rewrite::Drop | Rewrite::Moved => return value,

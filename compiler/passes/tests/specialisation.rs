@@ -52,7 +52,7 @@ fn each_specialisation_owns_its_info() {
 #[test]
 fn a_sweep_frees_memory_and_changes_no_code() {
     let mut module = shader();
-    run(&mut module, &Options::default()).unwrap();
+    run(&mut module, &Options { skip: vec!["sweep".to_owned()], ..Options::default() }).unwrap();
     let (text, values, bytes) = (print(&module), module.value_count(), module.bytes_held());
     module.sweep();
     verify(&module).unwrap();

@@ -41,7 +41,7 @@ pub fn stats(mut arguments: Vec<OsString>) -> Result<bool, String> {
     if inputs.iter().any(|input| input.path == destination && destination != Path::new(STANDARD_STREAM)) {
         return Err(format!("the output {} would overwrite a source file", destination.display()));
     }
-    let compiler = Compiler::new(invocation.options.measure_sweep(memory));
+    let compiler = Compiler::new(if memory { invocation.options.measure_sweep() } else { invocation.options });
     let (mut statistics, mut all_succeeded) = (Statistics::default(), true);
     parallel::for_each_in_order(
         &inputs,
