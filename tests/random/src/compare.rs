@@ -11,6 +11,9 @@ use shaderkiln_test_support::{Verdict, interpret, validate};
 use crate::program::{INPUT_WORDS, INVOCATIONS, STATE_BYTES};
 use crate::types::Random;
 
+/// Far more than a generated program takes, and few enough that an endless loop is soon found.
+const MOST_STEPS: u64 = 1_000_000;
+
 /// Which judges to use besides the interpreter.
 #[derive(Clone, Copy)]
 pub struct Judges {
@@ -84,7 +87,7 @@ fn lowered_for_scalars(source: &Source, seed: u64) -> Result<Vec<u32>, Verdict> 
     let options = shaderkiln_passes::Options { verify: true, ..Default::default() };
     run_scalar(&mut module, &options, &target)
         .map_err(|error| format!("{} {}", error.message, error.notes.concat()))?;
-    interpret(&module, &mut job).map(|()| results(&job))
+    interpret(&module, &mut job, MOST_STEPS).map(|()| results(&job))
 }
 
 /// Checks that every way of running `text`, on the inputs of `seed`, agrees with `-O0` on the interpreter.

@@ -26,6 +26,8 @@ const MOST_FAILURES: u64 = 10;
 fn failure(seed: u64, judges: Judges) -> Option<String> {
     let text = program::generate(seed);
     let first = compare(&text, seed, judges).err()?;
+    eprintln!("seed {seed} fails {}; reducing it", first.run);
+    let judges = if first.run.contains("lavapipe") { judges } else { Judges { lavapipe: false, glslc: false } };
     // Places and values change as the program shrinks; the words of the complaint do not.
     let gist = |failure: &Failure| {
         (

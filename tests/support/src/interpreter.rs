@@ -7,7 +7,7 @@ use crate::Verdict;
 use crate::gpu::Job;
 
 /// Runs the compute shader `module` on the buffers of `job`, and leaves the results in them.
-pub fn interpret(module: &Module, job: &mut Job) -> Result<(), Verdict> {
+pub fn interpret(module: &Module, job: &mut Job, step_limit: u64) -> Result<(), Verdict> {
     let buffers = job.resources.iter().map(|resource| Buffer {
         set: 0,
         binding: resource.binding,
@@ -20,6 +20,7 @@ pub fn interpret(module: &Module, job: &mut Job) -> Result<(), Verdict> {
         push_constants: job.push_constants.clone(),
         spec_constants: job.spec_constants.iter().map(|(id, bytes)| (*id, bits(bytes))).collect(),
         workgroups: job.count,
+        step_limit,
         ..Dispatch::default()
     };
     interpret::run(module, &mut dispatch).map_err(|fault| format!("{fault}, at {:?}", fault.loc))?;

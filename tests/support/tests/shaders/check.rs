@@ -53,7 +53,7 @@ fn check_on_interpreter(case: &Case, compiler: &Compiler, source: &Source) -> Re
     if module.info.stage != shaderkiln_ir::Stage::Compute {
         return Ok(());
     }
-    interpret(&module, &mut job)?;
+    interpret(&module, &mut job, 50_000_000)?;
     check_values(case, &job)
 }
 
