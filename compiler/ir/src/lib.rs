@@ -35,6 +35,7 @@
 mod handle;
 
 pub mod alu;
+pub mod artifact;
 mod clone;
 mod constants;
 pub mod control;

@@ -1,0 +1,100 @@
+//! What a back end other than the SPIR-V writer gives, and how its kernels take their arguments.
+
+use crate::info::{DescriptorKind, Interface};
+
+/// A shader's code for one target.
+#[derive(Clone, PartialEq, Debug, Default)]
+pub struct Artifact {
+    /// A code object, machine code or text.
+    pub bytes: Vec<u8>,
+    /// Figures by name, as in a statistics file: less is better, unless the name starts with `+`.
+    pub statistics: Vec<(String, u32)>,
+    /// How a kernel takes its arguments. `None` for code that is not a kernel.
+    pub arguments: Option<Arguments>,
+    /// The invocations in a subgroup, where the code fixes that.
+    pub subgroup_size: Option<u32>,
+}
+
+/// The one argument of a native kernel: a block of little-endian bytes, passed by value and aligned to 16.
+///
+/// | Offset | Contents |
+/// | --- | --- |
+/// | 0 | The number of workgroups, as three `u32`, and 4 bytes of padding |
+/// | 16 | For each buffer, its address and its size in bytes, as two `u64` |
+/// | after those | The push constants, from their offset 0 |
+///
+/// It follows from what the source declares, so it is the same for every target and at every optimisation level.
+#[derive(Clone, PartialEq, Debug, Default)]
+pub struct Arguments {
+    /// Every uniform and storage buffer, ordered by set, binding and element. Blocks that share a binding share these.
+    pub buffers: Vec<BufferArgument>,
+    /// Where the push constants start.
+    pub push_constants: u32,
+    /// The size of the whole block: a multiple of 16.
+    pub size: u32,
+}
+
+/// The place of one buffer in [`Arguments`].
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct BufferArgument {
+    /// Its descriptor set.
+    pub set: u32,
+    /// Its binding.
+    pub binding: u32,
+    /// Its index in an array of blocks.
+    pub element: u32,
+    /// Where its address lies. Its size follows.
+    pub offset: u32,
+}
+
+impl Arguments {
+    /// Where the number of workgroups lies.
+    pub const WORKGROUP_COUNT: u32 = 0;
+    /// The bytes that each buffer takes.
+    pub const BUFFER_SIZE: u32 = 16;
+    /// What both CUDA and HIP accept.
+    pub const MOST_BYTES: u32 = 4096;
+    const FIRST_BUFFER: u32 = 16;
+
+    /// The arguments of a shader that declares `interface`, or why it can have none.
+    pub fn of(interface: &Interface) -> Result<Arguments, String> {
+        let too_many = || format!("its buffers and push constants need over {} bytes of arguments", Self::MOST_BYTES);
+        let mut places = std::collections::BTreeSet::new();
+        for descriptor in &interface.descriptors {
+            if matches!(descriptor.kind, DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer) {
+                let unsized_array = || format!("the array of blocks `{}` has no size", descriptor.name);
+                let count = descriptor.count.ok_or_else(unsized_array)?;
+                if places.len().max(count as usize) > (Self::MOST_BYTES / Self::BUFFER_SIZE) as usize {
+                    return Err(too_many());
+                }
+                places.extend((0..count).map(|element| (descriptor.set, descriptor.binding, element)));
+            }
+        }
+        let offsets = (Self::FIRST_BUFFER..).step_by(Self::BUFFER_SIZE as usize);
+        let place = |((set, binding, element), offset)| BufferArgument { set, binding, element, offset };
+        let buffers: Vec<_> = places.into_iter().zip(offsets).map(place).collect();
+        let push_constants = Self::FIRST_BUFFER + buffers.len() as u32 * Self::BUFFER_SIZE;
+        let pushed = interface.push_constants.map_or(0, |range| u64::from(range.offset) + u64::from(range.size));
+        let size = (u64::from(push_constants) + pushed).next_multiple_of(16);
+        if size > Self::MOST_BYTES.into() {
+            return Err(too_many());
+        }
+        Ok(Arguments { buffers, push_constants, size: size as u32 })
+    }
+
+    /// Where the first element of a binding lies. The others follow it.
+    pub fn offset_of(&self, set: u32, binding: u32) -> Option<u32> {
+        self.buffers.iter().find(|buffer| (buffer.set, buffer.binding) == (set, binding)).map(|buffer| buffer.offset)
+    }
+
+    /// The block for one dispatch. `buffer` gives each buffer's address and size.
+    pub fn fill(&self, count: [u32; 3], push: &[u8], buffer: impl Fn(&BufferArgument) -> (u64, u64)) -> Vec<u8> {
+        let mut bytes: Vec<u8> = count.iter().chain(&[0]).flat_map(|word| word.to_le_bytes()).collect();
+        for (address, size) in self.buffers.iter().map(buffer) {
+            bytes.extend([address, size].map(u64::to_le_bytes).as_flattened());
+        }
+        bytes.extend(push);
+        bytes.resize(self.size as usize, 0);
+        bytes
+    }
+}
