@@ -76,15 +76,15 @@ impl Effects {
     /// Those of a function of its operands that must not run where the source would not run it.
     pub const GUARDED: Effects = Effects { speculatable: false, ..Effects::PURE };
 
-    const FRESH: Effects = Effects { repeatable: false, ..Effects::GUARDED };
+    pub(crate) const FRESH: Effects = Effects { repeatable: false, ..Effects::GUARDED };
     const DERIVATIVE: Effects = Effects { convergent: true, ..Effects::GUARDED };
-    const COLLECTIVE: Effects = Effects { convergent: true, ..Effects::FRESH };
+    pub(crate) const COLLECTIVE: Effects = Effects { convergent: true, ..Effects::FRESH };
 
-    const fn ordered(reads: Memory, writes: Memory) -> Effects {
+    pub(crate) const fn ordered(reads: Memory, writes: Memory) -> Effects {
         Effects { reads, writes: writes.with(Memory::ORDER), ..Effects::COLLECTIVE }
     }
 
-    const fn reading(self, reads: Memory) -> Effects {
+    pub(crate) const fn reading(self, reads: Memory) -> Effects {
         Effects { reads, ..self }
     }
 }
@@ -127,7 +127,10 @@ impl Module {
             Op::Store(_) => Effects { writes: self.memory(self.ty(self.operand(value, 0))), ..Effects::FRESH },
             Op::Call(_) => Effects::ordered(Memory::ALL, Memory::ALL),
             Op::Generic(opcode) => self.through_pointers(value, generic(opcode)),
-            Op::Extended { set, number } => self.through_pointers(value, extended(&self[set], number)),
+            Op::Extended { set, number } => match Intrinsic::of(self, value) {
+                Some(intrinsic) => self.intrinsic_effects(value, intrinsic),
+                None => self.through_pointers(value, extended(&self[set], number)),
+            },
             Op::Stop(_) => self.through_pointers(value, Effects::UNKNOWN),
             Op::If { .. } | Op::Switch(_) | Op::Loop(_) | Op::Jump(_) | Op::Return | Op::Unreachable => Effects::FRESH,
             _ => Effects::PURE,
@@ -217,11 +220,6 @@ fn extended(set: &str, number: u32) -> Effects {
         "GLSL.std.450" | "SPV_AMD_shader_explicit_vertex_parameter" => Effects::DERIVATIVE,
         "SPV_AMD_shader_trinary_minmax" => Effects::PURE,
         "SPV_AMD_shader_ballot" => Effects::COLLECTIVE,
-        Intrinsic::SET => match Intrinsic::from_number(number) {
-            Some(Intrinsic::LoadInput) => Effects::GUARDED,
-            Some(Intrinsic::LoadOutput) => Effects::GUARDED.reading(Memory::OUTPUT),
-            _ => Effects { writes: Memory::OUTPUT, ..Effects::FRESH },
-        },
         _ => Effects::UNKNOWN,
     }
 }

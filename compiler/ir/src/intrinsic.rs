@@ -1,18 +1,79 @@
 //! Operations that exist only on the way to a native back end. Each is an [`Op::Extended`] of the set [`Intrinsic::SET`].
+//!
+//! [`native`](crate::native) says which of them a back end meets. An operand written `#name` is a literal.
 
 use crate::{Module, Op, Value};
 
-/// An access to a scalar or vector of a stage's interface, by its place and not through a variable.
-///
-/// The operands are \[base, component, offset, vertex\], and then for a store the value. `base` is a literal: the
-/// variable's first slot. `offset` is an unsigned 32-bit number of slots past it, `component` a literal number of
-/// components into that slot, and `vertex` an index, which is zero where the variable has no such dimension.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-#[allow(missing_docs, reason = "described together above")]
-pub enum Intrinsic {
+macro_rules! intrinsics {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        /// An operation that SPIR-V lacks. Each variant's documentation lists its operands in brackets.
+        #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+        pub enum Intrinsic { $($(#[$doc])* $name,)* }
+
+        impl Intrinsic {
+            /// Every one, in the order of their numbers.
+            pub const ALL: &[Intrinsic] = &[$(Intrinsic::$name,)*];
+        }
+    };
+}
+
+intrinsics! {
+    /// \[#base, #component, offset, vertex\] A scalar or vector of a stage's inputs. `base` is the variable's first
+    /// slot, `offset` an unsigned 32-bit number of slots past it, `component` a number of components into that slot,
+    /// and `vertex` an index, which is zero where the variable has no such dimension.
     LoadInput,
+    /// \[#base, #component, offset, vertex\] The same of its outputs.
     LoadOutput,
+    /// \[#base, #component, offset, vertex, value\]
     StoreOutput,
+    /// \[#built-in, #index\] One component of a built-in input, or one element of it.
+    LoadBuiltIn,
+    /// \[#built-in, #index\] The same of a built-in output.
+    LoadBuiltInOutput,
+    /// \[#built-in, #index, value\]
+    StoreBuiltIn,
+
+    /// \[[an address](crate::native::Address)\] One to four words, or a byte or two extended with zeros.
+    Load,
+    /// \[an address, value\] One to four words, or the low byte or two of one.
+    Store,
+    /// \[an address, #[operation](crate::native::Atomic), value, and for a compare-and-exchange the value expected\]
+    /// Gives what was there. It is relaxed, and seen by the whole device.
+    Atomic,
+    /// \[#set, #binding, element\] A buffer's descriptor, as four words. It may be `NON_UNIFORM`.
+    BufferDescriptor,
+    /// \[descriptor\] The bytes in a buffer.
+    BufferSize,
+
+    /// \[a, b\] The high half of the unsigned product.
+    UMulHigh,
+    /// \[a, b\] The high half of the signed product.
+    SMulHigh,
+    /// \[a, b, sum\] The sum plus the dot product of the unsigned bytes of two words. It wraps.
+    UDot4,
+    /// \[a, b, sum\] The same of signed bytes.
+    SDot4,
+    /// \[a, b, sum\] The same where only the bytes of `a` are signed.
+    SUDot4,
+    /// \[`f16`\] Its bits, as a word whose high half is zero.
+    HalfToBits,
+    /// \[word\] The `f16` in its low half.
+    HalfFromBits,
+    /// \[x\] The sine of 2πx, for any x.
+    SinTurns,
+    /// \[x\] The cosine of 2πx.
+    CosTurns,
+
+    /// \[condition\] A bit for each active lane in which it holds: a `u64` in a subgroup of 64, or else a `u32`.
+    Ballot,
+    /// \[word\] Its value in the lowest active lane.
+    ReadFirst,
+    /// \[word, lane\] Its value in an active lane, which is the same for all active lanes.
+    ReadLane,
+    /// \[word, lane\] Its value in any lane. Undefined, but harmless, if that is inactive or does not exist.
+    Shuffle,
+    /// \[word, #mask\] The same, in the lane whose number differs by the mask, which is less than the subgroup's size.
+    ShuffleXor,
 }
 
 impl Intrinsic {
@@ -21,7 +82,7 @@ impl Intrinsic {
 
     /// The one with this number in the set.
     pub fn from_number(number: u32) -> Option<Intrinsic> {
-        [Intrinsic::LoadInput, Intrinsic::LoadOutput, Intrinsic::StoreOutput].get(number as usize).copied()
+        Intrinsic::ALL.get(number as usize).copied()
     }
 
     /// The operation that spells it in `module`.

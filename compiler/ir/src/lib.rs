@@ -48,6 +48,7 @@ mod inst;
 pub mod interpret;
 mod intrinsic;
 mod module;
+pub mod native;
 mod numeric;
 pub mod source;
 pub mod spv;

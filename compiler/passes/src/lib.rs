@@ -50,7 +50,7 @@ use shaderkiln_ir::source::Diagnostic;
 use context::Context;
 pub use gather_info::gather_info;
 pub use link::{Patch, link};
-pub use target::{Flrp, ScalarTarget, SlotSize};
+pub use target::{DotProducts, Flrp, ScalarTarget, SlotSize};
 
 /// How hard to optimise, and for what.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]

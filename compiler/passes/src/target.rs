@@ -19,6 +19,36 @@ pub struct ScalarTarget {
     pub flrp: Flrp,
     /// Whether label parameters become registers.
     pub registers: bool,
+    /// The invocations in a subgroup: 32 or 64. With zero, a shader that needs to know is refused.
+    pub subgroup_size: u32,
+    /// Whether it has every operation on 64-bit integers, and not just sums and shifts.
+    pub wide_integers: bool,
+    /// Whether it divides integers. Division by a constant becomes multiplication either way.
+    pub divides_integers: bool,
+    /// Whether it divides floats, and takes exact roots of doubles. If not, it estimates reciprocals.
+    pub divides_floats: bool,
+    /// Whether its sine and cosine take whole turns, and not radians.
+    pub angles_in_turns: bool,
+    /// Which dot products of four bytes it has.
+    pub dot_products: DotProducts,
+    /// Whether it adds floats atomically. If not, a loop compares and exchanges.
+    pub adds_floats_atomically: bool,
+    /// Whether a product and a sum become one `Fma`, unless they are precise or invariant.
+    pub fuses: bool,
+    /// The most components in an array that stays in registers, though it is indexed at run time.
+    pub indexed_registers: u32,
+}
+
+/// The dot products of four bytes that a target has.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub enum DotProducts {
+    /// None.
+    #[default]
+    None,
+    /// Those whose operands are both signed, or both not.
+    SameSign,
+    /// Those of mixed signs too.
+    All,
 }
 
 /// The rule that gives each type a size in slots.

@@ -38,6 +38,8 @@ pub struct ShaderInfo {
     pub interface: Interface,
     /// What the code does, as of the last `gather_info`.
     pub usage: Usage,
+    /// The memory that its variables take, once the scalar pipeline has placed them.
+    pub storage: crate::native::Storage,
 }
 
 impl ShaderInfo {
@@ -53,6 +55,7 @@ impl ShaderInfo {
             extensions: Vec::new(),
             interface: Interface::default(),
             usage: Usage::default(),
+            storage: Default::default(),
         }
     }
 }
