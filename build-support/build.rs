@@ -6,13 +6,15 @@ use std::hash::{DefaultHasher, Hasher};
 use std::path::Path;
 
 /// Where the compiler's crates lie beside this one: in the repository, and once vendored.
-const SOURCES: [&str; 7] = [
+const SOURCES: [&str; 9] = [
     "src",
     "../compiler",
+    "../shaderkiln-amdgpu/src",
     "../shaderkiln-compiler/src",
     "../shaderkiln-glsl/src",
     "../shaderkiln-ir/src",
     "../shaderkiln-passes/src",
+    "../shaderkiln-ptx/src",
     "../shaderkiln-spirv/src",
 ];
 

@@ -24,6 +24,22 @@ impl<const BYTES: usize> Words<BYTES> {
     }
 }
 
+/// Any other code, aligned as a loader of ELF files wants it.
+#[repr(C, align(16))]
+pub struct Aligned<const BYTES: usize>([u8; BYTES]);
+
+impl<const BYTES: usize> Aligned<BYTES> {
+    /// Takes the code.
+    pub const fn new(bytes: &[u8; BYTES]) -> Self {
+        Aligned(*bytes)
+    }
+
+    /// The code.
+    pub const fn get(&self) -> &[u8] {
+        &self.0
+    }
+}
+
 /// Asserts that each pair, of an offset or size in Rust and the one that the shader gives, is equal.
 pub const fn assert_layout(mut pairs: &[(usize, usize)]) {
     while let [(actual, wanted), rest @ ..] = pairs {

@@ -220,3 +220,31 @@ record! {
         default_bits: u64,
     }
 }
+
+record! {
+    /// The one argument of a CUDA or HIP kernel: a block of little-endian bytes, passed by value.
+    ///
+    /// It starts with the number of workgroups, as three `u32`. It is the same for every target.
+    Arguments {
+        /// Every uniform and storage buffer that the shader declares, ordered by set, binding and element.
+        buffers: &'static [BufferArgument],
+        /// Where the push-constant block starts.
+        push_constants: u32,
+        /// The size of the whole.
+        size: u32,
+    }
+}
+
+record! {
+    /// The place of one buffer in [`Arguments`].
+    BufferArgument {
+        /// Its descriptor set.
+        set: u32,
+        /// Its binding.
+        binding: u32,
+        /// Its index in an array of blocks.
+        element: u32,
+        /// Where its device address lies, as a `u64`. Its size in bytes follows, as another.
+        offset: u32,
+    }
+}

@@ -27,6 +27,8 @@
 //!
 //! | Feature | Adds |
 //! | --- | --- |
+//! | `gfx900`, `gfx1030`, `gfx1100`; `amd` for all three | Each shader's machine code for that AMD chip, with its statistics. |
+//! | `sm_75`, `sm_86`, `sm_90`, `sm_120`; `nvidia` for all four | Each compute shader's PTX. |
 //! | `ash` | The `ash` module, which turns shader info into that crate's structures. Needs `alloc`. |
 //! | `bytemuck` | `Pod` and `Zeroable` for every generated type. |
 //! | `mint` | What the option `vectors = "mint"` needs. |
@@ -45,6 +47,7 @@ mod record;
 
 #[cfg(feature = "ash")]
 pub mod ash;
+mod binary;
 mod block;
 mod field;
 mod generated;
@@ -58,11 +61,12 @@ mod shader;
 #[cfg(feature = "hot-reload")]
 mod watch;
 
+pub use binary::{Binary, Statistics, Target};
 pub use block::{Binding, PushConstants, RuntimeArray, SpecEntry, Specialization, VertexAttribute, VertexLayout};
 pub use field::{Bool, Padding, Strided};
 pub use info::{ShaderInfo, Stage};
 pub use plain::{Plain, zeroed};
-pub use shader::{Binary, Shader, Target};
+pub use shader::Shader;
 #[cfg(feature = "hot-reload")]
 pub use watch::{ReloadError, Watcher};
 
@@ -75,7 +79,7 @@ pub mod __private {
     pub use ::mint;
     pub use shaderkiln_macro::include_shader;
 
-    pub use crate::generated::{Words, assert_layout};
+    pub use crate::generated::{Aligned, Words, assert_layout};
 }
 
 /// Compiles a shader while the crate is built.
@@ -92,7 +96,7 @@ pub mod __private {
 /// Paths start at the calling crate's `Cargo.toml`. Editing a shader, anything that it includes, or the manifest
 /// rebuilds the crate. A bad shader is a compile error that gives its file, line and column.
 ///
-/// Options follow the source, after commas. All but the last four take their defaults from
+/// Options follow the source, after commas. All but the last five take their defaults from
 /// `[package.metadata.shaderkiln]` and `[workspace.metadata.shaderkiln]`.
 ///
 /// | Option | Default | Meaning |
@@ -107,6 +111,9 @@ pub mod __private {
 /// | `auto_locations = true` | `false` | Gives a location to each input and output that has none. |
 /// | `derives = ["serde::Serialize"]` | none | More derives for the generated structs. |
 /// | `vectors = "mint"` | `"arrays"` | The Rust types of vectors and matrices. |
+/// | `targets = ["gfx1100", "nvidia"]` | none | Makes it an error if one of these cannot run the shader. |
+/// | `budget = { amd = { max_vgprs = 64, min_waves = 8, no_spills = true } }` | none | Makes heavier code an error. |
+/// | `specialize = { TILE = 16 }` | none | New defaults for specialisation constants, which native code is fixed to. |
 /// | `stage = "frag"` | by the file's extension | Or `#pragma shader_stage` in the source. |
 /// | `patch = { vertices = 3, outer = [4, 4, 4], inner = [4] }` | none | Generates a tessellation control shader. |
 /// | `variants = { SHADOWS = [false, true], TAPS = [4, 8] }` | none | Compiles every combination of these macros. |

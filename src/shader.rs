@@ -1,9 +1,9 @@
-//! A compiled shader and its binaries.
+//! A compiled shader.
 
 use core::ffi::CStr;
 use core::fmt;
 
-use crate::ShaderInfo;
+use crate::{Binary, ShaderInfo, Target};
 
 /// A compiled shader, as [`include_shader!`](crate::include_shader) and the `Builder` embed it.
 #[derive(Clone, Copy)]
@@ -11,6 +11,10 @@ pub struct Shader {
     name: &'static str,
     spirv: &'static [u32],
     info: &'static ShaderInfo,
+    /// Besides the SPIR-V.
+    binaries: &'static [Binary],
+    /// The targets whose features are on and that cannot run it, with the reasons.
+    missing: &'static [(Target, &'static str)],
     /// How to compile it again; empty without hot reload.
     #[cfg_attr(not(feature = "hot-reload"), allow(dead_code))]
     pub(crate) recipe: &'static [u8],
@@ -24,7 +28,12 @@ impl Shader {
         info: &'static ShaderInfo,
         recipe: &'static [u8],
     ) -> Shader {
-        Shader { name, spirv, info, recipe }
+        Shader { name, spirv, info, binaries: &[], missing: &[], recipe }
+    }
+
+    #[doc(hidden)]
+    pub const fn __with(self, binaries: &'static [Binary], missing: &'static [(Target, &'static str)]) -> Shader {
+        Shader { binaries, missing, ..self }
     }
 
     /// The path of its source as it was declared, for labels and messages.
@@ -47,12 +56,30 @@ impl Shader {
         self.info
     }
 
-    /// Its code for `target`, if that was embedded. [`Target::Spirv`] always is, and in this version nothing else.
+    /// Its code for `target`. There is always SPIR-V, and another if that target's feature is on and it can run this.
     pub const fn binary(&self, target: Target) -> Option<Binary> {
-        match target {
-            Target::Spirv => Some(Binary { target, bytes: crate::plain::bytes_of(self.spirv) }),
-            _ => None,
+        if let Target::Spirv = target {
+            return Some(Binary::__new(target, crate::plain::bytes_of(self.spirv), &[], None, None));
         }
+        let mut rest = self.binaries;
+        while let [binary, others @ ..] = rest {
+            if binary.target() as u8 == target as u8 {
+                return Some(*binary);
+            }
+            rest = others;
+        }
+        None
+    }
+
+    /// All its embedded code, the SPIR-V first.
+    pub fn binaries(&self) -> impl Iterator<Item = Binary> + use<> {
+        self.binary(Target::Spirv).into_iter().chain(self.binaries.iter().copied())
+    }
+
+    /// Why [`binary`](Shader::binary) gives `None`: the line that `target` cannot run, or that its feature is off.
+    pub fn why_missing(&self, target: Target) -> Option<&'static str> {
+        let refusal = self.missing.iter().find(|(known, _)| *known == target).map(|(_, reason)| *reason);
+        self.binary(target).is_none().then(|| refusal.unwrap_or("the target's feature of `shaderkiln` is off"))
     }
 }
 
@@ -60,55 +87,4 @@ impl fmt::Debug for Shader {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_struct("Shader").field("name", &self.name).field("info", self.info).finish_non_exhaustive()
     }
-}
-
-/// A shader's code for one [`Target`].
-#[derive(Clone, Copy)]
-pub struct Binary {
-    target: Target,
-    bytes: &'static [u8],
-}
-
-impl Binary {
-    /// What runs it.
-    pub const fn target(&self) -> Target {
-        self.target
-    }
-
-    /// The code. SPIR-V is 4-byte aligned and in the machine's byte order.
-    pub const fn bytes(&self) -> &'static [u8] {
-        self.bytes
-    }
-}
-
-impl fmt::Debug for Binary {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Binary").field("target", &self.target).field("size", &self.bytes.len()).finish()
-    }
-}
-
-/// A kind of code. This version compiles to SPIR-V only.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-#[non_exhaustive]
-pub enum Target {
-    /// SPIR-V, for any Vulkan driver.
-    Spirv,
-    /// AMD's Vega 10.
-    Gfx900,
-    /// AMD's RDNA 2.
-    Gfx1030,
-    /// AMD's RDNA 3.
-    Gfx1100,
-    /// NVIDIA's Turing.
-    Sm75,
-    /// NVIDIA's Ampere.
-    Sm86,
-    /// NVIDIA's Hopper.
-    Sm90,
-    /// NVIDIA's Blackwell.
-    Sm120,
-    /// The processor that runs the program.
-    Cpu,
-    /// The `wgpu` crate.
-    Wgpu,
 }

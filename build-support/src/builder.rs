@@ -13,7 +13,7 @@ use crate::manifest::Package;
 use crate::output::{instruct_cargo, io_error, write};
 use crate::settings::is_identifier;
 use crate::value::{Entry, Kind, Value};
-use crate::{Error, MacroValue};
+use crate::{Budget, Error, MacroValue};
 
 /// Compiles shaders from a build script into one Rust file in `OUT_DIR`, which has a module for each.
 ///
@@ -112,6 +112,20 @@ macro_rules! option_methods {
             self.option("auto_locations", Kind::Bool(on))
         }
 
+        /// Makes it an error if one of these targets, such as `"gfx1100"` or `"nvidia"`, cannot run a shader.
+        pub fn targets<'a>(self, names: impl IntoIterator<Item = &'a str>) -> Self {
+            self.option("targets", list(names.into_iter().map(text)))
+        }
+
+        /// Makes it an error if a shader's code for an AMD target, or with `"amd"` for any, is over `budget`.
+        pub fn budget(self, target: &str, budget: Budget) -> Self {
+            let count = |key, count: Option<u32>| count.map(|it| Entry::new(key, Kind::Number(it.to_string())));
+            let spills = Some(Entry::new("no_spills", Kind::Bool(budget.no_spills)));
+            let limits = [count("max_vgprs", budget.max_vgprs), count("min_waves", budget.min_waves), spills];
+            let limits = Kind::Table(limits.into_iter().flatten().collect());
+            self.option("budget", Kind::Table(vec![Entry::new(target, limits)]))
+        }
+
         /// Adds a derive, such as `"serde::Serialize"`, to every generated struct.
         pub fn derive(self, path: &str) -> Self {
             self.option("derives", list([text(path)]))
@@ -158,6 +172,11 @@ impl Module {
     pub fn exclude<'a>(self, values: impl IntoIterator<Item = (&'a str, MacroValue)>) -> Module {
         let rule = values.into_iter().map(|(name, value)| Entry::new(name, value.0)).collect();
         self.option("exclude", list([Kind::Table(rule)]))
+    }
+
+    /// Replaces the default of a specialisation constant, which native code is compiled with, by a number or a `bool`.
+    pub fn specialize(self, name: &str, value: impl ToString) -> Module {
+        self.option("specialize", Kind::Table(vec![Entry::new(name, text(value.to_string()))]))
     }
 
     /// Generates a tessellation control shader that passes on patches of `vertices` and sets these levels.

@@ -1,13 +1,15 @@
 //! One call to the compiler, and the cache around it.
 
-use shaderkiln_compiler::{Compiler, Optimization, Options, Source, TargetEnv};
+use shaderkiln_compiler::{Compiler, Optimization, Options, Source, Target, TargetEnv};
 use shaderkiln_ir::Stage;
+use shaderkiln_ir::artifact::Artifact;
 use shaderkiln_ir::info::Reflection;
 
 use crate::cache::Cache;
 use crate::files::{Probe, Reader, Snapshot};
 use crate::settings::{CompileSettings, Level};
-use crate::wire::{Bytes, Wire};
+use crate::targets::ENABLED;
+use crate::wire::Wire;
 
 /// Tells this compiler's cache entries from those of any other.
 const COMPILER: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("COMPILER_FINGERPRINT"));
@@ -48,9 +50,11 @@ pub struct CompiledStage {
     /// The name of its source.
     pub name: String,
     /// Its words, little-endian.
-    pub spirv: Bytes,
+    pub spirv: Vec<u8>,
     /// What is known of it.
     pub reflection: Reflection,
+    /// Its code for each target whose feature is on, or the reason why it has none.
+    pub binaries: Vec<(Target, Result<Artifact, String>)>,
 }
 
 pub(crate) struct Failure {
@@ -68,6 +72,7 @@ impl Unit {
         let mut key =
             (COMPILER.to_owned(), main_files.map(|input| snapshot.probe(&input.name)).collect::<Vec<_>>()).to_bytes();
         self.put(&mut key);
+        ENABLED.to_vec().put(&mut key);
         let known = cache.get(&key).and_then(|bytes| Compiled::take(&mut &bytes[..]));
         match known.filter(|known| snapshot.still_holds(&known.probes)) {
             Some(known) => Ok(known),
@@ -97,16 +102,28 @@ impl Unit {
             }
             return Err(Failure { probes, message });
         };
+        let names = self.inputs.iter().map(|input| input.name.as_str()).chain(["generated control shader"]);
+        let named = shaders.iter().zip(names);
+        if let Err(message) = named.clone().try_for_each(|(shader, name)| self.settings.demands.check(shader, name)) {
+            return Err(Failure { probes, message });
+        }
         let stage = |(shader, name): (&shaderkiln_compiler::Shader, &str)| CompiledStage {
             name: name.to_owned(),
-            spirv: Bytes(shader.spirv_bytes()),
+            spirv: shader.spirv_bytes(),
             reflection: shader.reflection().clone(),
+            binaries: ENABLED.iter().map(|&target| (target, binary(shader, target))).collect(),
         };
-        let names = self.inputs.iter().map(|input| input.name.as_str()).chain(["generated control shader"]);
-        let mut stages: Vec<CompiledStage> = shaders.iter().zip(names).map(stage).collect();
+        let mut stages: Vec<CompiledStage> = named.map(stage).collect();
         stages.sort_by_key(|stage| stage.reflection.stage);
         Ok(Compiled { probes, warnings: messages, stages })
     }
+}
+
+fn binary(shader: &shaderkiln_compiler::Shader, target: Target) -> Result<Artifact, String> {
+    let line =
+        |it: &shaderkiln_compiler::Diagnostic| format!("{}:{}:{}: {}", it.file(), it.line(), it.column(), it.message());
+    let reason = || shader.why_missing(target).map(line).unwrap_or_default();
+    shader.binary(target).map(|binary| binary.artifact().clone()).ok_or_else(reason)
 }
 
 impl Input {
@@ -133,6 +150,8 @@ impl CompileSettings {
             .auto_bind_uniforms(self.auto_bind)
             .auto_map_locations(self.auto_locations);
         let options = self.defines.iter().fold(options, |options, (name, text)| options.define(name, text));
+        let options = self.specialize.iter().fold(options, |options, (name, text)| options.specialize(name, text));
+        let options = ENABLED.iter().copied().fold(options, Options::target);
         self.include_dirs.iter().fold(options, Options::include_dir)
     }
 }

@@ -49,8 +49,19 @@ pub(crate) struct Plan {
 impl Declaration {
     pub(crate) fn plan(self, defaults: &Settings) -> Result<Plan, Error> {
         let mut settings = defaults.clone();
-        settings.apply(&self.options, "", &["exclude", "patch", "stage", "variants"])?;
+        settings.apply(&self.options, "", &["exclude", "patch", "specialize", "stage", "variants"])?;
         let option = |key| self.options.iter().filter(move |entry| entry.key == key);
+
+        for table in option("specialize") {
+            for Entry { key, value, .. } in table.value.table()? {
+                let literal = match &value.kind {
+                    Kind::Bool(value) => value.to_string(),
+                    Kind::Number(text) | Kind::Text(text) => text.clone(),
+                    _ => return Err(value.expected("a number, `true` or `false`")),
+                };
+                settings.compile.specialize.push((key.clone(), literal));
+            }
+        }
 
         let is_pipeline = matches!(self.sources.kind, Kind::List(_));
         let sources = self.sources.list().unwrap_or(std::slice::from_ref(&self.sources));

@@ -13,6 +13,7 @@
 //! | Feature | Adds |
 //! | --- | --- |
 //! | `workspace` | Finding shader libraries among the dependencies by asking `cargo metadata`. |
+//! | `gfx900`, `sm_90`, `cpu` and so on | That target's binaries, as on `shaderkiln`, whose features turn these on. |
 //! | `hot-reload` | What `shaderkiln`'s feature of that name needs, which turns this one on. |
 
 // The macro and the Builder each turn their arguments into `Declaration`s. From there on there is one path:
@@ -35,19 +36,20 @@ mod output;
 #[cfg(feature = "hot-reload")]
 mod reload;
 mod settings;
+mod targets;
 mod value;
 mod variants;
 mod wire;
 
 pub use builder::{Builder, Module};
 pub use error::Error;
+pub use targets::Budget;
 pub use value::MacroValue;
 
 /// What the macro and hot reload need. It is no part of the public interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use shaderkiln_ir::Stage;
-    pub use shaderkiln_ir::info;
+    pub use shaderkiln_ir::{Stage, artifact, info};
 
     pub use crate::compile::CompiledStage;
     pub use crate::declaration::{Declaration, ModuleHeader};

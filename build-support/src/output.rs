@@ -15,9 +15,9 @@ pub(crate) fn write(build: &Build, out_dir: &Path, file_name: &str) -> Result<()
     if Path::new(file_name).file_name().is_none_or(|name| name != file_name) {
         return Err(Error::new(None, format!("the output `{file_name}` must be a file name, with no folder")));
     }
-    let (folder, runtime, mut binaries) = (format!("{file_name}.spv"), quote!(::shaderkiln), BTreeMap::new());
+    let (folder, runtime, mut binaries) = (format!("{file_name}.bin"), quote!(::shaderkiln), BTreeMap::new());
     let mut embed = |bytes: &[u8]| {
-        let path = format!("{folder}/{:016x}.spv", cache::hash(bytes));
+        let path = format!("{folder}/{:016x}", cache::hash(bytes));
         binaries.entry(out_dir.join(&path)).or_insert_with(|| bytes.to_vec());
         quote!(::core::include_bytes!(#path))
     };

@@ -4,12 +4,14 @@
 use std::path::Path;
 
 use crate::Error;
+use crate::targets::Demands;
 use crate::value::{Entry, Value};
 
 /// The keys that every layer takes.
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 12] = [
     "auto_bind",
     "auto_locations",
+    "budget",
     "debug_info",
     "defines",
     "derives",
@@ -17,6 +19,7 @@ const KEYS: [&str; 10] = [
     "include_dirs",
     "optimize",
     "target_env",
+    "targets",
     "vectors",
 ];
 
@@ -40,6 +43,9 @@ pub(crate) struct CompileSettings {
     pub fast_math: bool,
     pub auto_bind: bool,
     pub auto_locations: bool,
+    pub demands: Demands,
+    /// Specialisation constants, by name, and the literals that replace their defaults.
+    pub specialize: Vec<(String, String)>,
 }
 
 /// What to optimise for.
@@ -89,6 +95,8 @@ impl Settings {
                 "fast_math" => self.compile.fast_math = value.bool()?,
                 "optimize" => self.compile.level = Level::ALL[value.choice("optimisation level", &LEVELS)?],
                 "target_env" => self.compile.vulkan_minor = value.choice("target environment", &ENVIRONMENTS)? as u8,
+                "targets" => self.compile.demands.set_targets(value)?,
+                "budget" => self.compile.demands.set_budgets(value)?,
                 "vectors" => self.style.mint = value.choice("kind of vectors", &["arrays", "mint"])? == 1,
                 "defines" => {
                     for entry in value.table()? {

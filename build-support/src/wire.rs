@@ -4,12 +4,15 @@
 //! because only the compiler that wrote a record reads it.
 
 use bincode::config::legacy;
+use shaderkiln_compiler::Target;
+use shaderkiln_ir::artifact::{Arguments, Artifact, BufferArgument};
 use shaderkiln_ir::info::*;
 use shaderkiln_ir::{MatrixLayout, Packing, Scalar, Stage};
 
 use crate::compile::{Compiled, CompiledStage, Input, Patch, Unit};
 use crate::files::Probe;
 use crate::settings::{CompileSettings, Level};
+use crate::targets::{Budget, Demands};
 
 pub(crate) trait Wire: Sized {
     fn put(&self, out: &mut Vec<u8>);
@@ -17,16 +20,26 @@ pub(crate) trait Wire: Sized {
     /// Reads one value off the front of `input`.
     fn take(input: &mut &[u8]) -> Option<Self>;
 
+    fn put_all(items: &[Self], out: &mut Vec<u8>) {
+        for item in items {
+            item.put(out);
+        }
+    }
+
+    fn take_all(count: usize, input: &mut &[u8]) -> Option<Vec<Self>> {
+        let mut items = Vec::new();
+        for _ in 0..count {
+            items.push(Self::take(input)?);
+        }
+        Some(items)
+    }
+
     fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
         self.put(&mut bytes);
         bytes
     }
 }
-
-/// Bytes that are stored in one piece.
-#[derive(Clone, PartialEq, Eq, Hash, Debug)]
-pub struct Bytes(pub Vec<u8>);
 
 macro_rules! primitives {
     ($($ty:ty),*) => {$(
@@ -44,34 +57,35 @@ macro_rules! primitives {
     )*};
 }
 
-primitives!(bool, u8, u32, u64, f32, String, [u32; 3], [f32; 2], [f32; 4]);
-
-impl Wire for Bytes {
+impl Wire for u8 {
     fn put(&self, out: &mut Vec<u8>) {
-        (self.0.len() as u64).put(out);
-        out.extend_from_slice(&self.0);
+        out.push(*self);
     }
 
     fn take(input: &mut &[u8]) -> Option<Self> {
-        let length = u64::take(input)?;
-        Some(Bytes(input.split_off(..length as usize)?.to_vec()))
+        input.split_off_first().copied()
+    }
+
+    // A binary is long, and a loop over its bytes is slow in a macro.
+    fn put_all(items: &[u8], out: &mut Vec<u8>) {
+        out.extend_from_slice(items);
+    }
+
+    fn take_all(count: usize, input: &mut &[u8]) -> Option<Vec<u8>> {
+        input.split_off(..count).map(<[u8]>::to_vec)
     }
 }
+
+primitives!(bool, u32, u64, f32, String, [u32; 3], [f32; 2], [f32; 4]);
 
 impl<T: Wire> Wire for Vec<T> {
     fn put(&self, out: &mut Vec<u8>) {
         (self.len() as u32).put(out);
-        for item in self {
-            item.put(out);
-        }
+        T::put_all(self, out);
     }
 
     fn take(input: &mut &[u8]) -> Option<Self> {
-        let mut items = Vec::new();
-        for _ in 0..u32::take(input)? {
-            items.push(T::take(input)?);
-        }
-        Some(items)
+        T::take_all(u32::take(input)? as usize, input)
     }
 }
 
@@ -85,6 +99,20 @@ impl<T: Wire> Wire for Option<T> {
 
     fn take(input: &mut &[u8]) -> Option<Self> {
         Some(if bool::take(input)? { Some(T::take(input)?) } else { None })
+    }
+}
+
+impl<T: Wire, E: Wire> Wire for Result<T, E> {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.is_ok().put(out);
+        match self {
+            Ok(value) => value.put(out),
+            Err(error) => error.put(out),
+        }
+    }
+
+    fn take(input: &mut &[u8]) -> Option<Self> {
+        Some(if bool::take(input)? { Ok(T::take(input)?) } else { Err(E::take(input)?) })
     }
 }
 
@@ -140,6 +168,7 @@ choices! {
     Packing = [Packing::Std140, Packing::Std430, Packing::Scalar];
     Scalar = Scalar::ALL;
     Stage = Stage::ALL;
+    Target = Target::ALL;
 }
 
 /// Structs, with all their fields: one that is left out does not compile.
@@ -164,10 +193,17 @@ records! {
     Unit { inputs settings patch }
     Patch { vertices outer inner }
     Input { name text stage }
-    CompileSettings { defines include_dirs vulkan_minor level debug_info fast_math auto_bind auto_locations }
+    CompileSettings {
+        defines include_dirs vulkan_minor level debug_info fast_math auto_bind auto_locations demands specialize
+    }
+    Demands { targets budgets }
+    Budget { max_vgprs min_waves no_spills }
     Compiled { probes warnings stages }
     Probe { name hash }
-    CompiledStage { name spirv reflection }
+    CompiledStage { name spirv reflection binaries }
+    Artifact { bytes statistics arguments subgroup_size }
+    Arguments { buffers push_constants size }
+    BufferArgument { set binding element offset }
     Reflection { stage interface usage capabilities extensions }
     Interface { descriptors push_constants inputs outputs spec_constants workgroup_size layouts }
     Descriptor { name type_name set binding kind count layout }

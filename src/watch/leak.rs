@@ -4,17 +4,40 @@ use std::boxed::Box;
 use std::string::String;
 use std::vec::Vec;
 
+use shaderkiln_build::__private::artifact::Artifact;
 use shaderkiln_build::__private::info::{self as compiled, Behaviour, Element, Numeric, Reflection};
 use shaderkiln_build::__private::{CompiledStage, Stage as CompiledStageKind};
 
-use crate::Shader;
 use crate::info::*;
+use crate::{Binary, Shader, Target};
 
 pub(super) fn shaders(stages: &[CompiledStage], recipe: &'static [u8]) -> &'static [Shader] {
     list(stages, |stage| {
-        let words = list(stage.spirv.0.as_chunks().0, |bytes| u32::from_le_bytes(*bytes));
-        Shader::__new(text(&stage.name), words, Box::leak(Box::new(info(&stage.reflection))), recipe)
+        let words = list(stage.spirv.as_chunks().0, |bytes| u32::from_le_bytes(*bytes));
+        let (mut present, mut missing) = (Vec::new(), Vec::new());
+        for (target, result) in &stage.binaries {
+            let Some(target) = Target::ALL.into_iter().find(|known| known.name() == target.name()) else { continue };
+            match result {
+                Ok(artifact) => present.push(binary(target, artifact)),
+                Err(reason) => missing.push((target, text(reason))),
+            }
+        }
+        let shader = Shader::__new(text(&stage.name), words, Box::leak(Box::new(info(&stage.reflection))), recipe);
+        shader.__with(present.leak(), missing.leak())
     })
+}
+
+fn binary(target: Target, Artifact { bytes, statistics, arguments, subgroup_size }: &Artifact) -> Binary {
+    let room = std::vec![0; bytes.len() + 15].leak();
+    let start = room.as_ptr().addr().wrapping_neg() % 16;
+    let aligned = &mut room[start..][..bytes.len()];
+    aligned.copy_from_slice(bytes);
+    let statistics = list(statistics, |(name, figure)| (text(&name.trim_start_matches('+')), *figure));
+    let arguments = arguments.as_ref().map(|arguments| {
+        let buffers = list(&arguments.buffers, |it| BufferArgument::__new(it.set, it.binding, it.element, it.offset));
+        Arguments::__new(buffers, arguments.push_constants, arguments.size)
+    });
+    Binary::__new(target, aligned, statistics, arguments, *subgroup_size)
 }
 
 fn list<T, U>(items: &[T], convert: impl FnMut(&T) -> U) -> &'static [U] {

@@ -93,6 +93,6 @@ fn ranges(ranges: &[(u32, u32)]) -> TokenStream {
     quote!(&[#(#items),*])
 }
 
-fn option(value: Option<impl ToTokens>) -> TokenStream {
+pub(super) fn option(value: Option<impl ToTokens>) -> TokenStream {
     value.map_or_else(|| quote!(None), |value| quote!(Some(#value)))
 }

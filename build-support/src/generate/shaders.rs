@@ -4,10 +4,13 @@ use std::collections::HashMap;
 
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
+use shaderkiln_compiler::Target;
+use shaderkiln_ir::artifact::{Artifact, BufferArgument};
 
-use super::{Generator, info::info, number};
+use super::info::{info, option};
+use super::{Generator, number};
 use crate::compile::CompiledStage;
-use crate::wire::{Bytes, Wire};
+use crate::wire::Wire;
 
 /// The private items that some shaders refer to.
 #[derive(Default)]
@@ -15,7 +18,8 @@ pub(crate) struct Storage<'a> {
     /// Only variants need items. Each costs rustc time at every edit of the crate, so other shaders have none.
     shares: bool,
     pub items: TokenStream,
-    binaries: HashMap<&'a Bytes, usize>,
+    /// By their wrapper and contents.
+    binaries: HashMap<(&'static str, &'a [u8]), usize>,
     /// By their encoding.
     infos: HashMap<Vec<u8>, usize>,
 }
@@ -28,31 +32,79 @@ impl<'a> Storage<'a> {
     /// An expression of type `Shader`, for the value of a `static` where [`Storage::items`] are in scope.
     pub fn shader(&mut self, generator: &mut Generator<'_>, stage: &'a CompiledStage, recipe: &[u8]) -> TokenStream {
         let runtime = generator.runtime;
-        let mut words = || {
-            let bytes = (generator.embed)(&stage.spirv.0);
-            quote!(#runtime::__private::Words::new(#bytes))
-        };
-        let facts = || info(runtime, &stage.reflection);
-        let (words, facts) = if self.shares {
-            let fresh = self.binaries.len();
-            let index = *self.binaries.entry(&stage.spirv).or_insert(fresh);
-            let words_name = format_ident!("SPIRV_{index}");
-            if index == fresh {
-                let (size, value) = (number(stage.spirv.0.len() as u64), words());
-                self.items.extend(quote!(static #words_name: #runtime::__private::Words<#size> = #value;));
-            }
-            let fresh = self.infos.len();
-            let index = *self.infos.entry(stage.reflection.to_bytes()).or_insert(fresh);
-            let facts_name = format_ident!("INFO_{index}");
-            if index == fresh {
-                let value = facts();
-                self.items.extend(quote!(const #facts_name: &#runtime::ShaderInfo = #value;));
-            }
-            (quote!(#words_name), quote!(#facts_name))
-        } else {
-            (words(), facts())
-        };
+        let (words, facts) = (self.bytes(generator, "Words", &stage.spirv), self.info(runtime, stage));
         let (name, recipe) = (&stage.name, Literal::byte_string(recipe));
-        quote!(#runtime::Shader::__new(#name, #words.get(), #facts, #recipe))
+        let shader = quote!(#runtime::Shader::__new(#name, #words, #facts, #recipe));
+        if stage.binaries.is_empty() {
+            return shader;
+        }
+        let (mut present, mut missing) = (Vec::new(), Vec::new());
+        for (target, binary) in &stage.binaries {
+            let target = target_path(runtime, *target);
+            match binary {
+                Ok(artifact) => present.push(self.binary(generator, target, artifact)),
+                Err(reason) => missing.push(quote!((#target, #reason))),
+            }
+        }
+        quote!(#shader.__with(&[#(#present),*], &[#(#missing),*]))
     }
+
+    fn binary(&mut self, generator: &mut Generator<'_>, target: TokenStream, artifact: &'a Artifact) -> TokenStream {
+        let Artifact { bytes, statistics, arguments, subgroup_size } = artifact;
+        let (runtime, bytes) = (generator.runtime, self.bytes(generator, "Aligned", bytes));
+        let statistics = statistics.iter().map(|(name, figure)| {
+            let name = name.trim_start_matches('+');
+            quote!((#name, #figure))
+        });
+        let arguments = option(arguments.as_ref().map(|arguments| {
+            let buffers = arguments.buffers.iter().map(|BufferArgument { set, binding, element, offset }| {
+                quote!(#runtime::info::BufferArgument::__new(#set, #binding, #element, #offset))
+            });
+            let (push_constants, size) = (arguments.push_constants, arguments.size);
+            quote!(#runtime::info::Arguments::__new(&[#(#buffers),*], #push_constants, #size))
+        }));
+        let subgroup_size = option(*subgroup_size);
+        quote!(#runtime::Binary::__new(#target, #bytes, &[#(#statistics),*], #arguments, #subgroup_size))
+    }
+
+    /// An expression for the slice that the run-time crate's `wrapper` makes of `bytes`.
+    fn bytes(&mut self, generator: &mut Generator<'_>, wrapper: &'static str, bytes: &'a [u8]) -> TokenStream {
+        let (runtime, ty) = (generator.runtime, format_ident!("{wrapper}"));
+        let mut value = || {
+            let bytes = (generator.embed)(bytes);
+            quote!(#runtime::__private::#ty::new(#bytes))
+        };
+        if !self.shares {
+            let value = value();
+            return quote!(#value.get());
+        }
+        let fresh = self.binaries.len();
+        let index = *self.binaries.entry((wrapper, bytes)).or_insert(fresh);
+        let name = format_ident!("CODE_{index}");
+        if index == fresh {
+            let (size, value) = (number(bytes.len() as u64), value());
+            self.items.extend(quote!(static #name: #runtime::__private::#ty<#size> = #value;));
+        }
+        quote!(#name.get())
+    }
+
+    fn info(&mut self, runtime: &TokenStream, stage: &CompiledStage) -> TokenStream {
+        if !self.shares {
+            return info(runtime, &stage.reflection);
+        }
+        let fresh = self.infos.len();
+        let index = *self.infos.entry(stage.reflection.to_bytes()).or_insert(fresh);
+        let name = format_ident!("INFO_{index}");
+        if index == fresh {
+            let value = info(runtime, &stage.reflection);
+            self.items.extend(quote!(const #name: &#runtime::ShaderInfo = #value;));
+        }
+        quote!(#name)
+    }
+}
+
+/// The two crates' targets have the same names.
+fn target_path(runtime: &TokenStream, target: Target) -> TokenStream {
+    let name = format_ident!("{}", format!("{target:?}"));
+    quote!(#runtime::Target::#name)
 }

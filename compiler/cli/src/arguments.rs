@@ -5,7 +5,7 @@ use std::io::Read;
 use std::iter::Peekable;
 use std::path::{Path, PathBuf};
 
-use shaderkiln_compiler::{Optimization, Options, ResourceKind, Source, SpirvVersion, Stage, TargetEnv};
+use shaderkiln_compiler::{Optimization, Options, ResourceKind, Source, SpirvVersion, Stage, Target, TargetEnv};
 use shaderkiln_ir::source::closest_name;
 
 use crate::output::Format;
@@ -62,6 +62,8 @@ pub struct Invocation {
     pub(crate) inputs: Vec<Input>,
     pub(crate) mode: Mode,
     pub(crate) link: bool,
+    /// What `--gpu` names.
+    pub(crate) targets: Vec<Target>,
     pub(crate) output: Option<PathBuf>,
     pub(crate) format: Option<Format>,
     /// `-MD`, `-MF` and `-MT`.
@@ -96,6 +98,8 @@ impl Invocation {
         if parser.invocation.inputs.iter().all(|input| input.stage.is_none()) {
             parser.invocation.inputs.iter_mut().for_each(|input| input.stage = parser.stage);
         }
+        let listing = parser.invocation.mode == Mode::Assembly;
+        parser.change(|options| options.listing(listing));
         parser.invocation.check()?;
         Ok(parser.invocation)
     }
@@ -117,6 +121,8 @@ impl Invocation {
             "-MF and -MT name one file, but there are several inputs"
         } else if self.format.is_some() && self.mode >= Mode::Assembly {
             "-mfmt cannot go with -S, -E or -M"
+        } else if self.format.is_some() && !self.targets.is_empty() {
+            "-mfmt writes SPIR-V, so it cannot go with --gpu"
         } else {
             return Ok(());
         };
@@ -226,6 +232,22 @@ impl Parser {
             }
             ("-mfmt", name) => {
                 self.invocation.format = Some(Format::from_name(name).ok_or_else(|| invalid("bin, c or num"))?);
+            }
+            ("--gpu", names) => {
+                let known = || Target::ALL.iter().filter(|it| **it != Target::Cpu).map(|it| it.name());
+                for name in names.split(',') {
+                    let targets: Vec<Target> = Target::named(name).filter(|it| *it != Target::Cpu).collect();
+                    if targets.is_empty() {
+                        return Err(invalid(&known().collect::<Vec<_>>().join(", ")));
+                    }
+                    self.change(|options| targets.iter().copied().fold(options, Options::target));
+                    self.invocation.targets.retain(|earlier| !targets.contains(earlier));
+                    self.invocation.targets.extend(targets);
+                }
+            }
+            ("--specialize", setting) => {
+                let (name, value) = setting.split_once('=').ok_or_else(|| invalid("NAME=VALUE or ID=VALUE"))?;
+                self.change(|options| options.specialize(name, value));
             }
             ("--print-after", names) => self.change(|options| options.print_after(list(names))),
             ("--skip", names) => self.change(|options| options.skip(list(names))),

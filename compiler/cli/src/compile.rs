@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use shaderkiln_compiler::{Compiler, Outcome, Shader, Stage};
+use shaderkiln_compiler::{Compiler, Outcome, Shader, Stage, Target};
 
 use crate::arguments::{Input, Invocation, Mode, STANDARD_STREAM};
 use crate::{depfile, output, parallel};
@@ -20,6 +20,9 @@ struct Product {
 /// False if any input failed; the others are still written.
 pub fn run(invocation: &Invocation) -> Result<bool, String> {
     let compiler = Compiler::new(invocation.options.clone());
+    if invocation.targets.len() > 1 {
+        return Err("--gpu names the one target to write; only `stats` takes several".to_owned());
+    }
     if invocation.link {
         return deliver(link(invocation, &compiler)?);
     }
@@ -53,16 +56,27 @@ fn compile(invocation: &Invocation, compiler: &Compiler, input: &Input) -> Resul
             let file = (or_standard_output(invocation.output.as_ref()), text.as_bytes().to_vec());
             with_depfile(invocation, file, &named, read)
         }),
-        mode => product(&compiler.compile(&source), |shader, read| {
-            let path = if mode == Mode::Single && invocation.output.is_none() { "a.spv".into() } else { named.clone() };
-            with_depfile(invocation, (path, encode(invocation, shader)?), &named, read)
-        }),
+        mode => {
+            let outcome = compiler.compile(&source);
+            if let Some(refusal) = refusal(invocation, &outcome, outcome.value().map(std::slice::from_ref)) {
+                return Ok(refusal);
+            }
+            let unnamed = mode == Mode::Single && invocation.output.is_none();
+            let path = if unnamed { Path::new("a").with_extension(extension(invocation)) } else { named.clone() };
+            product(&outcome, |shader, read| {
+                with_depfile(invocation, (path, encode(invocation, shader)?), &named, read)
+            })
+        }
     }
 }
 
 fn link(invocation: &Invocation, compiler: &Compiler) -> Result<Product, String> {
     let sources = invocation.inputs.iter().map(Input::source).collect::<Result<Vec<_>, _>>()?;
-    product(&compiler.link(&sources), |shaders, read| {
+    let outcome = compiler.link(&sources);
+    if let Some(refusal) = refusal(invocation, &outcome, outcome.value().map(Vec::as_slice)) {
+        return Ok(refusal);
+    }
+    product(&outcome, |shaders, read| {
         let mut files: Vec<(PathBuf, Vec<u8>)> = Vec::new();
         // A generated control shader comes last, and is named after the evaluation shader.
         let evaluation = invocation.inputs.iter().zip(shaders).find(|pair| pair.1.stage() == Stage::TessEvaluation);
@@ -78,6 +92,13 @@ fn link(invocation: &Invocation, compiler: &Compiler) -> Result<Product, String>
     })
 }
 
+/// A failure, if the target that `--gpu` names cannot run one of `shaders`.
+fn refusal<T>(invocation: &Invocation, outcome: &Outcome<T>, shaders: Option<&[Shader]>) -> Option<Product> {
+    let target = *invocation.targets.first()?;
+    let reasons: String = shaders?.iter().filter_map(|it| it.why_missing(target)).map(|it| format!("{it}\n")).collect();
+    (!reasons.is_empty()).then(|| Product { messages: outcome.messages() + &reasons, files: None })
+}
+
 fn product<T>(
     outcome: &Outcome<T>,
     files: impl FnOnce(&T, &[PathBuf]) -> Result<Vec<(PathBuf, Vec<u8>)>, String>,
@@ -90,6 +111,9 @@ fn product<T>(
 }
 
 fn encode(invocation: &Invocation, shader: &Shader) -> Result<Vec<u8>, String> {
+    if let Some(binary) = invocation.targets.first().and_then(|&target| shader.binary(target)) {
+        return Ok(binary.bytes().to_vec());
+    }
     match invocation.mode {
         Mode::Assembly => {
             let text = shaderkiln_spirv::disassemble(shader.spirv()).ok_or("the SPIR-V is malformed")?;
@@ -105,8 +129,20 @@ fn default_name(invocation: &Invocation, input: &Input) -> PathBuf {
     let keeps_extension = invocation.link || KEPT_EXTENSIONS.iter().any(|kept| extension == *kept);
     let name = if keeps_extension { input.path.file_name() } else { input.path.file_stem() };
     let mut name = name.unwrap_or_default().to_owned();
-    name.push(if invocation.mode == Mode::Assembly { ".spvasm" } else { ".spv" });
+    name.push(format!(".{}", self::extension(invocation)));
     name.into()
+}
+
+fn extension(invocation: &Invocation) -> &'static str {
+    match (invocation.targets.first().copied().map(Target::family), invocation.mode == Mode::Assembly) {
+        (None, false) => "spv",
+        (None, true) => "spvasm",
+        (Some("amd"), false) => "hsaco",
+        (Some("amd"), true) => "s",
+        (Some("nvidia"), _) => "ptx",
+        (Some("wgpu"), _) => "wgsl",
+        (Some(family), _) => family,
+    }
 }
 
 fn rule(invocation: &Invocation, target: &Path, read: &[PathBuf]) -> Result<Vec<u8>, String> {

@@ -30,6 +30,8 @@ mod outcome;
 mod render;
 mod session;
 mod source;
+mod specialize;
+mod targets;
 
 pub use files::{Disk, Files};
 #[doc(hidden)]
@@ -37,6 +39,7 @@ pub use guard::spawn_worker;
 pub use options::{Optimization, Options, ResourceKind, SpirvVersion, TargetEnv};
 pub use outcome::{Diagnostic, Error, Outcome, Shader};
 pub use source::{Source, Stage};
+pub use targets::{Binary, Target};
 
 use session::Session;
 

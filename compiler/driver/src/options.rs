@@ -6,7 +6,7 @@ use shaderkiln_glsl::options::BindingBases;
 use shaderkiln_ir::{self as ir, Environment};
 use shaderkiln_passes::{Level, Patch};
 
-use crate::Stage;
+use crate::{Stage, Target};
 
 /// The API that will load the SPIR-V.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -95,6 +95,9 @@ pub struct Options {
     pub(crate) glsl_version: Option<String>,
     pub(crate) passes: shaderkiln_passes::Options,
     pub(crate) patch: Option<Patch>,
+    pub(crate) targets: Vec<Target>,
+    pub(crate) listing: bool,
+    pub(crate) specialization: Vec<(String, String)>,
     pub(crate) measure_sweep: bool,
     binding_bases: Vec<(ResourceKind, Option<Stage>, u32)>,
     pub(crate) debug_info: bool,
@@ -183,6 +186,24 @@ impl Options {
         Options { patch: Some(Patch { vertices, outer, inner }), ..self }
     }
 
+    /// Also compiles for `target`. A shader that it cannot run still compiles: see
+    /// [`Shader::why_missing`](crate::Shader::why_missing).
+    #[must_use]
+    pub fn target(mut self, target: Target) -> Options {
+        if !self.targets.contains(&target) {
+            self.targets.push(target);
+        }
+        self
+    }
+
+    /// Replaces the default of the specialisation constant with this name or id by a literal: `true`, `-3` or `0.5`.
+    /// A target that has no specialisation constants is compiled with their defaults.
+    #[must_use]
+    pub fn specialize(mut self, name: impl Into<String>, value: impl Into<String>) -> Options {
+        self.specialization.push((name.into(), value.into()));
+        self
+    }
+
     /// Takes the sweep out of the pipeline and runs it afterwards, to see what it frees.
     #[doc(hidden)]
     #[must_use]
@@ -208,6 +229,9 @@ impl Options {
         /// Whether the IR is verified after the front end and after each pass. For testing the compiler.
         #[doc(hidden)]
         verify in passes: bool,
+        /// Whether a target with machine code gives its listing instead.
+        #[doc(hidden)]
+        listing: bool,
         /// Sets the API that will load the SPIR-V.
         target_env: TargetEnv,
         /// Whether the SPIR-V holds names, the source and line numbers, for debuggers.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use shaderkiln_ir::info::Reflection;
 
-use crate::Stage;
+use crate::{Binary, Stage, Target};
 
 /// The result of a compilation, and what is known of it whether it succeeded or not.
 #[derive(Clone, Debug)]
@@ -68,6 +68,7 @@ impl<T> Outcome<T> {
 pub struct Shader {
     pub(crate) spirv: Vec<u32>,
     pub(crate) reflection: Reflection,
+    pub(crate) binaries: Vec<(Target, Result<Binary, Diagnostic>)>,
 }
 
 impl Shader {
@@ -84,6 +85,16 @@ impl Shader {
     /// Its SPIR-V as the bytes of a `.spv` file, which are little-endian.
     pub fn spirv_bytes(&self) -> Vec<u8> {
         self.spirv.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().into_flattened()
+    }
+
+    /// Its code for `target`, if [the options](crate::Options::target) asked for that and the target can run it.
+    pub fn binary(&self, target: Target) -> Option<&Binary> {
+        self.binaries.iter().find(|(known, _)| *known == target)?.1.as_ref().ok()
+    }
+
+    /// Why it has no code for a `target` that the options asked for.
+    pub fn why_missing(&self, target: Target) -> Option<&Diagnostic> {
+        self.binaries.iter().find(|(known, _)| *known == target)?.1.as_ref().err()
     }
 
     /// What it declares and uses. The types are internal.

@@ -12,7 +12,9 @@ use shaderkiln_ir::source::{Diagnostic, Loc, Severity, SourceMap};
 use crate::files::{Files, Recorder};
 use crate::guard::guarded;
 use crate::render::render;
-use crate::{Options, Outcome, Shader, Source, Stage};
+use crate::specialize::specialize;
+use crate::targets::{self, Request};
+use crate::{Binary, Options, Outcome, Shader, Source, Stage, Target};
 
 /// No more errors than this are shown, and no more warnings.
 const MOST_MESSAGES: usize = 100;
@@ -60,11 +62,7 @@ impl<'a> Session<'a> {
         if let Err(reason) = finished {
             // An error found before the fault is likely its cause, and more use to the reader.
             let _ = guarded(&mut || _ = session.flush());
-            let (summary, rest) = reason.split_once('\n').unwrap_or((&reason, ""));
-            let error = Diagnostic::error(Loc::NONE, format!("internal compiler error: {summary}"))
-                .with_note(rest)
-                .with_help("this is a fault in shaderkiln; please report it, with the shader");
-            session.found = vec![error];
+            session.found = vec![internal_error(&reason)];
             session.flush();
         }
         Outcome {
@@ -88,6 +86,7 @@ impl<'a> Session<'a> {
 
     pub fn compile_to_ir(&mut self, source: &Source) -> Option<Module> {
         let mut module = self.translate(source)?;
+        self.check(specialize(std::slice::from_mut(&mut module), &self.options.specialization))?;
         self.optimize(&mut module)?;
         Some(module)
     }
@@ -95,6 +94,7 @@ impl<'a> Session<'a> {
     pub fn link(&mut self, sources: &[Source]) -> Option<Vec<Shader>> {
         let modules: Vec<Option<Module>> = sources.iter().map(|source| self.translate(source)).collect();
         let mut modules: Vec<Module> = modules.into_iter().collect::<Option<_>>()?;
+        self.check(specialize(&mut modules, &self.options.specialization))?;
         let linked = shaderkiln_passes::link(&mut modules, &self.options.passes, self.options.patch.as_ref());
         let printed = linked.map_err(|errors| self.found.extend(errors)).ok()?;
         self.trace.push_str(&printed);
@@ -159,7 +159,17 @@ impl<'a> Session<'a> {
         };
         let written = shaderkiln_spirv::write(module, &options);
         let spirv = self.check(written)?;
-        Some(Shader { reflection: Reflection::new(&module.info, &spirv), spirv })
+        let binaries = self.options.targets.iter().map(|&target| (target, self.binary(module, target))).collect();
+        Some(Shader { reflection: Reflection::new(&module.info, &spirv), spirv, binaries })
+    }
+
+    /// Not even a fault in a back end fails the shader, whose SPIR-V may be all that its author wants.
+    fn binary(&self, module: &Module, target: Target) -> Result<Binary, crate::Diagnostic> {
+        let Options { passes, listing, .. } = self.options;
+        let (request, mut result) = (Request { target, passes, sources: &self.sources, listing: *listing }, None);
+        let finished = guarded(&mut || result = Some(targets::compile(module, &request)));
+        let result = result.unwrap_or_else(|| Err(internal_error(&finished.err().unwrap_or_default())));
+        result.map(Binary).map_err(|error| render(&error, &self.sources, &self.main))
     }
 
     fn check<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
@@ -193,6 +203,13 @@ impl<'a> Session<'a> {
         }
         (self.errors == 0).then_some(())
     }
+}
+
+fn internal_error(reason: &str) -> Diagnostic {
+    let (summary, rest) = reason.split_once('\n').unwrap_or((reason, ""));
+    Diagnostic::error(Loc::NONE, format!("internal compiler error: {summary}"))
+        .with_note(rest)
+        .with_help("this is a fault in shaderkiln; please report it, with the shader")
 }
 
 fn without_repeats(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {

@@ -136,6 +136,25 @@ impl Module {
         value
     }
 
+    /// Changes the default of the specialisation constants with this id. Explicit layouts stay as they are.
+    pub fn set_default(&mut self, id: u32, default: u64) {
+        for value in self.spec_constants.clone() {
+            if matches!(self[value].op, Op::SpecConstant { id: known, .. } if known == id) {
+                self[value].op = Op::SpecConstant { id, default };
+            }
+        }
+        self.intern_again();
+    }
+
+    /// Whether the defaults leave some array with no elements, or with a negative number of them.
+    pub fn has_empty_array(&mut self) -> bool {
+        (0..self.types.count() as u32).any(|index| {
+            let TypeKind::Array { length: Some(length), .. } = self.types.kind(Type(index)) else { return false };
+            let bits = self.default_value(length).and_then(|value| self.constant_bits(value));
+            bits.is_some_and(|bits| bits == 0 || bits > i32::MAX as u64)
+        })
+    }
+
     /// The global that applies `op` to constants and specialisation constants, if SPIR-V has one. A `Construct`
     /// qualifies only with one operand for each part.
     pub fn specialise(&mut self, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {

@@ -113,7 +113,7 @@ pub fn compare(text: &str, seed: u64, judges: Judges) -> Result<(), Failure> {
         let refused = |error: shaderkiln_compiler::Error| Verdict::Failed(error.to_string());
         let interpreted = compiler.compile_to_ir(&source).into_result().map_err(refused).and_then(|module| {
             let mut job = job(seed);
-            interpret(&module, &mut job).map(|()| results(&job))
+            interpret(&module, &mut job, MOST_STEPS).map(|()| results(&job))
         });
         check(format!("{flag} on the interpreter"), interpreted)?;
         if judges.lavapipe && level != Optimization::Size {

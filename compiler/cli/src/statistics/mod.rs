@@ -7,7 +7,7 @@ mod report;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use shaderkiln_compiler::{Compiler, Stage};
+use shaderkiln_compiler::{Compiler, Outcome, Shader, Stage, Target};
 
 use crate::arguments::{Input, Invocation, Mode, STANDARD_STREAM};
 use crate::{output, parallel};
@@ -45,24 +45,46 @@ pub fn stats(mut arguments: Vec<OsString>) -> Result<bool, String> {
     let (mut statistics, mut all_succeeded) = (Statistics::default(), true);
     parallel::for_each_in_order(
         &inputs,
-        |input| input.source().map(|source| (source.path().to_string_lossy().into_owned(), compiler.compile(&source))),
-        |result| {
-            let compiled = result.inspect_err(|error| output::complain(error)).ok().and_then(|(name, outcome)| {
-                output::report(&(outcome.trace().to_owned() + &outcome.messages()));
-                Some(Row {
-                    target: "spirv".to_owned(),
-                    shader: name,
-                    figures: count::figures(outcome.value()?, outcome.sweep_bytes()),
-                })
+        |input| {
+            let source = input.source()?;
+            Ok(measure(&source.path().to_string_lossy(), &compiler.compile(&source), &invocation.targets))
+        },
+        |result: Result<_, String>| {
+            let rows = result.inspect_err(|error| output::complain(error)).ok().and_then(|(messages, rows)| {
+                output::report(&messages);
+                rows
             });
-            all_succeeded &= compiled.is_some();
-            statistics.rows.extend(compiled);
+            all_succeeded &= rows.is_some();
+            statistics.rows.extend(rows.into_iter().flatten());
         },
     )?;
     if all_succeeded {
         output::write_all(&[(destination, statistics.to_text().into())])?;
     }
     Ok(all_succeeded)
+}
+
+/// The messages about one shader, and its rows if it compiled: one for each of `targets`, or else for its SPIR-V.
+fn measure(name: &str, outcome: &Outcome<Shader>, targets: &[Target]) -> (String, Option<Vec<Row>>) {
+    let mut messages = outcome.trace().to_owned() + &outcome.messages();
+    let Some(shader) = outcome.value() else { return (messages, None) };
+    let row = |target: &str, figures| Row { target: target.to_owned(), shader: name.to_owned(), figures };
+    let mut rows = Vec::new();
+    if targets.is_empty() {
+        rows.push(row("spirv", count::figures(shader, outcome.sweep_bytes())));
+    }
+    for &target in targets {
+        if let Some(binary) = shader.binary(target) {
+            let figures = binary.statistics().map(|(name, figure)| (name.to_owned(), figure.into())).collect();
+            rows.push(row(target.name(), figures));
+        }
+        // A folder of all stages is still worth measuring.
+        if let Some(reason) = shader.why_missing(target) {
+            let (file, line, column, message) = (reason.file(), reason.line(), reason.column(), reason.message());
+            messages += &format!("{file}:{line}:{column}: warning: left out for {target}: {message}\n");
+        }
+    }
+    (messages, Some(rows))
 }
 
 fn shaders_under(folder: &Path, found: &mut Vec<PathBuf>) -> Result<(), String> {

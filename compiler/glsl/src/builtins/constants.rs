@@ -5,10 +5,12 @@ use shaderkiln_ir::{Op, Scalar, Type, Value};
 use crate::extensions::Gate;
 use crate::front::Checker;
 
+type Values = &'static [(&'static str, i32)];
+
 /// Each group's gate and type, then its names without their `gl_` and their values. The limits are those that glslc
 /// assumes, as no device is known while compiling.
 #[rustfmt::skip]
-const CONSTANTS: &[(Gate, Scalar, &[(&str, i32)])] = &[
+const CONSTANTS: &[(Gate, Scalar, Values)] = &[
     (Gate::OPEN, Scalar::I32, &[
         ("MaxVertexAttribs", 16), ("MaxVertexUniformComponents", 4096), ("MaxVertexUniformVectors", 256),
         ("MaxVertexOutputComponents", 64), ("MaxVertexOutputVectors", 16), ("MaxVertexTextureImageUnits", 16),

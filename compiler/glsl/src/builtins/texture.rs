@@ -157,7 +157,7 @@ impl Checker<'_> {
         };
         let features = Features::of(name);
         let is_query = matches!(name, "textureSize" | "textureQueryLevels" | "textureSamples");
-        if !is_combined && !(is_query || features.fetch) {
+        if !(is_combined || is_query || features.fetch) {
             let combined = self.module.types.intern(TypeKind::SampledImage(image));
             return Err(self
                 .unsuitable_image(name, args)

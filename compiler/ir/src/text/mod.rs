@@ -1,6 +1,6 @@
 //! The IR as text, for tests and for debugging. `docs/ir.md` describes the syntax.
 //!
-//! [`print`] is canonical: it numbers values in order and leaves out what the entry point does not reach, so two
+//! [`print()`] is canonical: it numbers values in order and leaves out what the entry point does not reach, so two
 //! modules with the same code print alike. `parse`, behind the feature of that name, reads all that it writes.
 //!
 //! ```text

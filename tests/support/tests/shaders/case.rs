@@ -86,7 +86,6 @@ impl Case {
                 let level = level.first().map(|level| level.to_string());
                 self.patterns.push(Pattern { is_wanted: word == "has", level, text: rest.to_owned() });
             }
-            ["no-interpreter"] => self.skips_interpreter = true,
             ["count"] => {
                 for (count, text) in self.job.count.iter_mut().zip(words()) {
                     *count = number(&text)?;

@@ -60,15 +60,16 @@ impl Checker<'_> {
                 }
             }
             Some(image)
-                if image.storage && variable.qualifiers.format.is_none() && !variable.marks.has(Marks::WRITEONLY) =>
+                if image.storage
+                    && variable.qualifiers.format.is_none()
+                    && !variable.marks.has(Marks::WRITEONLY)
+                    && !self.enabled(Ext::EXT_shader_image_load_formatted) =>
             {
-                if !self.enabled(Ext::EXT_shader_image_load_formatted) {
-                    return Err(fault!(
-                        name.loc,
-                        "an image that is not `writeonly` needs a format, such as `layout(rgba8)`"
-                    )
-                    .help("or add `#extension GL_EXT_shader_image_load_formatted : require`"));
-                }
+                return Err(fault!(
+                    name.loc,
+                    "an image that is not `writeonly` needs a format, such as `layout(rgba8)`"
+                )
+                .help("or add `#extension GL_EXT_shader_image_load_formatted : require`"));
             }
             _ => {}
         }
