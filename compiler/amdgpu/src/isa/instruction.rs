@@ -47,6 +47,16 @@ impl Instruction {
         Instruction::new(opcode, &[], &[]).with(Fields { immediate, ..Fields::default() })
     }
 
+    /// The registers among its sources.
+    pub fn reads(&self) -> impl Iterator<Item = Reg> + Clone + use<> {
+        self.sources.into_iter().filter_map(Operand::reg).filter(|reg| reg.index != Reg::NULL)
+    }
+
+    /// The registers of its results.
+    pub fn writes(&self) -> impl Iterator<Item = Reg> + Clone + use<> {
+        self.defs.into_iter().flatten().filter(|reg| reg.index != Reg::NULL)
+    }
+
     /// The same with other fields.
     pub fn with(self, fields: Fields) -> Instruction {
         Instruction { fields, ..self }
@@ -159,6 +169,8 @@ pub struct Dpp {
     pub bank_mask: u8,
     /// A lane whose source is out of range or inactive reads zero, rather than keeping its result's old value.
     pub bound_ctrl: bool,
+    /// Inactive lanes can be read. Not on gfx900.
+    pub fetch_inactive: bool,
 }
 
 #[allow(missing_docs)]
@@ -184,7 +196,7 @@ impl Dpp {
 
     /// Writes every lane, with zero where there is no source.
     pub fn new(control: u16) -> Dpp {
-        Dpp { control, row_mask: 15, bank_mask: 15, bound_ctrl: true }
+        Dpp { control, row_mask: 15, bank_mask: 15, bound_ctrl: true, fetch_inactive: false }
     }
 
     /// Lane `i` of each quad reads lane `lanes[i]`.

@@ -1,0 +1,243 @@
+//! Keeps apart instructions whose dependence the hardware does not see. gfx1030 has none.
+
+use super::walk::{self, Event, record};
+use super::{Chip, Flags, Format, Instruction, Opcode, Operand, Program, Reg, Type};
+
+/// Adds `s_nop` on gfx900, and `s_waitcnt_depctr` on gfx1100.
+pub(super) fn avoid(program: &mut Program, is_kernel: bool) {
+    match program.chip {
+        Chip::Gfx900 => walk::rewrite(program, |events, next, output| step_gfx900(is_kernel, events, next, output)),
+        Chip::Gfx1030 => {}
+        Chip::Gfx1100 => {
+            let has_parameters = program.blocks.iter().flatten().any(|next| next.opcode.format() == Format::Parameter);
+            let rules = Gfx1100 { is_wave64: program.wave_size == 64, has_parameters };
+            walk::rewrite(program, |events, next, output| rules.step(events, next, output));
+        }
+    }
+}
+
+fn touches(mut regs: impl Iterator<Item = Reg>, reg: Reg) -> bool {
+    regs.any(|other| other.overlaps(reg))
+}
+
+fn record_all<Kind: Copy + PartialEq>(events: &mut Vec<Event<Kind>>, kind: Kind, regs: impl Iterator<Item = Reg>) {
+    for reg in regs {
+        record(events, Event { kind, reg, age: 0 });
+    }
+}
+
+/// What gfx900 needs distance from. Ages count wait states.
+#[derive(Clone, Copy, PartialEq)]
+enum Cause {
+    VectorAluWrite,
+    OtherWrite,
+    WideStore,
+    /// Within a run of scalar, or of vector, memory instructions. A page fault replays the whole run.
+    ClauseRead {
+        is_scalar: bool,
+    },
+    ClauseWrite {
+        is_scalar: bool,
+    },
+}
+
+/// The wait states that must lie between an event and an instruction.
+fn distance(event: &Event<Cause>, next: &Instruction) -> u8 {
+    let (opcode, reg) = (next.opcode, event.reg);
+    let is_read = || touches(walk::reads(next), reg);
+    let is_lane_select = || {
+        matches!(opcode, Opcode::v_readlane_b32 | Opcode::v_writelane_b32)
+            && touches(next.sources[1].reg().into_iter(), reg)
+    };
+    match event.kind {
+        Cause::VectorAluWrite | Cause::OtherWrite if reg.is_vector() => {
+            2 * u8::from(next.fields.dpp.is_some() && is_read())
+        }
+        Cause::VectorAluWrite if opcode.format().is_vector_memory() && (is_read() || reg.overlaps(Reg::exec(64))) => 5,
+        Cause::VectorAluWrite if next.fields.dpp.is_some() && reg.overlaps(Reg::exec(64)) => 5,
+        Cause::VectorAluWrite if is_lane_select() => 4,
+        Cause::VectorAluWrite
+            if opcode.has(Flags::READS_VCC) && !opcode.has(Flags::BRANCH) && reg.overlaps(Reg::vcc(64)) =>
+        {
+            4
+        }
+        Cause::VectorAluWrite | Cause::OtherWrite => u8::from(reg.index == Reg::M0 && opcode.has(Flags::READS_M0)),
+        Cause::WideStore => u8::from(opcode.format().is_vector_alu() && touches(next.writes(), reg)),
+        Cause::ClauseRead { .. } | Cause::ClauseWrite { .. } => 0,
+    }
+}
+
+/// Whether replaying the clause would go wrong with `next` in it.
+fn breaks_clause(events: &[Event<Cause>], next: &Instruction, is_scalar: bool) -> bool {
+    let of = |kind: Cause| events.iter().filter(move |event| event.kind == kind).map(|event| event.reg);
+    let (written, read) =
+        (of(Cause::ClauseWrite { is_scalar }), of(Cause::ClauseRead { is_scalar }).chain(next.reads()));
+    written.clone().next().is_some()
+        && (next.opcode.has(Flags::STORE) || written.chain(next.writes()).any(|reg| touches(read.clone(), reg)))
+}
+
+fn step_gfx900(is_kernel: bool, events: &mut Vec<Event<Cause>>, next: Instruction, output: &mut Vec<Instruction>) {
+    let format = next.opcode.format();
+    let is_scalar = format == Format::Smem;
+    let is_in_clause = is_kernel && (is_scalar || format.is_vector_memory());
+    let idle = events.iter().map(|event| distance(event, &next).saturating_sub(event.age)).max().unwrap_or(0);
+    let idle = idle.max(u8::from(is_in_clause && breaks_clause(events, &next, is_scalar)));
+    if idle > 0 {
+        output.push(Instruction::immediate(Opcode::s_nop, u16::from(idle) - 1));
+    }
+    output.push(next);
+
+    let passed = idle + 1 + if next.opcode == Opcode::s_nop { next.fields.immediate as u8 & 7 } else { 0 };
+    events.retain_mut(|event| match event.kind {
+        Cause::ClauseRead { is_scalar: was } | Cause::ClauseWrite { is_scalar: was } => {
+            is_in_clause && idle == 0 && was == is_scalar
+        }
+        _ => {
+            event.age += passed;
+            event.age < if event.reg.is_vector() { 2 } else { 5 }
+        }
+    });
+    record_all(events, if format.is_vector_alu() { Cause::VectorAluWrite } else { Cause::OtherWrite }, next.writes());
+    if format.is_vector_memory() && next.opcode.has(Flags::STORE) {
+        let data = next.sources[next.opcode.info().sources.len() - 1].reg();
+        record_all(events, Cause::WideStore, data.filter(|data| data.count > 2).into_iter());
+    }
+    if is_in_clause {
+        record_all(events, Cause::ClauseRead { is_scalar }, next.reads());
+        record_all(events, Cause::ClauseWrite { is_scalar }, next.writes());
+    }
+}
+
+/// What gfx1100 can get wrong. Ages count vector ALU instructions.
+#[derive(Clone, Copy, PartialEq)]
+enum Risk {
+    /// A transcendental's result, and whether another transcendental has followed.
+    Transcendental {
+        is_followed: bool,
+    },
+    /// In wave64, two results forwarded to one instruction must have been written under the same EXEC.
+    Written,
+    WrittenUnderOldExec,
+    /// In wave64, an SGPR that was read as a lane mask, and then overwritten, may be read too early.
+    Mask,
+    MaskOverwritten,
+    /// A parameter load may overtake these uses of its result's register.
+    UsedByAlu,
+    UsedBeforeTranscendental,
+    UsedByMemory,
+}
+
+/// The fields of `s_waitcnt_depctr`. One that is cleared waits.
+const VECTOR_RESULTS: u16 = 0xf000;
+const MEMORY_SOURCES: u16 = 0x001c;
+const SCALAR_RESULTS: u16 = 0x0001;
+
+impl Risk {
+    /// The wait that ends it, and the age at which it ends by itself.
+    fn end(self) -> (u16, u8) {
+        match self {
+            Risk::Transcendental { .. } => (VECTOR_RESULTS, 6),
+            Risk::Written => (VECTOR_RESULTS, 5),
+            Risk::WrittenUnderOldExec => (VECTOR_RESULTS, 8),
+            Risk::UsedByAlu | Risk::UsedBeforeTranscendental => (VECTOR_RESULTS, 15),
+            Risk::UsedByMemory => (MEMORY_SOURCES, 1),
+            Risk::Mask | Risk::MaskOverwritten => (SCALAR_RESULTS, u8::MAX),
+        }
+    }
+}
+
+struct Gfx1100 {
+    is_wave64: bool,
+    has_parameters: bool,
+}
+
+impl Gfx1100 {
+    fn waits(events: &[Event<Risk>], next: &Instruction) -> u16 {
+        let format = next.opcode.format();
+        let is_read = |event: &Event<Risk>| touches(walk::reads(next), event.reg);
+        let is_due = |event: &&Event<Risk>| match event.kind {
+            Risk::Transcendental { .. } => format.is_vector_alu() && is_read(event),
+            Risk::WrittenUnderOldExec if format.is_vector_alu() && is_read(event) => {
+                events.iter().any(|other| other.kind == Risk::Written && other.reg != event.reg && is_read(other))
+            }
+            Risk::MaskOverwritten => is_read(event),
+            Risk::UsedByMemory => format == Format::Parameter && touches(next.writes(), event.reg),
+            _ => false,
+        };
+        events.iter().filter(is_due).fold(0, |waits, event| waits | event.kind.end().0)
+    }
+
+    fn step(&self, events: &mut Vec<Event<Risk>>, mut next: Instruction, output: &mut Vec<Instruction>) {
+        let (format, mut waits) = (next.opcode.format(), Self::waits(events, &next));
+        if waits != 0 {
+            output.push(Instruction::immediate(Opcode::s_waitcnt_depctr, !waits));
+        }
+        let is_memory = format.is_vector_memory() || format == Format::Ds;
+        if is_memory || format == Format::Export {
+            waits |= VECTOR_RESULTS;
+        }
+        events.retain(|event| event.kind.end().0 & waits == 0);
+        if format == Format::Parameter {
+            let uses = events.iter().filter(|event| touches(next.writes(), event.reg));
+            let allowed = uses.filter_map(|event| match event.kind {
+                Risk::UsedByAlu => Some(event.age),
+                // Transcendentals finish out of order, so counting does not help.
+                Risk::UsedBeforeTranscendental => Some(0),
+                _ => None,
+            });
+            next.fields.immediate = allowed.min().unwrap_or(15).into();
+        }
+        output.push(next);
+
+        if format.is_vector_alu() {
+            self.note_vector(events, &next);
+        } else if is_memory && self.has_parameters {
+            record_all(events, Risk::UsedByMemory, next.reads().chain(next.writes()).filter(|reg| reg.is_vector()));
+        } else if format.is_scalar_alu() && self.is_wave64 {
+            let changes_exec = touches(walk::writes(&next), Reg::exec(64));
+            for event in events.clone() {
+                let kind = match event.kind {
+                    Risk::Written if changes_exec && event.age <= 2 => Risk::WrittenUnderOldExec,
+                    Risk::Mask if touches(next.writes(), event.reg) => Risk::MaskOverwritten,
+                    _ => continue,
+                };
+                record(events, Event { kind, ..event });
+            }
+        }
+    }
+
+    fn note_vector(&self, events: &mut Vec<Event<Risk>>, next: &Instruction) {
+        let is_transcendental = next.opcode.has(Flags::TRANSCENDENTAL);
+        let reads_sgpr = next.reads().any(|reg| reg.index < Reg::M0);
+        let earlier = std::mem::take(events);
+        for Event { kind, reg, age } in earlier {
+            let (kind, age) = match kind {
+                Risk::Mask if reads_sgpr => continue,
+                Risk::Mask | Risk::MaskOverwritten => (kind, 0),
+                Risk::Transcendental { is_followed: true } if is_transcendental => continue,
+                Risk::Transcendental { .. } if is_transcendental => {
+                    (Risk::Transcendental { is_followed: true }, age + 1)
+                }
+                Risk::UsedByAlu if is_transcendental => (Risk::UsedBeforeTranscendental, age + 1),
+                _ => (kind, age + 1),
+            };
+            if age < kind.end().1 {
+                record(events, Event { kind, reg, age });
+            }
+        }
+        let results = next.writes().filter(|reg| reg.is_vector());
+        if is_transcendental {
+            record_all(events, Risk::Transcendental { is_followed: false }, results.clone());
+        }
+        if self.has_parameters {
+            let kind = if is_transcendental { Risk::UsedBeforeTranscendental } else { Risk::UsedByAlu };
+            record_all(events, kind, next.reads().filter(|reg| reg.is_vector()).chain(results.clone()));
+        }
+        if self.is_wave64 {
+            let typed = next.sources.into_iter().zip(next.opcode.info().sources);
+            let masks = typed.filter(|(_, ty)| **ty == Type::Mask).filter_map(|(source, _)| Operand::reg(source));
+            record_all(events, Risk::Mask, masks.chain(next.opcode.has(Flags::READS_VCC).then_some(Reg::vcc(64))));
+            record_all(events, Risk::Written, results);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Waits for a load before its result is touched, and for an export before its sources are overwritten.
+
+use super::walk::{self, Event, record};
+use super::{Chip, Flags, Format, Instruction, Opcode, Program, Reg, Wait, export};
+
+/// Operations in one queue finish in order, except scalar loads. So when one has `n` younger ones in its queue, it is
+/// over once its counter is down to `n`, whatever other queues share that counter.
+#[derive(Clone, Copy, PartialEq)]
+enum Queue {
+    Memory,
+    Sampler,
+    Scalar,
+    Lds,
+    Parameters,
+    /// By the first target of its kind.
+    Export(u8),
+}
+
+const EXP: usize = 1;
+
+impl Queue {
+    fn of(chip: Chip, instruction: &Instruction) -> Option<Queue> {
+        let opcode = instruction.opcode;
+        match opcode.format() {
+            Format::Smem => Some(Queue::Scalar),
+            Format::Ds => Some(Queue::Lds),
+            Format::Parameter => Some(Queue::Parameters),
+            Format::Export => {
+                let firsts = [export::PARAMETER, export::PRIMITIVE, export::POSITION, export::COLOUR];
+                firsts.into_iter().find(|&first| instruction.fields.target >= first).map(Queue::Export)
+            }
+            format if !format.is_vector_memory() => None,
+            _ if chip == Chip::Gfx900 => (opcode.has(Flags::LOAD) || opcode.has(Flags::STORE)).then_some(Queue::Memory),
+            // From gfx10 on, what has no result has a counter of its own.
+            _ => instruction.defs[0].map(|_| if opcode.has(Flags::SAMPLES) { Queue::Sampler } else { Queue::Memory }),
+        }
+    }
+
+    /// An index in the order of [`Wait`]'s fields.
+    fn counter(self) -> usize {
+        match self {
+            Queue::Memory | Queue::Sampler => 0,
+            Queue::Parameters | Queue::Export(_) => EXP,
+            Queue::Scalar | Queue::Lds => 2,
+        }
+    }
+}
+
+type Counts = [Option<u8>; 3];
+
+fn tighten(count: &mut Option<u8>, other: Option<u8>) {
+    *count = count.iter().copied().chain(other).min();
+}
+
+fn counts_of(chip: Chip, instruction: &Instruction) -> Option<Counts> {
+    let Wait { vm, exp, lgkm } = Wait::decode(chip, instruction.fields.immediate);
+    (instruction.opcode == Opcode::s_waitcnt).then_some([vm, exp, lgkm])
+}
+
+fn needed(events: &[Event<Queue>], instruction: &Instruction, queue: Option<Queue>) -> Counts {
+    let mut counts = [None; 3];
+    for event in events {
+        let is_read = || walk::reads(instruction).any(|reg| reg.overlaps(event.reg));
+        let is_written = || walk::writes(instruction).any(|reg| reg.overlaps(event.reg));
+        let must_wait = match event.kind {
+            Queue::Export(_) => is_written(),
+            Queue::Memory | Queue::Sampler if queue == Some(event.kind) => is_read(),
+            _ => is_read() || is_written(),
+        };
+        if must_wait {
+            tighten(&mut counts[event.kind.counter()], Some(event.age));
+        }
+    }
+    counts
+}
+
+fn step(chip: Chip, events: &mut Vec<Event<Queue>>, mut instruction: Instruction, output: &mut Vec<Instruction>) {
+    let (queue, explicit) = (Queue::of(chip, &instruction), counts_of(chip, &instruction));
+    let mut counts = explicit.unwrap_or_else(|| needed(events, &instruction, queue));
+    events.retain(|event| counts[event.kind.counter()].is_none_or(|count| count > event.age));
+    if instruction.opcode.format() == Format::InterpolateRegisters {
+        instruction.fields.immediate = counts[EXP].take().unwrap_or(7).into();
+    }
+    if counts != [None; 3] {
+        if let Some(earlier) = output.last().and_then(|last| counts_of(chip, last)) {
+            output.pop();
+            counts.iter_mut().zip(earlier).for_each(|(count, earlier)| tighten(count, earlier));
+        }
+        let [vm, exp, lgkm] = counts;
+        output.push(Instruction::immediate(Opcode::s_waitcnt, Wait { vm, exp, lgkm }.encode(chip)));
+    }
+    if explicit.is_none() {
+        output.push(instruction);
+    }
+
+    let Some(kind) = queue else { return };
+    let oldest = Wait::limits(chip)[kind.counter()] - 1;
+    for event in events.iter_mut().filter(|event| event.kind == kind && kind != Queue::Scalar) {
+        event.age = oldest.min(event.age + 1);
+    }
+    // An export reads EXEC as late as it reads its sources.
+    let sources = instruction.reads().chain([Reg::exec(64)]).filter(|_| matches!(kind, Queue::Export(_)));
+    for reg in instruction.writes().chain(sources) {
+        record(events, Event { kind, reg, age: 0 });
+    }
+}
+
+/// Adds `s_waitcnt` as late and as loose as can be, merged with any that is there.
+pub(super) fn insert(program: &mut Program) {
+    let chip = program.chip;
+    walk::rewrite(program, |events, instruction, output| step(chip, events, instruction, output));
+}
