@@ -42,14 +42,14 @@ pub(crate) fn info(runtime: &TokenStream, reflection: &Reflection) -> TokenStrea
     let barriers = Behaviour::CONTROL_BARRIER | Behaviour::MEMORY_BARRIER;
     let behaviour = [Behaviour::DISCARD, Behaviour::DERIVATIVES, barriers].map(|bits| usage.behaviour.has(bits));
     let (read, written) = (ranges(&usage.inputs_read), ranges(&usage.outputs_written));
-    quote!({
-        #constants
+    let value = quote!(
         &#i::ShaderInfo::__new(
             #i::Stage::#stage, #workgroup_size, &[#(#descriptors),*], #push_constants, #inputs, #outputs,
             &[#(#spec_constants),*], &[#(#builtins_read),*], &[#(#builtins_written),*], #shared, #(#behaviour,)*
             &[#(#capabilities),*], &[#(#extensions),*], #read, #written,
         )
-    })
+    );
+    if constants.is_empty() { value } else { quote!({ #constants #value }) }
 }
 
 /// An expression for each layout, and the constants that they name. One that is used twice is a constant, as the text

@@ -1,6 +1,6 @@
 //! buffer 0: i32 7 0 2
 //! expect 0: i32 -1 3 2
-//! lacks: OpSelect
+//! lacks: OpSelect %
 #version 450
 layout(binding = 0) buffer Data { int a, zero, two; };
 // Dividing by zero is undefined behaviour, so neither division may run before its test.

@@ -5,7 +5,7 @@ use crate::Alu::{self, *};
 use crate::Scalar;
 
 /// Applies `op` to operands whose first has the type `from`. The caller masks the result to the width of `to`.
-pub(super) fn apply(op: Alu, to: Scalar, from: Scalar, [a, b, c, d]: [u64; 4]) -> u64 {
+pub(crate) fn apply(op: Alu, to: Scalar, from: Scalar, [a, b, c, d]: [u64; 4]) -> u64 {
     if from.is_float() {
         return float(op, to, from, [a, b, c]);
     }

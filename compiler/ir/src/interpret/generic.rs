@@ -1,91 +1,139 @@
 //! Barriers, atomics and the other generic instructions that compute shaders use.
 
-use super::memory::Pointer;
-use super::{Datum, Machine, Outcome};
+use std::sync::atomic::{Ordering, fence};
+
+use super::layout::Leaf;
+use super::program::Program;
+use super::run::Machine;
+use super::{Outcome, subgroup};
 use crate::eval::{self, Lanes};
 use crate::spv::{Class, Opcode, Scope};
-use crate::{Alu, Scalar, Value};
+use crate::{Alu, Scalar, Type, Value};
+
+enum Kind {
+    Barrier,
+    Subgroup,
+    Atomic,
+    Dot,
+    Hint,
+}
+
+fn kind(opcode: Opcode) -> Option<Kind> {
+    match (opcode, opcode.entry()?.class()) {
+        (Opcode::ControlBarrier | Opcode::MemoryBarrier, _) => Some(Kind::Barrier),
+        (Opcode::GroupNonUniformRotateKHR, _) | (_, Class::NonUniform) => Some(Kind::Subgroup),
+        (Opcode::AssumeTrueKHR, _) => Some(Kind::Hint),
+        _ if (Opcode::SDot..=Opcode::SUDotAccSat).contains(&opcode) => Some(Kind::Dot),
+        _ => updated(opcode, [Lanes::new(Type::U32, &[]); 3]).map(|_| Kind::Atomic),
+    }
+}
+
+/// Whether the generic instruction `value` can be run.
+pub(super) fn check(program: &Program, value: Value, opcode: Opcode) -> Outcome<()> {
+    match kind(opcode) {
+        Some(Kind::Subgroup) if subgroup::is_known(program, value, opcode) => Ok(()),
+        Some(Kind::Subgroup) | None => Err(format!("Op{opcode:?} cannot be interpreted")),
+        Some(_) => Ok(()),
+    }
+}
+
+/// What an atomic operation leaves in memory, given what was there, its last operand and the one before that.
+fn updated(opcode: Opcode, [old, last, before]: [Lanes; 3]) -> Option<Lanes> {
+    let (combined, one) = (|alu, other| eval::alu(alu, old.ty, &[old, other]), Lanes::new(old.ty, &[1]));
+    let alu = match opcode {
+        Opcode::AtomicLoad => return Some(old),
+        Opcode::AtomicStore | Opcode::AtomicExchange => return Some(last),
+        Opcode::AtomicCompareExchange => return Some(if old.bits == last.bits { before } else { old }),
+        Opcode::AtomicIIncrement => return Some(combined(Alu::IAdd, one)),
+        Opcode::AtomicIDecrement => return Some(combined(Alu::ISub, one)),
+        Opcode::AtomicIAdd => Alu::IAdd,
+        Opcode::AtomicISub => Alu::ISub,
+        Opcode::AtomicSMin => Alu::SMin,
+        Opcode::AtomicUMin => Alu::UMin,
+        Opcode::AtomicSMax => Alu::SMax,
+        Opcode::AtomicUMax => Alu::UMax,
+        Opcode::AtomicAnd => Alu::BitwiseAnd,
+        Opcode::AtomicOr => Alu::BitwiseOr,
+        Opcode::AtomicXor => Alu::BitwiseXor,
+        Opcode::AtomicFAddEXT => Alu::FAdd,
+        Opcode::AtomicFMinEXT => Alu::NMin,
+        Opcode::AtomicFMaxEXT => Alu::NMax,
+        _ => return None,
+    };
+    Some(combined(alu, last))
+}
 
 impl Machine<'_> {
-    pub(super) fn generic(&mut self, value: Value, opcode: Opcode, active: &[usize]) -> Outcome<()> {
-        let operands = self.module.operands(value);
-        let class = opcode.entry().map(|entry| entry.class());
-        if opcode == Opcode::ControlBarrier {
-            // Invocations that have finished do not hold the others up, on real devices either.
-            let is_workgroup = self.lanes(operands[0], active[0])?.bits[0] == u64::from(Scope::Workgroup.0);
-            let is_divergent = is_workgroup && active.len() + self.returned[0].len() < self.invocations;
-            return if is_divergent { Err("only part of the workgroup reaches this barrier".into()) } else { Ok(()) };
-        }
-        if class == Some(Class::NonUniform) || opcode == Opcode::GroupNonUniformRotateKHR {
-            let width = self.dispatch.subgroup_size as usize;
-            let mut subgroups = active.chunk_by(|one, other| one / width == other / width);
-            return subgroups.try_for_each(|members| self.subgroup(value, opcode, members));
-        }
-        for &invocation in active {
-            let result = match opcode {
-                Opcode::MemoryBarrier | Opcode::AssumeTrueKHR => Datum::Nothing,
-                Opcode::CopyObject | Opcode::ExpectKHR => self.get(operands[0], invocation)?,
-                _ if (Opcode::SDot..=Opcode::SUDotAccSat).contains(&opcode) => self.dot(value, opcode, invocation)?,
-                _ if class == Some(Class::Atomic) => self.atomic(operands, opcode, invocation)?,
-                _ => return Err(format!("Op{opcode:?} cannot be interpreted")),
-            };
-            self.set(value, invocation, result);
+    pub(super) fn generic(&mut self, value: Value, opcode: Opcode, active: &[u32]) -> Outcome<()> {
+        let operands = self.program.module().operands(value);
+        match kind(opcode) {
+            Some(Kind::Barrier) => {
+                fence(Ordering::SeqCst);
+                let scope = self.lanes(operands[0], active[0]).bits[0];
+                let meets = opcode == Opcode::ControlBarrier && scope == u64::from(Scope::Workgroup.0);
+                // Invocations that have finished do not hold the others up, on real devices either.
+                if meets && active.len() + self.finished < self.program.invocations {
+                    return Err("only part of the workgroup reaches this barrier".into());
+                }
+            }
+            Some(Kind::Subgroup) => {
+                let width = self.program.subgroup_size;
+                active
+                    .chunk_by(|one, other| one / width == other / width)
+                    .for_each(|it| self.subgroup(value, opcode, it));
+            }
+            Some(Kind::Atomic) => {
+                let _held = self.lock();
+                for &invocation in active {
+                    self.atomic(value, opcode, invocation).map_err(|message| self.blame(invocation, message))?;
+                }
+            }
+            Some(Kind::Dot) => active.iter().for_each(|&it| self.set(value, it, &[self.dot(value, opcode, it)])),
+            Some(Kind::Hint) | None => {}
         }
         Ok(())
     }
 
-    fn atomic(&mut self, operands: &[Value], opcode: Opcode, invocation: usize) -> Outcome<Datum> {
-        let (pointer, ty) = (Pointer::of(&self.get(operands[0], invocation)?)?, self.pointee(operands[0]));
-        let (old, last) = (self.load(pointer, ty)?.lanes()?, self.lanes(operands[operands.len() - 1], invocation)?);
-        let combined = |alu| eval::alu(alu, ty, &[old, last]);
-        let new = match opcode {
-            Opcode::AtomicLoad => old,
-            Opcode::AtomicStore | Opcode::AtomicExchange => last,
-            Opcode::AtomicCompareExchange if old.bits == last.bits => self.lanes(operands[4], invocation)?,
-            Opcode::AtomicCompareExchange => old,
-            Opcode::AtomicIIncrement => eval::alu(Alu::IAdd, ty, &[old, Lanes::new(ty, &[1])]),
-            Opcode::AtomicIDecrement => eval::alu(Alu::ISub, ty, &[old, Lanes::new(ty, &[1])]),
-            Opcode::AtomicIAdd => combined(Alu::IAdd),
-            Opcode::AtomicISub => combined(Alu::ISub),
-            Opcode::AtomicSMin => combined(Alu::SMin),
-            Opcode::AtomicUMin => combined(Alu::UMin),
-            Opcode::AtomicSMax => combined(Alu::SMax),
-            Opcode::AtomicUMax => combined(Alu::UMax),
-            Opcode::AtomicAnd => combined(Alu::BitwiseAnd),
-            Opcode::AtomicOr => combined(Alu::BitwiseOr),
-            Opcode::AtomicXor => combined(Alu::BitwiseXor),
-            Opcode::AtomicFAddEXT => combined(Alu::FAdd),
-            Opcode::AtomicFMinEXT => combined(Alu::NMin),
-            Opcode::AtomicFMaxEXT => combined(Alu::NMax),
-            _ => return Err(format!("Op{opcode:?} cannot be interpreted")),
-        };
-        self.store(pointer, ty, &Datum::Numeric(new))?;
-        Ok(Datum::Numeric(old))
+    fn atomic(&mut self, value: Value, opcode: Opcode, invocation: u32) -> Outcome<()> {
+        let operands = self.program.module().operands(value);
+        let (address, mut old) =
+            (self.lanes(operands[0], invocation).bits[0], Lanes::new(self.program.pointee(operands[0]), &[]));
+        let scalar = old.scalar();
+        let leaves = (0..old.ty.components()).map(|at| Leaf { offset: at * scalar.bytes(), scalar });
+        for (bits, leaf) in old.bits.iter_mut().zip(leaves.clone()) {
+            *bits = self.load(address, leaf)?;
+        }
+        let [last, before] = [1, 2].map(|back| self.lanes(operands[operands.len() - back], invocation));
+        if let Some(new) = updated(opcode, [old, last, before]).filter(|_| opcode != Opcode::AtomicLoad) {
+            leaves.zip(new.bits).try_for_each(|(leaf, bits)| self.store(address, leaf, bits))?;
+        }
+        self.set(value, invocation, &old.bits);
+        Ok(())
     }
 
     /// The integer dot products, of vectors or of four bytes packed in a word.
-    fn dot(&mut self, value: Value, opcode: Opcode, invocation: usize) -> Outcome<Datum> {
-        let (operands, ty) = (self.module.operands(value), self.module.ty(value));
+    fn dot(&self, value: Value, opcode: Opcode, invocation: u32) -> u64 {
+        let (operands, ty) = (self.program.module().operands(value), self.program.module().ty(value));
         let is_signed = !matches!(opcode, Opcode::UDot | Opcode::UDotAccSat);
         let widened = |scalar: Scalar, bits, is_signed| match is_signed {
             true => i128::from(scalar.sign_extend(bits)),
             false => i128::from(bits),
         };
-        let mut factors = |index: usize, is_signed| -> Outcome<Vec<i128>> {
-            let lanes = self.lanes(operands[index], invocation)?;
-            Ok(match lanes.components() {
+        let factors = |index: usize, is_signed| -> Vec<i128> {
+            let lanes = self.lanes(operands[index], invocation);
+            match lanes.components() {
                 &[word] => (0..4).map(|byte| widened(Scalar::U8, word >> (8 * byte) & 0xff, is_signed)).collect(),
                 components => components.iter().map(|&bits| widened(lanes.scalar(), bits, is_signed)).collect(),
-            })
+            }
         };
-        let (left, right) = (factors(0, is_signed)?, factors(1, matches!(opcode, Opcode::SDot | Opcode::SDotAccSat))?);
+        let (left, right) = (factors(0, is_signed), factors(1, matches!(opcode, Opcode::SDot | Opcode::SDotAccSat)));
         let mut sum = left.iter().zip(right).fold(0i128, |sum, (a, b)| sum.wrapping_add(a.wrapping_mul(b)));
         let scalar = ty.component().unwrap_or(Scalar::U32);
         if opcode >= Opcode::SDotAccSat {
             let highest = i128::from(scalar.mask() >> u32::from(is_signed));
-            sum = sum.saturating_add(widened(scalar, self.lanes(operands[2], invocation)?.bits[0], is_signed));
+            sum = sum.saturating_add(widened(scalar, self.lanes(operands[2], invocation).bits[0], is_signed));
             sum = sum.clamp(if is_signed { -highest - 1 } else { 0 }, highest);
         }
-        Ok(Datum::new(ty, &[sum as u64 & scalar.mask()]))
+        sum as u64 & scalar.mask()
     }
 }

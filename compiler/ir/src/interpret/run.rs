@@ -1,136 +1,183 @@
 //! Control flow and the core operations. A region runs once for all the invocations that are active in it.
 
-use std::rc::Rc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{MutexGuard, PoisonError};
 
-use super::memory::{Pointer, UNWRITTEN};
-use super::{Datum, Machine, Outcome};
+use super::layout::Leaf;
+use super::memory::{Storage, variable_address};
+use super::program::{Hop, Moves, Program, Step};
+use super::workgroups::{Launch, Shared};
+use super::{Outcome, Row};
 use crate::eval::{self, Lanes};
-use crate::{AluShape, Flags, FunctionId, Label, Op, Region, Scalar, Type, TypeKind, Value};
+use crate::source::Loc;
+use crate::{Alu, AluShape, FunctionId, Label, Op, Region, Scalar, Value};
 
-impl Datum {
-    pub(super) fn lanes(&self) -> Outcome<Lanes> {
-        match self {
-            Datum::Numeric(lanes) => Ok(*lanes),
-            Datum::Pointer(pointer) => Ok(Lanes::new(Type::U64, &[pointer.address])),
-            _ => Err("this operand cannot be interpreted".into()),
-        }
-    }
+/// One thread's state. An invocation is known by its index in the workgroup.
+pub(super) struct Machine<'a> {
+    pub program: &'a Program,
+    pub launch: &'a Launch<'a>,
+    shared: &'a Shared,
+    /// The program's allocations, and then the push constants.
+    pub own: &'a [Storage],
+    /// Row after row.
+    registers: Vec<u64>,
+    /// By label: the invocations that have jumped to it.
+    waiting: Vec<Vec<u32>>,
+    calls_deep: usize,
+    /// How many invocations have returned from the entry point.
+    pub finished: usize,
+    pub group: u64,
+    steps: u64,
+    pub loc: Loc,
 }
 
-/// The composite of type `ty` with these parts.
-fn construct(ty: Type, parts: Vec<Datum>) -> Outcome<Datum> {
-    if !ty.is_numeric() {
-        return Ok(Datum::Parts(Rc::new(parts)));
-    }
-    let mut components = Vec::new();
-    for part in parts {
-        components.extend(part.lanes()?.components());
-    }
-    Ok(Datum::new(ty, &components))
-}
-
-impl Machine<'_> {
-    pub(super) fn set(&mut self, value: Value, invocation: usize, datum: Datum) {
-        let all = &mut self.values[value.index()];
-        all.resize(self.invocations, Datum::Nothing);
-        all[invocation] = datum;
-    }
-
-    pub(super) fn get(&mut self, value: Value, invocation: usize) -> Outcome<Datum> {
-        if let Some(datum) = self.values[value.index()].get(invocation) {
-            return Ok(datum.clone());
+impl<'a> Machine<'a> {
+    pub fn new(program: &'a Program, launch: &'a Launch<'a>, shared: &'a Shared, own: &'a [Storage]) -> Self {
+        let registers = vec![0; program.row_count as usize * program.invocations];
+        let (waiting, loc) = (vec![Vec::new(); program.module().labels.len()], Loc::NONE);
+        Machine {
+            program,
+            launch,
+            shared,
+            own,
+            registers,
+            waiting,
+            calls_deep: 0,
+            finished: 0,
+            group: 0,
+            steps: 0,
+            loc,
         }
-        let (module, known) = (self.module, *self.specialised.get(&value).unwrap_or(&value));
-        let datum = match module[known].op {
-            _ if !module[known].flags.has(Flags::GLOBAL) => return Err("a value is used before it is set".into()),
-            Op::Constant(bits) => Datum::new(module.ty(known), &[bits]),
-            Op::Literal(word) => Datum::new(Type::U32, &[word.into()]),
-            Op::Composite => construct(module.ty(known), self.all(module.operands(known), 0)?)?,
-            Op::Null => self.filled(module.ty(known), 0)?,
-            Op::Undef => self.filled(module.ty(known), u64::from_le_bytes([UNWRITTEN; 8]))?,
-            _ => Datum::Nothing,
-        };
-        self.values[value.index()] = vec![datum.clone(); self.invocations];
-        Ok(datum)
     }
 
-    fn all(&mut self, values: &[Value], invocation: usize) -> Outcome<Vec<Datum>> {
-        values.iter().map(|&value| self.get(value, invocation)).collect()
+    pub fn row_mut(&mut self, row: Row) -> &mut [u64] {
+        &mut self.registers[row as usize * self.program.invocations..][..self.program.invocations]
     }
 
-    pub(super) fn lanes(&mut self, value: Value, invocation: usize) -> Outcome<Lanes> {
-        self.get(value, invocation)?.lanes()
+    #[inline(always)]
+    pub fn get(&self, row: Row, invocation: u32) -> u64 {
+        self.registers[row as usize * self.program.invocations + invocation as usize]
     }
 
-    fn filled(&self, ty: Type, bits: u64) -> Outcome<Datum> {
-        let Some(count) = self.aggregate(ty)? else {
-            let bits = bits & ty.component().map_or(u64::MAX, Scalar::mask);
-            return Ok(Datum::new(ty, &[bits; 16][..ty.components() as usize]));
-        };
-        let parts = (0..count).filter_map(|index| self.module.types.part(ty, index));
-        construct(ty, parts.map(|part| self.filled(part, bits)).collect::<Outcome<_>>()?)
+    #[inline(always)]
+    fn put(&mut self, row: Row, invocation: u32, bits: u64) {
+        self.registers[row as usize * self.program.invocations + invocation as usize] = bits;
     }
 
-    /// Runs a function whose parameters are set, and gives each invocation's result.
-    pub(super) fn call(&mut self, function: FunctionId, active: Vec<usize>) -> Outcome<Vec<(usize, Datum)>> {
-        self.returned.push(Vec::new());
-        self.region(self.module[function].body, active)?;
-        Ok(self.returned.pop().unwrap_or_default())
-    }
-
-    /// Sets `params` from `arguments`, all at once: an argument may be another of the parameters.
-    fn pass(&mut self, params: &[Value], arguments: &[Value], active: &[usize]) -> Outcome<()> {
-        for &invocation in active {
-            for (&param, datum) in params.iter().zip(self.all(arguments, invocation)?) {
-                self.set(param, invocation, datum);
-            }
+    /// A value that is numeric or a pointer.
+    pub fn lanes(&self, value: Value, invocation: u32) -> Lanes {
+        let mut lanes = Lanes { ty: self.program.module().ty(value), bits: [0; 16] };
+        for (bits, &row) in lanes.bits.iter_mut().zip(self.program.rows(value)) {
+            *bits = self.get(row, invocation);
         }
+        lanes
+    }
+
+    pub fn set(&mut self, value: Value, invocation: u32, components: &[u64]) {
+        for (&row, &bits) in self.program.rows(value).iter().zip(components) {
+            self.put(row, invocation, bits);
+        }
+    }
+
+    pub fn lock(&self) -> MutexGuard<'a, ()> {
+        self.shared.lock.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn storage(&self, address: u64) -> Outcome<&'a Storage> {
+        let found = match address.checked_sub(variable_address(0)) {
+            Some(own) => self.own.get((own >> 32) as usize),
+            None if address >> 32 == 0 => return Err("nothing is bound here, or the address is null".into()),
+            None => self.launch.memory.get((address >> 32) as usize - 1).copied().flatten(),
+        };
+        found.ok_or_else(|| format!("the address {address:#x} is in no buffer"))
+    }
+
+    /// The memory that holds `leaf` of what is at `address`, and its offset and length there.
+    fn locate(&self, address: u64, leaf: Leaf) -> Outcome<(&'a Storage, usize, usize)> {
+        let (storage, length) = (self.storage(address)?, leaf.scalar.bytes() as usize);
+        let offset = u64::from(address as u32) + u64::from(leaf.offset);
+        if offset + length as u64 > storage.size() as u64 {
+            return Err(format!("an access at byte {offset} is out of bounds, as there are {}", storage.size()));
+        }
+        Ok((storage, offset as usize, length))
+    }
+
+    pub fn load(&self, address: u64, leaf: Leaf) -> Outcome<u64> {
+        let bits = self.locate(address, leaf).map(|(storage, offset, length)| storage.load(offset, length))?;
+        Ok(if leaf.scalar == Scalar::Bool { u64::from(bits != 0) } else { bits })
+    }
+
+    pub fn store(&self, address: u64, leaf: Leaf, bits: u64) -> Outcome<()> {
+        self.locate(address, leaf).map(|(storage, offset, length)| storage.store(offset, length, bits))
+    }
+
+    /// Runs the entry point for a whole workgroup.
+    pub fn entry(&mut self) -> Outcome<()> {
+        (self.calls_deep, self.finished) = (0, 0);
+        self.call(self.program.module().entry, (0..self.program.invocations as u32).collect())
+    }
+
+    fn call(&mut self, function: FunctionId, active: Vec<u32>) -> Outcome<()> {
+        self.calls_deep += 1;
+        self.region(self.program.module()[function].body, active)?;
+        self.calls_deep -= 1;
         Ok(())
     }
 
-    fn arrivals(&mut self, label: Label) -> Vec<usize> {
+    fn copy(&mut self, moves: &Moves, active: &[u32]) {
+        if !moves.overlap {
+            for &(to, from) in &moves.pairs {
+                self.each([to, from, from, from, from], active, |[bits, ..]| bits);
+            }
+            return;
+        }
+        let mut held = Vec::with_capacity(moves.pairs.len());
+        for &invocation in active {
+            held.extend(moves.pairs.iter().map(|&(_, from)| self.get(from, invocation)));
+            moves.pairs.iter().zip(held.drain(..)).for_each(|(&(to, _), bits)| self.put(to, invocation, bits));
+        }
+    }
+
+    fn arrivals(&mut self, label: Label) -> Vec<u32> {
         let mut active = std::mem::take(&mut self.waiting[label.index()]);
         active.sort_unstable();
         active
     }
 
-    fn region(&mut self, region: Region, mut active: Vec<usize>) -> Outcome<()> {
-        let module = self.module;
+    fn region(&mut self, region: Region, mut active: Vec<u32>) -> Outcome<()> {
+        let (program, module) = (self.program, self.program.module());
         for &value in &module[region] {
             if active.is_empty() {
                 break;
             }
-            let (inst, operands) = (module[value], module.operands(value));
+            let inst = &module[value];
             self.loc = if inst.loc.is_none() { self.loc } else { inst.loc };
             self.steps += active.len() as u64;
-            if self.steps > self.dispatch.step_limit {
-                return Err(format!("the shader is still running after {} steps", self.dispatch.step_limit));
+            if self.steps > self.launch.step_limit {
+                return Err(format!("the shader is still running after {} steps", self.launch.step_limit));
             }
-            match inst.op {
-                op if op.is_construct() => active = self.construct(value, active)?,
-                Op::Jump(label) => {
-                    self.pass(&module[label], operands, &active)?;
-                    self.waiting[label.index()].append(&mut active);
+            match &program.steps[value.index()] {
+                Step::Nothing => {}
+                Step::Components { alu, to, from, rows } => {
+                    rows.iter().for_each(|&rows| self.components(*alu, *to, *from, rows, &active));
                 }
-                Op::Return => {
+                Step::Control(moves) => {
+                    self.copy(moves, &active);
+                    active = self.control(value, active)?;
+                }
+                Step::Call { arguments, result } => {
+                    let Op::Call(function) = inst.op else { continue };
+                    self.copy(arguments, &active);
+                    self.call(function, active.clone())?;
+                    self.copy(result, &active);
+                }
+                Step::Generic(opcode) => self.generic(value, *opcode, &active)?,
+                Step::Whole(alu) => self.whole(*alu, value, &active),
+                step => {
+                    let is_shared = matches!(step, Step::Load { shared: true, .. } | Step::Store { shared: true, .. });
+                    let _held = is_shared.then(|| self.lock());
                     for &invocation in &active {
-                        let result = self.all(operands, invocation)?.pop().unwrap_or_default();
-                        self.returned.last_mut().ok_or("a return is in no function")?.push((invocation, result));
-                    }
-                }
-                Op::Stop(_) | Op::Unreachable => return Err(format!("the shader reached {:?}", inst.op)),
-                Op::Call(function) => {
-                    self.pass(&module[function].params, operands, &active)?;
-                    for (invocation, result) in self.call(function, active.clone())? {
-                        self.set(value, invocation, result);
-                    }
-                }
-                Op::Generic(opcode) => self.generic(value, opcode, &active)?,
-                Op::Extended { set, .. } if module[set].starts_with("NonSemantic.") => {}
-                _ => {
-                    for &invocation in &active {
-                        let result = self.operation(value, invocation)?;
-                        self.set(value, invocation, result);
+                        self.memory(step, value, invocation).map_err(|message| self.blame(invocation, message))?;
                     }
                 }
             }
@@ -138,113 +185,137 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Runs a construct, and gives the invocations that reach its merge label.
-    fn construct(&mut self, value: Value, mut active: Vec<usize>) -> Outcome<Vec<usize>> {
-        let (module, operands) = (self.module, self.module.operands(value));
-        if let Op::Loop(id) = module[value].op {
-            let parts = module[id];
-            self.pass(&module[parts.header], operands, &active)?;
-            while !active.is_empty() {
-                self.region(parts.body, active)?;
-                let continuing = self.arrivals(parts.next);
-                self.region(parts.continuing, continuing)?;
-                active = self.arrivals(parts.header);
-            }
-        } else {
-            let mut choices = Vec::new();
-            for invocation in active {
-                let selector = self.lanes(operands[0], invocation)?.bits[0];
-                let child = match module[value].op {
-                    Op::Switch(id) => {
-                        let cases = &module[id].cases;
-                        cases.iter().position(|case| case.values.contains(&selector)).unwrap_or(cases.len())
+    /// Runs a construct or an exit, and gives the invocations that go on after it.
+    fn control(&mut self, value: Value, mut active: Vec<u32>) -> Outcome<Vec<u32>> {
+        let module = self.program.module();
+        let selector = || self.program.rows(module.operand(value, 0))[0];
+        match module[value].op {
+            Op::Jump(label) if self.waiting[label.index()].is_empty() => self.waiting[label.index()] = active,
+            Op::Jump(label) => self.waiting[label.index()].append(&mut active),
+            Op::Return => self.finished += if self.calls_deep == 1 { active.len() } else { 0 },
+            Op::Loop(id) => {
+                let parts = module[id];
+                while !active.is_empty() {
+                    if self.group > self.shared.faulted.load(Relaxed) {
+                        return Err("an earlier workgroup has faulted".into());
                     }
-                    _ => usize::from(selector == 0),
-                };
-                choices.push((module.child(value, child), invocation));
+                    self.region(parts.body, active)?;
+                    let continuing = self.arrivals(parts.next);
+                    self.region(parts.continuing, continuing)?;
+                    active = self.arrivals(parts.header);
+                }
             }
-            choices.sort_unstable();
-            for group in choices.chunk_by(|one, other| one.0 == other.0) {
-                let region = group[0].0.ok_or("a construct lacks a region")?;
-                self.region(region, group.iter().map(|(_, invocation)| *invocation).collect())?;
+            Op::If { then, otherwise, .. } => {
+                let row = selector();
+                let others = active.extract_if(.., |&mut invocation| self.get(row, invocation) == 0).collect();
+                self.region(then, active)?;
+                self.region(otherwise, others)?;
             }
+            Op::Switch(id) => {
+                let (row, switch) = (selector(), &module[id]);
+                let case = |bits| switch.cases.iter().find(|case| case.values.contains(&bits));
+                let choice = |&it: &u32| (case(self.get(row, it)).map_or(switch.default, |case| case.region), it);
+                let mut choices: Vec<(Region, u32)> = active.iter().map(choice).collect();
+                choices.sort_unstable();
+                for group in choices.chunk_by(|one, other| one.0 == other.0) {
+                    self.region(group[0].0, group.iter().map(|(_, invocation)| *invocation).collect())?;
+                }
+            }
+            op => return Err(self.blame(active[0], format!("the shader reached {op:?}"))),
         }
         Ok(module.merge_label(value).map(|merge| self.arrivals(merge)).unwrap_or_default())
     }
 
-    pub(super) fn pointee(&self, pointer: Value) -> Type {
-        self.module.types.as_pointer(self.module.ty(pointer)).map_or(Type::VOID, |(pointee, _)| pointee)
+    /// Sets the first of `rows` from the other four.
+    #[inline(always)]
+    fn each(&mut self, rows: [Row; 5], active: &[u32], operation: impl Fn([u64; 4]) -> u64) {
+        let [to, a, b, c, d] = rows.map(|row| row as usize * self.program.invocations);
+        let registers = &mut self.registers[..];
+        for &invocation in active {
+            let at = invocation as usize;
+            registers[to + at] =
+                operation([registers[a + at], registers[b + at], registers[c + at], registers[d + at]]);
+        }
     }
 
-    fn operation(&mut self, value: Value, invocation: usize) -> Outcome<Datum> {
-        let (module, inst, operands) = (self.module, self.module[value], self.module.operands(value));
-        let (ty, mut data) = (inst.ty, self.all(operands, invocation)?);
-        let numbers = || data.iter().map(Datum::lanes).collect::<Outcome<Vec<_>>>();
-        match (inst.op, &data[..]) {
-            (Op::Variable(_), _) => {
-                let size = self.size(self.pointee(value));
-                let Some(Datum::Pointer(earlier)) = self.values[value.index()].get(invocation).cloned() else {
-                    return Ok(Pointer::start(self.allocate(size)));
-                };
-                self.bytes_from(earlier.address).fill(UNWRITTEN);
-                Ok(Datum::Pointer(earlier))
+    /// The commonest operations have loops of their own, which a test holds to [`eval`].
+    pub fn components(&mut self, alu: Alu, to: Scalar, from: Scalar, rows: [Row; 5], active: &[u32]) {
+        let float = |bits: u64| f32::from_bits(bits as u32);
+        let bits = |value: f32| u64::from(if value.is_nan() { 0x7fc0_0000 } else { value.to_bits() });
+        let mask = to.mask();
+        match (alu, from) {
+            (Alu::FAdd, Scalar::F32) => self.each(rows, active, |[a, b, ..]| bits(float(a) + float(b))),
+            (Alu::FSub, Scalar::F32) => self.each(rows, active, |[a, b, ..]| bits(float(a) - float(b))),
+            (Alu::FMul, Scalar::F32) => self.each(rows, active, |[a, b, ..]| bits(float(a) * float(b))),
+            (Alu::IAdd, _) => self.each(rows, active, |[a, b, ..]| a.wrapping_add(b) & mask),
+            (Alu::IMul, _) => self.each(rows, active, |[a, b, ..]| a.wrapping_mul(b) & mask),
+            _ => self.each(rows, active, |operands| eval::component(alu, to, from, operands) & mask),
+        }
+    }
+
+    fn whole(&mut self, alu: Alu, value: Value, active: &[u32]) {
+        let module = self.program.module();
+        let (ty, operands, mut given) = (module.ty(value), module.operands(value), Vec::new());
+        for &invocation in active {
+            given.clear();
+            given.extend(operands.iter().map(|&operand| self.lanes(operand, invocation)));
+            if alu.shape() == AluShape::Pair {
+                let [first, second] = eval::alu_pair(alu, [0, 1].map(|at| module.types.members(ty)[at].ty), &given);
+                self.set(value, invocation, &[first.components(), second.components()].concat());
+            } else {
+                self.set(value, invocation, &eval::alu(alu, ty, &given).bits);
             }
-            (Op::Alu(alu), _) if alu.shape() == AluShape::Pair => {
-                let members = [0, 1].map(|index| module.types.members(ty)[index].ty);
-                construct(ty, eval::alu_pair(alu, members, &numbers()?).map(Datum::Numeric).to_vec())
+        }
+    }
+
+    fn memory(&mut self, step: &Step, value: Value, invocation: u32) -> Outcome<()> {
+        let (program, operands) = (self.program, self.program.module().operands(value));
+        let pointer = || self.get(program.rows(operands[0])[0], invocation);
+        match step {
+            Step::Forget { allocation, stride } => self.own[*allocation].forget(invocation as usize * stride, *stride),
+            Step::Access(hops) => {
+                let address = hops.iter().try_fold(pointer(), |address, hop| self.hop(address, hop, invocation))?;
+                self.set(value, invocation, &[address]);
             }
-            (Op::Alu(alu), _) => {
-                self.aggregate(ty)?;
-                Ok(Datum::Numeric(eval::alu(alu, ty, &numbers()?)))
-            }
-            (Op::Construct, _) => self.aggregate(ty).and_then(|_| construct(ty, data)),
-            (Op::Extract(index), [Datum::Parts(parts)]) => {
-                parts.get(index as usize).cloned().ok_or_else(|| format!("the index {index} is out of bounds"))
-            }
-            (Op::Extract(index), [Datum::Numeric(whole)]) => {
-                Ok(Datum::new(ty, &whole.bits[(index * ty.rows()) as usize..][..ty.rows() as usize]))
-            }
-            (Op::Insert(index), [Datum::Parts(parts), part]) => {
-                let mut parts = parts.to_vec();
-                *parts.get_mut(index as usize).ok_or_else(|| format!("the index {index} is out of bounds"))? =
-                    part.clone();
-                construct(ty, parts)
-            }
-            (Op::Insert(index), &[Datum::Numeric(mut whole), Datum::Numeric(part)]) => {
-                let rows = part.ty.rows() as usize;
-                whole.bits[index as usize * rows..][..rows].copy_from_slice(part.components());
-                Ok(Datum::Numeric(whole))
-            }
-            (Op::Shuffle(picks), [Datum::Numeric(first), Datum::Numeric(second)]) => {
-                let both = [first.components(), second.components()].concat();
-                Ok(Datum::new(ty, &picks.map(|pick| both[pick as usize])[..ty.rows() as usize]))
-            }
-            (Op::Access, _) => {
-                let (mut place, mut ty) = (data.remove(0), self.pointee(operands[0]));
-                for index in data {
-                    let index = index.lanes().map(|index| index.scalar().sign_extend(index.bits[0]) as u64)?;
-                    (place, ty) = match place {
-                        Datum::Descriptors(set, binding) => {
-                            (self.buffer(set, binding, index), module.types.without_arrays(ty))
-                        }
-                        _ => self.part(Pointer::of(&place)?, ty, index).map(|(part, ty)| (Datum::Pointer(part), ty))?,
-                    };
+            Step::Load { leaves, .. } => {
+                let address = pointer();
+                for (&row, &leaf) in program.rows(value).iter().zip(leaves) {
+                    self.put(row, invocation, self.load(address, leaf)?);
                 }
-                Ok(place)
             }
-            (Op::Load(_), [pointer]) => self.load(Pointer::of(pointer)?, self.pointee(operands[0])),
-            (Op::Store(_), [pointer, stored]) => {
-                self.store(Pointer::of(pointer)?, self.pointee(operands[0]), stored).map(|()| Datum::Nothing)
+            Step::Store { leaves, .. } => {
+                for (&row, &leaf) in program.rows(operands[1]).iter().zip(leaves) {
+                    self.store(pointer(), leaf, self.get(row, invocation))?;
+                }
             }
-            (Op::ArrayLength(member), [block]) => {
-                let (array, array_type) = self.part(Pointer::of(block)?, self.pointee(operands[0]), member.into())?;
-                let TypeKind::Array { stride: Some(stride @ 1..), .. } = module.types.kind(array_type) else {
-                    return Err("a runtime array has no stride".into());
-                };
-                Ok(Datum::new(ty, &[self.bytes_from(array.address).len() as u64 / u64::from(stride)]))
+            Step::ArrayLength { offset, stride } => {
+                let bytes =
+                    (self.storage(pointer())?.size() as u64).saturating_sub(u64::from(pointer() as u32) + offset);
+                self.set(value, invocation, &[bytes / stride]);
             }
-            (Op::Extended { set, number }, _) => Err(format!("{} {number} cannot be interpreted", module[set])),
-            (op, _) => Err(format!("{op:?} cannot be interpreted")),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn hop(&self, address: u64, hop: &Hop, invocation: u32) -> Outcome<u64> {
+        match *hop {
+            Hop::Offset(offset) => Ok(address.wrapping_add(offset)),
+            Hop::Descriptor { row, set, binding } => Ok(self.launch.bound(set, binding, self.get(row, invocation))),
+            Hop::Index { row, scalar, stride, count } => {
+                let bits = self.get(row, invocation);
+                let index = if scalar.is_signed() { i128::from(scalar.sign_extend(bits)) } else { bits.into() };
+                let room = i128::from(u32::MAX - address as u32);
+                match count {
+                    Some(count) if index < 0 || index >= count.into() => {
+                        Err(format!("the index {index} is out of bounds, as there are {count} elements"))
+                    }
+                    _ if index < 0 || index * i128::from(stride) > room => {
+                        Err(format!("the index {index} is out of bounds"))
+                    }
+                    _ => Ok(address + index as u64 * stride),
+                }
+            }
         }
     }
 }

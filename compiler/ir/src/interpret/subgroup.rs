@@ -1,7 +1,8 @@
 //! Subgroup operations. Consecutive invocations form a subgroup.
 
 use super::memory::UNWRITTEN;
-use super::{Datum, Machine, Outcome};
+use super::program::Program;
+use super::run::Machine;
 use crate::eval::{self, Lanes};
 use crate::spv::{GroupOperation, Opcode};
 use crate::{Alu, Op, Scalar, Type, Value};
@@ -35,31 +36,35 @@ fn reduction(opcode: Opcode, scalar: Scalar) -> Option<(Alu, u64)> {
     })
 }
 
+/// The kind of scan, which for some comes after the scope, and the operands that follow.
+fn parts(program: &Program, value: Value) -> (GroupOperation, &[Value]) {
+    let operands = program.module().operands(value).get(1..).unwrap_or_default();
+    match operands.first().map(|&first| program.module()[first].op) {
+        Some(Op::Literal(scan)) => (GroupOperation(scan), &operands[1..]),
+        _ => (GroupOperation::Reduce, operands),
+    }
+}
+
+/// Whether the operation gives a result, as tried on zeros.
+pub(super) fn is_known(program: &Program, value: Value, opcode: Opcode) -> bool {
+    let (module, (scan, operands)) = (program.module(), parts(program, value));
+    let inputs = [(0, operands.iter().map(|&operand| Lanes::new(module.ty(operand), &[])).collect::<Vec<_>>())];
+    Subgroup { inputs: &inputs, lane: 0, own: &inputs[0].1, width: 1, scan }.result(opcode, module.ty(value)).is_some()
+}
+
 impl Machine<'_> {
     /// Runs `value` for the active `members` of one subgroup.
-    pub(super) fn subgroup(&mut self, value: Value, opcode: Opcode, members: &[usize]) -> Outcome<()> {
-        let (module, ty, width) = (self.module, self.module.ty(value), u64::from(self.dispatch.subgroup_size));
-        // After the scope comes, for some, the kind of scan.
-        let (scan, operands) = match module.operands(value).get(1..).unwrap_or_default() {
-            [first, rest @ ..] if matches!(module[*first].op, Op::Literal(_)) => {
-                (GroupOperation(self.lanes(*first, members[0])?.bits[0] as u32), rest)
-            }
-            all => (GroupOperation::Reduce, all),
-        };
-        let mut inputs = Vec::new();
-        for &member in members {
-            let lanes = operands.iter().map(|&operand| self.lanes(operand, member)).collect::<Outcome<Vec<_>>>()?;
-            inputs.push((member as u64 % width, lanes));
-        }
+    pub(super) fn subgroup(&mut self, value: Value, opcode: Opcode, members: &[u32]) {
+        let (ty, width) = (self.program.module().ty(value), u64::from(self.program.subgroup_size));
+        let (scan, operands) = parts(self.program, value);
+        let input =
+            |&member: &u32| (u64::from(member) % width, operands.iter().map(|&it| self.lanes(it, member)).collect());
+        let inputs: Vec<(u64, Vec<Lanes>)> = members.iter().map(input).collect();
         for (&member, (lane, own)) in members.iter().zip(&inputs) {
-            let result = Subgroup { inputs: &inputs, lane: *lane, own, width, scan }.result(opcode, ty);
-            self.set(
-                value,
-                member,
-                Datum::Numeric(result.ok_or_else(|| format!("Op{opcode:?} cannot be interpreted"))?),
-            );
+            if let Some(result) = (Subgroup { inputs: &inputs, lane: *lane, own, width, scan }).result(opcode, ty) {
+                self.set(value, member, &result.bits);
+            }
         }
-        Ok(())
     }
 }
 

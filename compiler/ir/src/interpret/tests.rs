@@ -1,4 +1,4 @@
-use super::{Buffer, Dispatch, Fault, run};
+use super::{Binding, Buffer, Dispatch, Fault, Launch, Program, Storage, run};
 use crate::{text, verify};
 
 const PRELUDE: &str = "
@@ -106,4 +106,59 @@ fn faults_name_their_instruction() {
             words_after(&code, &[0; 2], Dispatch { step_limit: 100, ..Dispatch::default() }).unwrap_err();
         assert!(found.contains(message) && rest.starts_with(place), "{found} at {rest}");
     }
+}
+
+#[test]
+fn the_operations_with_loops_of_their_own_agree_with_the_evaluator() {
+    use crate::eval::{Lanes, alu};
+    use crate::{Alu, Type};
+    let edges =
+        [0, 1, 0x8000_0000, 0x3f80_0001, 0x007f_ffff, 0x7f7f_ffff, 0x7f80_0000, 0xff80_0000, 0xffc0_0001, u32::MAX];
+    for (op, name, ty) in [Alu::FAdd, Alu::FSub, Alu::FMul]
+        .map(|op| (op, "f32", Type::F32))
+        .into_iter()
+        .chain([Alu::IAdd, Alu::IMul].map(|op| (op, "u32", Type::U32)))
+    {
+        for (a, b) in edges.iter().flat_map(|&a| edges.map(|b| (a, b))) {
+            let code = format!(
+                "block Typed {{ x: {name} @offset(0), y: {name} @offset(4) }}
+                 %typed = var StorageBuffer Typed @set(0) @binding(0)
+                 fn main() {{ %p = access %typed, 0; %q = access %typed, 1; %x = load %p; %y = load %q
+                              %z = {op:?} %x, %y; store %p, %z }}"
+            );
+            let wanted = alu(op, ty, &[a, b].map(|bits| Lanes::new(ty, &[bits.into()]))).bits[0];
+            assert_eq!(
+                u64::from(words_after(&code, &[a, b], Dispatch::default()).unwrap()[0]),
+                wanted,
+                "{op:?} {a:#x} {b:#x}"
+            );
+        }
+    }
+}
+
+#[test]
+fn threads_share_atomics_and_bytes_and_report_the_first_fault() {
+    let source = "
+        block Data { total: u32 @offset(0), marks: [u8; stride 1] @offset(4) }
+        %data = var StorageBuffer Data @set(0) @binding(0)
+        %group = var Input u32x3 @builtin(WorkgroupId)
+        fn main() {
+            %p = access %group, 0
+            %i = load %p
+            %total = access %data, 0
+            %old: u32 = AtomicIAdd %total, 1u, 0u, 1u
+            %mark = access %data, 1, %i
+            store %mark, u8(7)
+        }";
+    let (program, storage) =
+        (Program::new(text::parse(source).unwrap(), &[], 4).unwrap(), Storage::zeroed(4004).unwrap());
+    let (memory, bindings) = (&[Some(&storage)], &[Binding { set: 0, binding: 0, element: 0, storage: 0 }]);
+    let launch =
+        Launch { memory, bindings, push_constants: &[], workgroups: [4000, 1, 1], step_limit: u64::MAX, threads: 4 };
+    program.launch(&launch).unwrap();
+    let mut bytes = vec![0; 4004];
+    storage.read(0, &mut bytes);
+    assert_eq!(bytes, [&4000u32.to_le_bytes()[..], &[7; 4000]].concat());
+    let fault = program.launch(&Launch { workgroups: [5000, 1, 1], ..launch }).unwrap_err();
+    assert!(fault.message.ends_with("in invocation (4000, 0, 0)"), "{fault}");
 }

@@ -1,0 +1,167 @@
+//! Where the parts of a type lie: in memory, under its explicit layout or else tightly packed; and in a value's rows.
+
+use rustc_hash::FxHashMap;
+
+use super::Outcome;
+use crate::{MatrixLayout, Module, Scalar, Type, TypeKind, Value};
+
+/// No value has more components than this.
+const MOST_COMPONENTS: u64 = 1 << 20;
+
+/// One component of a value in memory.
+#[derive(Clone, Copy)]
+pub struct Leaf {
+    pub offset: u32,
+    pub scalar: Scalar,
+}
+
+/// A type in memory, with the layout of the matrices that it holds, or of the one whose column it is.
+#[derive(Clone, Copy)]
+pub struct Placed {
+    pub ty: Type,
+    pub matrix: Option<MatrixLayout>,
+}
+
+/// A module, with its specialisation constants given values.
+pub struct Shapes {
+    pub module: Module,
+    /// The constant that each specialised global has become.
+    specialised: FxHashMap<Value, Value>,
+    /// By type, for those that are not numeric: the bytes in memory, and the components in a value.
+    measures: Vec<Option<[u64; 2]>>,
+}
+
+impl Shapes {
+    pub fn new(mut module: Module, chosen: &[(u32, u64)]) -> Shapes {
+        let mut specialised = FxHashMap::default();
+        let chosen = |id| chosen.iter().find(|(known, _)| *known == id).map(|(_, bits)| *bits);
+        for value in (0..module.value_count() as u32).map(Value) {
+            module.evaluate(value, &chosen, &mut specialised);
+        }
+        Shapes { measures: vec![None; module.types.count()], module, specialised }
+    }
+
+    /// The constant that a specialised global has become; any other value is itself.
+    pub fn known(&self, value: Value) -> Value {
+        *self.specialised.get(&value).unwrap_or(&value)
+    }
+
+    /// The value of an array length or a workgroup size.
+    pub fn count(&self, value: Value) -> u32 {
+        self.module.constant_bits(self.known(value)).unwrap_or(0) as u32
+    }
+
+    fn measure(&mut self, ty: Type) -> Outcome<[u64; 2]> {
+        if let Some(scalar) = ty.component() {
+            return Ok([ty.components() * scalar.bytes(), ty.components()].map(u64::from));
+        } else if let Some(known) = self.measures[ty.index()] {
+            return Ok(known);
+        }
+        let measure = match self.module.types.kind(ty) {
+            TypeKind::Void => [0, 0],
+            TypeKind::Pointer { .. } => [8, 1],
+            TypeKind::Array { element, length, stride } => {
+                let ([size, width], count) = (self.measure(element)?, length.map_or(0, |length| self.count(length)));
+                [stride.map_or(size, u64::from), width].map(|each| each.saturating_mul(count.into()))
+            }
+            TypeKind::Struct(_) => {
+                let (mut end, mut width) = (0u64, 0u64);
+                for member in self.module.types.members(ty).to_vec() {
+                    let [size, components] = self.measure(member.ty)?;
+                    let padded = member.matrix.map_or(0, |matrix| 4 * u64::from(matrix.stride));
+                    end = end.max(member.offset.map_or(end, u64::from).saturating_add(size.max(padded)));
+                    width = width.saturating_add(components);
+                }
+                [end, width]
+            }
+            _ if self.module.types.is_handle(ty) => return Err("images and samplers cannot be interpreted".into()),
+            _ => return Err(format!("the type {} cannot be interpreted", crate::text::type_name(&self.module, ty))),
+        };
+        self.measures[ty.index()] = Some(measure);
+        Ok(measure)
+    }
+
+    /// The bytes that a variable of type `ty` needs, or more.
+    pub fn size(&mut self, ty: Type) -> Outcome<u64> {
+        Ok(self.measure(ty)?[0])
+    }
+
+    /// The components in a value of type `ty`.
+    pub fn width(&mut self, ty: Type) -> Outcome<usize> {
+        match self.measure(ty)?[1] {
+            width @ ..=MOST_COMPONENTS => Ok(width as usize),
+            _ => Err(format!("a value of over {MOST_COMPONENTS} components cannot be interpreted")),
+        }
+    }
+
+    /// The number of parts of `ty`; `None` for a runtime array.
+    pub fn part_count(&self, ty: Type) -> Option<u32> {
+        match self.module.types.kind(ty) {
+            TypeKind::Array { length, .. } => length.map(|length| self.count(length)),
+            _ => self.module.part_count(ty),
+        }
+    }
+
+    fn part_type(&self, ty: Type, index: u32) -> Outcome<Type> {
+        self.module.types.part(ty, index).ok_or_else(|| format!("the index {index} is out of bounds"))
+    }
+
+    /// Which of the components of a `ty` belong to its part `index`.
+    pub fn components_of(&mut self, ty: Type, index: u32) -> Outcome<std::ops::Range<usize>> {
+        if self.part_count(ty).is_none_or(|count| index >= count) {
+            return Err(format!("the index {index} is out of bounds"));
+        }
+        let width = self.width(self.part_type(ty, index)?)?;
+        let start = match self.module.types.kind(ty) {
+            TypeKind::Struct(_) => (0..index).map(|at| self.width(self.part_type(ty, at)?)).sum::<Outcome<_>>()?,
+            _ => index as usize * width,
+        };
+        Ok(start..start + width)
+    }
+
+    /// Where member `index` of a struct starts.
+    pub fn member(&mut self, ty: Type, index: u32) -> Outcome<(u64, Placed)> {
+        let placed =
+            Placed { ty: self.part_type(ty, index)?, matrix: self.module.types.members(ty)[index as usize].matrix };
+        let offset = match self.module.types.members(ty)[index as usize].offset {
+            Some(offset) => offset.into(),
+            None => (0..index).map(|earlier| self.size(self.part_type(ty, earlier)?)).sum::<Outcome<_>>()?,
+        };
+        Ok((offset, placed))
+    }
+
+    /// The bytes between the parts of an array, a matrix or a vector.
+    pub fn element(&mut self, Placed { ty, matrix }: Placed) -> Outcome<(u64, Placed)> {
+        let part = self.part_type(ty, 0)?;
+        let stride = match (self.module.types.kind(ty), matrix) {
+            (TypeKind::Array { stride: Some(stride), .. }, _) => stride.into(),
+            (TypeKind::Numeric, Some(layout)) if layout.row_major == ty.is_vector() => layout.stride.into(),
+            (TypeKind::Numeric, Some(_)) => self.size(ty.component_type())?,
+            _ => self.size(part)?,
+        };
+        Ok((stride, Placed { ty: part, matrix }))
+    }
+
+    /// Every component of a value in memory, in the order of its rows.
+    pub fn leaves(&mut self, placed: Placed) -> Outcome<Box<[Leaf]>> {
+        let mut leaves = Vec::with_capacity(self.width(placed.ty)?);
+        self.add_leaves(placed, 0, &mut leaves)?;
+        Ok(leaves.into())
+    }
+
+    fn add_leaves(&mut self, placed: Placed, offset: u64, leaves: &mut Vec<Leaf>) -> Outcome<()> {
+        let ty = placed.ty;
+        if ty.is_scalar() || self.module.types.as_pointer(ty).is_some() {
+            leaves.push(Leaf { offset: offset as u32, scalar: ty.component().unwrap_or(Scalar::U64) });
+            return Ok(());
+        }
+        for index in 0..self.part_count(ty).unwrap_or(0) {
+            let (start, part) = match self.module.types.kind(ty) {
+                TypeKind::Struct(_) => self.member(ty, index)?,
+                _ => self.element(placed).map(|(stride, part)| (stride * u64::from(index), part))?,
+            };
+            self.add_leaves(part, offset + start, leaves)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,125 @@
+//! A shader as the interpreter holds it.
+
+use std::ops::Range;
+
+use super::Row;
+use super::layout::{Leaf, Shapes};
+use crate::spv::{BuiltIn, Opcode};
+use crate::{Alu, Module, Scalar, Type, Value};
+
+/// A compute shader, ready to be [launched](Program::launch).
+pub struct Program {
+    pub(super) shapes: Shapes,
+    pub(super) size: [u32; 3],
+    pub(super) invocations: usize,
+    pub(super) subgroup_size: u32,
+    /// By value: its rows, as a range of `pool`. Values share rows with the composites that they are part of.
+    pub(super) ranges: Vec<Option<Range<usize>>>,
+    pub(super) pool: Vec<Row>,
+    pub(super) row_count: Row,
+    /// By value.
+    pub(super) steps: Vec<Step>,
+    pub(super) constants: Vec<(Row, u64)>,
+    /// The bytes of each allocation that variables live in.
+    pub(super) allocations: Vec<usize>,
+    pub(super) variables: Vec<Variable>,
+}
+
+/// How an instruction is run.
+#[derive(Default)]
+pub(super) enum Step {
+    /// Its rows are those of its operands, or it has no effect.
+    #[default]
+    Nothing,
+    /// An operation on one component at a time: for each, the rows of the result and of up to four operands.
+    Components {
+        alu: Alu,
+        to: Scalar,
+        from: Scalar,
+        rows: Box<[[Row; 5]]>,
+    },
+    /// Any other pure operation.
+    Whole(Alu),
+    /// Gives a local variable fresh storage.
+    Forget {
+        allocation: usize,
+        stride: usize,
+    },
+    Access(Box<[Hop]>),
+    /// An access that is `shared` with other threads must not be torn.
+    Load {
+        leaves: Box<[Leaf]>,
+        shared: bool,
+    },
+    Store {
+        leaves: Box<[Leaf]>,
+        shared: bool,
+    },
+    ArrayLength {
+        offset: u64,
+        stride: u64,
+    },
+    /// A construct or an exit, and what it passes on.
+    Control(Moves),
+    Call {
+        arguments: Moves,
+        result: Moves,
+    },
+    Generic(Opcode),
+}
+
+/// Copies that happen all at once, each to a row and from a row.
+#[derive(Default)]
+pub(super) struct Moves {
+    pub pairs: Box<[(Row, Row)]>,
+    /// Whether one reads a row that another writes.
+    pub overlap: bool,
+}
+
+/// One index of an access.
+pub(super) enum Hop {
+    Offset(u64),
+    Index { row: Row, scalar: Scalar, stride: u64, count: Option<u32> },
+    Descriptor { row: Row, set: u32, binding: u32 },
+}
+
+/// A variable, and the row that points at it.
+pub(super) struct Variable {
+    pub row: Row,
+    pub place: Place,
+    /// For a global: what it holds when a workgroup starts.
+    pub first: Option<(First, Box<[Leaf]>)>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Place {
+    Buffer {
+        set: u32,
+        binding: u32,
+    },
+    PushConstants,
+    /// `stride` is the distance between the copies of two invocations, and zero if they share one.
+    Own {
+        allocation: usize,
+        stride: usize,
+    },
+}
+
+pub(super) enum First {
+    Value(Value),
+    BuiltIn(BuiltIn),
+}
+
+impl Program {
+    pub(super) fn module(&self) -> &Module {
+        &self.shapes.module
+    }
+
+    pub(super) fn rows(&self, value: Value) -> &[Row] {
+        self.ranges[value.index()].clone().map_or(&[], |range| &self.pool[range])
+    }
+
+    pub(super) fn pointee(&self, pointer: Value) -> Type {
+        self.module().types.as_pointer(self.module().ty(pointer)).map_or(Type::VOID, |(pointee, _)| pointee)
+    }
+}
