@@ -12,8 +12,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use compare::{Failure, Judges, compare};
 
 const USAGE: &str = "\
-usage: shaderkiln-random [--first SEED] [--count N] [--lavapipe N] [--glslc N] [--jobs N]
-       shaderkiln-random --print SEED
+usage: random [--first SEED] [--count N] [--lavapipe N] [--glslc N] [--jobs N]
+       random --print SEED
 
 Runs each program on the interpreter: at -O0, -O and -Os, and lowered for a scalar target.
 `--lavapipe N` also validates the SPIR-V of every Nth seed and runs it there; `--glslc N` does so with glslc's
