@@ -5,11 +5,9 @@ use std::process::{Command, Stdio};
 
 use shaderkiln_compiler::{Compiler, Optimization, Options, Source, Stage, TargetEnv};
 use shaderkiln_passes::{ScalarTarget, run_scalar};
-use shaderkiln_test_support::gpu::{self, Job, Resource};
+use shaderkiln_random::inputs;
+use shaderkiln_test_support::gpu::{self, Job};
 use shaderkiln_test_support::{Verdict, interpret, validate};
-
-use crate::program::{INPUT_WORDS, INVOCATIONS, STATE_BYTES};
-use crate::types::Random;
 
 /// Far more than a generated program takes, and few enough that an endless loop is soon found.
 const MOST_STEPS: u64 = 1_000_000;
@@ -25,21 +23,15 @@ pub struct Judges {
 
 /// How a program failed: in which of the runs, and with what.
 pub struct Failure {
+    /// Which way of running it.
     pub run: String,
+    /// What went wrong.
     pub detail: String,
 }
 
 fn job(seed: u64) -> Job {
-    let mut random = Random(!seed);
-    let mut word = || if random.one_in(4) { random.next() as u32 } else { (random.below(10) as u32).wrapping_sub(2) };
-    let input = (0..INPUT_WORDS).flat_map(|_| word().to_le_bytes()).collect();
-    let contents = [input, vec![0; 4 * INVOCATIONS], vec![0; STATE_BYTES * INVOCATIONS]];
-    Job {
-        resources: (0..).zip(contents).map(|(binding, bytes)| Resource::buffer(binding, bytes)).collect(),
-        spec_constants: vec![(0, word().to_le_bytes().to_vec())],
-        count: [1; 3],
-        ..Job::default()
-    }
+    let (buffers, constant) = inputs(seed);
+    Job { spec_constants: vec![(0, constant.to_le_bytes().to_vec())], ..Job::on_buffers(buffers) }
 }
 
 /// The words that a job has written. Vulkan lets a zero lose its sign, so the sign is dropped.
@@ -93,7 +85,7 @@ fn lowered_for_scalars(source: &Source, seed: u64) -> Result<Vec<u32>, Verdict> 
 /// Checks that every way of running `text`, on the inputs of `seed`, agrees with `-O0` on the interpreter.
 pub fn compare(text: &str, seed: u64, judges: Judges) -> Result<(), Failure> {
     let targets = [(TargetEnv::Vulkan1_0, "vulkan1.0"), (TargetEnv::Vulkan1_3, "vulkan1.3")];
-    let ((environment, target), source) = (Random(seed).pick(&targets), Source::text("random.comp", text));
+    let ((environment, target), source) = (targets[seed.count_ones() as usize % 2], Source::text("random.comp", text));
     let mut expected = None;
     let mut check = |run: String, outcome: Result<Vec<u32>, Verdict>| {
         let detail = match outcome {

@@ -1,15 +1,12 @@
 //! Generates well-defined GLSL programs from seeds, and checks that optimising does not change what they compute.
 
 mod compare;
-mod expression;
-mod program;
-mod reduce;
-mod types;
 
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use compare::{Failure, Judges, compare};
+use shaderkiln_random::{generate, reduce};
 
 const USAGE: &str = "\
 usage: random [--first SEED] [--count N] [--lavapipe N] [--glslc N] [--jobs N]
@@ -24,7 +21,7 @@ const MOST_FAILURES: u64 = 10;
 
 /// The report on the program with this seed, reduced, if it fails.
 fn failure(seed: u64, judges: Judges) -> Option<String> {
-    let text = program::generate(seed);
+    let text = generate(seed);
     let first = compare(&text, seed, judges).err()?;
     eprintln!("seed {seed} fails {}; reducing it", first.run);
     let judges = if first.run.contains("lavapipe") { judges } else { Judges { lavapipe: false, glslc: false } };
@@ -37,7 +34,7 @@ fn failure(seed: u64, judges: Judges) -> Option<String> {
         )
     };
     let is_same = |text: &str| compare(text, seed, judges).is_err_and(|failure| gist(&failure) == gist(&first));
-    let reduced = reduce::reduce(&text, is_same);
+    let reduced = reduce(&text, is_same);
     let Failure { run, detail } = compare(&reduced, seed, judges).err().unwrap_or(first);
     Some(format!("seed {seed}, {run}: {detail}\n{reduced}"))
 }
@@ -54,7 +51,7 @@ fn main() -> ExitCode {
             ("--glslc", Some(number)) => glslc = number,
             ("--jobs", Some(number @ 1..)) => jobs = number,
             ("--print", Some(seed)) => {
-                print!("{}", program::generate(seed));
+                print!("{}", generate(seed));
                 return ExitCode::SUCCESS;
             }
             _ => {

@@ -2,11 +2,13 @@
 //!
 //! A judge that is missing is a [`Verdict::Failed`]. Only one that is present but too old gives [`Verdict::Skipped`].
 
+pub mod case;
 pub mod gpu;
 mod interpreter;
 mod spirv_tools;
+mod values;
 
-pub use interpreter::interpret;
+pub use interpreter::{interpret, interpret_in_subgroups};
 pub use spirv_tools::{assemble, disassemble, validate};
 
 /// Why a check did not pass.

@@ -105,6 +105,12 @@ impl Resource {
 }
 
 impl Job {
+    /// One workgroup, with these storage buffers from binding 0 on.
+    pub fn on_buffers(contents: impl IntoIterator<Item = Vec<u8>>) -> Job {
+        let resources = (0..).zip(contents).map(|(binding, bytes)| Resource::buffer(binding, bytes)).collect();
+        Job { resources, count: [1; 3], ..Job::default() }
+    }
+
     fn has(&self, stage: Stage) -> bool {
         self.shaders.iter().any(|(present, _)| *present == stage)
     }

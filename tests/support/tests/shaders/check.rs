@@ -4,10 +4,9 @@ use std::ffi::OsString;
 
 use shaderkiln_cli::Invocation;
 use shaderkiln_compiler::{Compiler, Diagnostic, Outcome, Shader, Source};
-use shaderkiln_test_support::gpu::{self, Job, Kind};
+use shaderkiln_test_support::case::{Case, Message};
+use shaderkiln_test_support::gpu::{self, Job};
 use shaderkiln_test_support::{Verdict, disassemble, interpret, validate};
-
-use crate::case::{Case, Message};
 
 pub fn check(case: &Case) -> Result<(), Verdict> {
     let mut verdict = Ok(());
@@ -45,8 +44,7 @@ fn check_level(case: &Case, level: &str) -> Result<(), Verdict> {
 /// A compute shader that uses only buffers must give the same values from its IR.
 fn check_on_interpreter(case: &Case, compiler: &Compiler, source: &Source) -> Result<(), Verdict> {
     let mut job = case.job();
-    let uses_only_buffers = job.resources.iter().all(|resource| matches!(resource.kind, Kind::Buffer | Kind::Uniform));
-    if !case.is_run || case.skips_interpreter || !uses_only_buffers {
+    if !case.runs_on_buffers() {
         return Ok(());
     }
     let module = compiler.compile_to_ir(source).into_result().map_err(|error| error.to_string())?;
@@ -54,7 +52,7 @@ fn check_on_interpreter(case: &Case, compiler: &Compiler, source: &Source) -> Re
         return Ok(());
     }
     interpret(&module, &mut job, 50_000_000)?;
-    check_values(case, &job)
+    Ok(case.check_values(&job)?)
 }
 
 fn in_context(context: &str, verdict: Verdict) -> Verdict {
@@ -99,15 +97,7 @@ fn check_shaders(case: &Case, shaders: &[Shader]) -> Result<(), Verdict> {
         let shaders = shaders.iter().map(|shader| (shader.stage(), shader.spirv().to_vec())).collect();
         let mut job = Job { shaders, ..case.job() };
         gpu::run(&mut job)?;
-        check_values(case, &job).map_err(|verdict| in_context("on lavapipe", verdict))?;
-    }
-    Ok(())
-}
-
-fn check_values(case: &Case, job: &Job) -> Result<(), Verdict> {
-    for (slot, resource) in case.slots.values().zip(&job.resources) {
-        let name = format!("{:?} {}[{}]", resource.kind, resource.binding, resource.element);
-        slot.after.check(&resource.data).map_err(|wrong| format!("{name}:\n{wrong}"))?;
+        case.check_values(&job).map_err(|wrong| format!("on lavapipe: {wrong}"))?;
     }
     Ok(())
 }

@@ -2,37 +2,20 @@
 //!
 //! It has its own `main`, as Rust's test harness cannot report a case as skipped once it has started.
 
-mod case;
 mod check;
-mod values;
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
-use shaderkiln_compiler::Stage;
-use shaderkiln_test_support::Verdict;
-
-fn collect(directory: &Path, shaders: &mut Vec<PathBuf>) {
-    for entry in directory.read_dir().expect("the folder of shaders can be read") {
-        let path = entry.expect("its entries can be read").path();
-        if path.is_dir() {
-            collect(&path, shaders);
-        } else if Stage::from_path(&path).is_some() {
-            shaders.push(path);
-        }
-    }
-}
+use shaderkiln_test_support::{Verdict, case};
 
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("shaders");
     let (flags, filters): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|word| word.starts_with('-'));
     let given = |flag: &str| flags.iter().any(|given| given == flag);
-    let mut shaders = Vec::new();
-    if !given("--ignored") {
-        collect(&root, &mut shaders);
-    }
-    shaders.sort();
+    let shaders =
+        if given("--ignored") { Vec::new() } else { case::shaders_in(&root).expect("the folder can be read") };
 
     let (mut passed, mut failed, mut skipped) = (0, 0, 0);
     for path in shaders {

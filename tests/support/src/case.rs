@@ -1,10 +1,12 @@
 //! Reads what a shader's comments expect of it.
+#![allow(missing_docs, reason = "the fields are the directives of `docs/testing.md`")]
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use shaderkiln_test_support::gpu::{Job, Kind, Resource, TEXEL_BYTES};
+use shaderkiln_compiler::Stage;
 
+use crate::gpu::{Job, Kind, Resource, TEXEL_BYTES};
 use crate::values::Values;
 
 /// An error or a warning that must be reported.
@@ -27,7 +29,7 @@ pub struct Slot {
     kind: Kind,
     size: [u32; 2],
     before: Values,
-    pub after: Values,
+    after: Values,
 }
 
 /// Whether it is an attachment; its binding or location; and its index in an array.
@@ -42,9 +44,9 @@ pub struct Case {
     pub messages: Vec<Message>,
     pub patterns: Vec<Pattern>,
     /// In the order of the job's resources.
-    pub slots: BTreeMap<Key, Slot>,
+    slots: BTreeMap<Key, Slot>,
     pub is_run: bool,
-    pub skips_interpreter: bool,
+    skips_interpreter: bool,
     pub is_linked: bool,
     pub is_only_linked: bool,
     push_constants: Values,
@@ -75,7 +77,6 @@ impl Case {
                 let first = self.paths[0].clone();
                 self.paths.extend(words().map(|name| first.with_file_name(name)));
             }
-            ["no-interpreter"] => self.skips_interpreter = true,
             ["link"] => self.is_linked = true,
             ["link", "only"] => (self.is_linked, self.is_only_linked) = (true, true),
             [severity @ ("error" | "warning"), ref place @ ..] if place.len() <= 1 => {
@@ -127,6 +128,21 @@ impl Case {
         Ok(self.slots.entry((kind == Kind::Target, number(binding)?, number(element)?)).or_insert(new))
     }
 
+    /// Compares what a run of [`job`](Self::job) left with what is expected.
+    pub fn check_values(&self, job: &Job) -> Result<(), String> {
+        for (slot, resource) in self.slots.values().zip(&job.resources) {
+            let name = format!("{:?} {}[{}]", resource.kind, resource.binding, resource.element);
+            slot.after.check(&resource.data).map_err(|wrong| format!("{name}:\n{wrong}"))?;
+        }
+        Ok(())
+    }
+
+    /// Whether it has values to expect, and needs nothing but buffers and what the interpreter can do.
+    pub fn runs_on_buffers(&self) -> bool {
+        let uses_only_buffers = self.slots.values().all(|slot| matches!(slot.kind, Kind::Buffer | Kind::Uniform));
+        self.is_run && !self.skips_interpreter && uses_only_buffers
+    }
+
     /// The job to run, less its shaders.
     pub fn job(&self) -> Job {
         let resource = |(&(_, binding, element), slot): (&Key, &Slot)| {
@@ -146,6 +162,21 @@ impl Case {
             ..self.job.clone()
         }
     }
+}
+
+/// The files under a folder that have a stage's extension, sorted.
+pub fn shaders_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let mut shaders = Vec::new();
+    for entry in folder.read_dir()? {
+        let path = entry?.path();
+        if path.is_dir() {
+            shaders.extend(shaders_in(&path)?);
+        } else if Stage::from_path(&path).is_some() {
+            shaders.push(path);
+        }
+    }
+    shaders.sort();
+    Ok(shaders)
 }
 
 fn kind(word: &str) -> Option<Kind> {

@@ -1,6 +1,6 @@
 //! Lists of typed numbers, such as `i32 1 -2 f32 0.5 ~1.4142 _ 3*0`.
 
-use shaderkiln_test_support::gpu::Texel;
+use crate::gpu::Texel;
 
 /// How far a value after `~` may be off, relative to the larger of itself and 1.
 const TOLERANCE: f64 = 1e-3;

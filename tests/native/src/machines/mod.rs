@@ -1,0 +1,69 @@
+//! The way from a target to its emulator and its judges. Each family has a file with a `run` and a `judge`.
+
+use shaderkiln_compiler::{Compiler, Options, Shader, Source, Target};
+use shaderkiln_ir::artifact::{Artifact, BufferArgument};
+use shaderkiln_ir::interpret::Dispatch;
+use shaderkiln_test_support::gpu::Job;
+
+/// A shader's code for one target, and how it was made.
+pub struct Compiled<'a> {
+    pub target: Target,
+    pub source: &'a Source,
+    /// These name no target.
+    pub options: &'a Options,
+    pub shader: &'a Shader,
+    pub artifact: &'a Artifact,
+}
+
+impl Compiled<'_> {
+    /// The same code as text.
+    #[allow(dead_code)]
+    pub fn listing(&self) -> Result<String, String> {
+        let compiler = Compiler::new(self.options.clone().target(self.target).listing(true));
+        let shader = compiler.compile(self.source).into_result().map_err(|error| error.to_string())?;
+        let binary = shader.binary(self.target).ok_or("there is code, but no listing")?;
+        Ok(String::from_utf8_lossy(binary.bytes()).into_owned())
+    }
+}
+
+/// A dispatch of a kernel, as a driver would make it.
+#[allow(dead_code)]
+pub struct Launch {
+    pub workgroups: [u32; 3],
+    pub workgroup_size: [u32; 3],
+    /// The argument block.
+    pub arguments: Vec<u8>,
+    /// The buffers, each with its address. They lie where the interpreter's do.
+    pub memory: Vec<(u64, Vec<u8>)>,
+}
+
+/// Runs a kernel on its target's emulator, and leaves the results in the job's buffers.
+pub fn run(compiled: &Compiled, job: &mut Job) -> Result<(), String> {
+    let layout = compiled.artifact.arguments.as_ref().ok_or("it is not a kernel")?;
+    // A buffer that the job lacks is null, so that touching it faults.
+    let place = |buffer: &BufferArgument| {
+        let wanted = (buffer.set, buffer.binding, buffer.element);
+        let index = job.resources.iter().position(|resource| (0, resource.binding, resource.element) == wanted);
+        index.map_or((0, 0), |index| (Dispatch::address(index), job.resources[index].data.len() as u64))
+    };
+    let launch = Launch {
+        workgroups: job.count,
+        workgroup_size: compiled.shader.reflection().interface.workgroup_size.ok_or("it has no workgroup size")?,
+        arguments: layout.fill(job.count, &job.push_constants, place),
+        memory: (0..).map(Dispatch::address).zip(job.resources.iter().map(|resource| resource.data.clone())).collect(),
+    };
+    match compiled.target.family() {
+        "" => Ok(()),
+        family => Err(format!("there is no emulator for {family}")),
+    }?;
+    job.resources.iter_mut().zip(launch.memory).for_each(|(resource, (_, bytes))| resource.data = bytes);
+    Ok(())
+}
+
+/// Puts the code before tools that share nothing with its back end.
+pub fn judge(compiled: &Compiled) -> Result<(), String> {
+    match compiled.target.family() {
+        "" => Ok(()),
+        family => Err(format!("there is no judge for {family}")),
+    }
+}
