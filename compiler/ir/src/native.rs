@@ -12,12 +12,12 @@
 //! | --- | --- |
 //! | Every type | `Select` |
 //! | `bool` | `LogicalNot`, `LogicalAnd`, `LogicalOr`, `LogicalEqual`, `LogicalNotEqual` |
-//! | `u32`, `u64` | `IAdd`, `ISub`, and the three shifts, by a `u32` whose result is undefined from the width on |
-//! | `u32`; `u64` with *`wide_integers`* | `IMul`, `UMulHigh`, `SMulHigh`, `SNegate`, `SAbs`, `Not`, the three `Bitwise`, the four minima and maxima, the ten comparisons |
+//! | `u32`, `u64` | `IAdd`, `ISub`, `SNegate`, and the three shifts, by a `u32` whose result is undefined from the width on |
+//! | `u32`; `u64` with *`wide_integers`* | `IMul`, `UMulHigh`, `SMulHigh`, `SAbs`, `Not`, the three `Bitwise`, the four minima and maxima, `SClamp` between constants, the ten comparisons |
 //! | The same, with *`divides_integers`* | `UDiv`, `UMod`, `SDiv`, `SRem` |
-//! | `u32` | `BitCount`, `BitReverse`, `FindILsb`, `FindUMsb`; `SClamp` between constants; `BitFieldUExtract` and `BitFieldSExtract`, whose result is not used if the count is 32; with *`dot_products`*, `UDot4`, `SDot4`, `SUDot4` |
+//! | `u32` | `BitCount`, `BitReverse`, `FindILsb`, `FindUMsb`; `BitFieldUExtract` and `BitFieldSExtract`, whose result is not used if the count is 32; with *`dot_products`*, `UDot4`, `SDot4`, `SUDot4` |
 //! | `f16`, `f32`, `f64` | `FAdd`, `FSub`, `FMul`, `Fma`, `FNegate`, `FAbs`, `FMin` and `FMax` (a NaN loses), the ten comparisons |
-//! | `f32`, `f64` | `Floor`, `Ceil`, `Trunc`, `RoundEven`; `FDiv` of the constant 1, and `InverseSqrt`, both to about 22 bits; with *`divides_floats`*, any `FDiv`, and an `f64` `Sqrt`, all to full precision in `f64` |
+//! | `f32`, `f64` | `Floor`, `Ceil`, `Trunc`, `RoundEven`; `FDiv` of the constant 1, and `InverseSqrt`, both to 1 ULP in `f32` and 22 bits in `f64`; with *`divides_floats`*, any `FDiv`, and an `f64` `Sqrt`, all to full precision in `f64` |
 //! | `f32` | `Fract`, `Sqrt`, `Exp2`, `Log2`; `FClamp` between constants; `Sin` and `Cos`, or with *`angles_in_turns`*, `SinTurns` and `CosTurns` |
 //! | Conversions | `FConvert` between `f32` and another; the four `Convert`s between `f32` or `f64` and `u32`; with *`wide_integers`* those with `u64` too, and `UConvert` and `SConvert` |
 //! | Bits | `Bitcast` between `u32` and `f32`, and among `u64`, `f64` and `u32x2`; `HalfToBits`, `HalfFromBits` |
@@ -76,6 +76,8 @@ bit_set! {
         VOLATILE = 3,
         /// The data is unlikely to be used again soon.
         NONTEMPORAL = 4,
+        /// The base is a multiple of 16, as all but a buffer reference are.
+        ALIGNED_BASE = 5,
     }
 }
 
@@ -185,8 +187,7 @@ impl Module {
             (LoadBuiltIn, _) if self.literal_operand(value, 0) == Some(crate::spv::BuiltIn::HelperInvocation.0) => {
                 Effects::GUARDED.reading(Memory::INPUT)
             }
-            (Load | Store, Some(at)) if at.hints.has(Hints::VOLATILE) => Effects::ordered(at.memory(), at.memory()),
-            (Load, Some(at)) if at.hints.has(Hints::COHERENT) => Effects::FRESH.reading(at.memory()),
+            (Load | Store, Some(at)) if at.hints.has(Hints::COHERENT) => Effects::ordered(at.memory(), at.memory()),
             (Load, Some(at)) if at.space == Space::Argument && self.is_constant(at.offset) => Effects::PURE,
             (Load, Some(at)) => Effects::GUARDED.reading(at.memory()),
             (Store, Some(at)) => Effects { writes: at.memory(), ..Effects::FRESH },

@@ -133,20 +133,16 @@ impl<'a> Context<'a> {
             Pass::DeadStores => opt_dead_stores::run(self),
             Pass::RemoveDeadMembers => remove_dead_members::run(self),
             Pass::RemoveDeadVariables => remove_dead_variables::run(self),
-            Pass::LowerSpecConstants => lower_spec_constants::run(self)?,
-            Pass::LowerSystemValues => lower_system_values::run(self),
-            Pass::LowerIo => lower_io::run(self),
-            Pass::LowerFlrp => lower_flrp::run(self),
-            Pass::LowerAluToScalar => lower_alu_to_scalar::run(self),
-            Pass::LowerParamsToScalar => lower_params_to_scalar::run(self),
-            Pass::LowerConstantsToScalar => lower_constants_to_scalar::run(self),
-            Pass::FromSsa => from_ssa::run(self),
             Pass::Sweep => {
                 self.module.sweep();
                 self.calls = Calls::new(self.module);
                 false
             }
-            _ => walk::run(self, group),
+            pass if pass.shares_walk() => walk::run(self, group),
+            #[cfg(feature = "scalar")]
+            pass => scalar::dispatch(self, pass)?,
+            #[cfg(not(feature = "scalar"))]
+            pass => unreachable!("only scalar targets run {pass:?}"),
         })
     }
 

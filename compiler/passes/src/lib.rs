@@ -8,20 +8,12 @@ mod calls;
 mod context;
 mod edit;
 mod exits;
-mod from_ssa;
 mod gather_info;
 mod inline;
 mod link;
-mod lower_alu_to_scalar;
-mod lower_constants_to_scalar;
-mod lower_flrp;
 mod lower_handles;
-mod lower_io;
-mod lower_params_to_scalar;
 mod lower_precise;
 mod lower_returns;
-mod lower_spec_constants;
-mod lower_system_values;
 mod opt_algebraic;
 mod opt_conditional_discard;
 mod opt_constant_folding;
@@ -38,6 +30,8 @@ mod pass;
 mod pipeline;
 mod remove_dead_members;
 mod remove_dead_variables;
+#[cfg(feature = "scalar")]
+mod scalar;
 mod split_vars;
 mod table;
 mod target;
@@ -100,10 +94,11 @@ pub fn run(module: &mut Module, options: &Options) -> Result<String, Diagnostic>
 ///
 /// # Errors
 /// As for [`run`].
+#[cfg(feature = "scalar")]
 pub fn run_scalar(module: &mut Module, options: &Options, target: &ScalarTarget) -> Result<String, Diagnostic> {
-    let mut context = Context::new(module, options, pipeline::SCALAR_TUNING)?;
+    let mut context = Context::new(module, options, scalar::TUNING)?;
     context.target = target.clone();
-    pipeline::scalar(&mut context)?;
+    scalar::pipeline(&mut context)?;
     Ok(context.printed)
 }
 

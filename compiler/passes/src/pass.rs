@@ -61,6 +61,8 @@ passes! {
     LowerSpecConstants = "lower_spec_constants",
     /// Provides system values as the target does.
     LowerSystemValues = "lower_system_values",
+    /// Spells out indices into small arrays.
+    LowerIndexing = "lower_indexing",
     /// Reaches inputs and outputs by slot.
     LowerIo = "lower_io",
     /// Spells out `mix`.
@@ -69,6 +71,32 @@ passes! {
     LowerAluToScalar = "lower_alu_to_scalar",
     /// Splits label parameters into scalars.
     LowerParamsToScalar = "lower_params_to_scalar",
+    /// Reaches built-in variables by component.
+    LowerBuiltIns = "lower_builtins",
+    /// Reaches memory by byte address.
+    LowerMemory = "lower_memory",
+    /// Builds subgroup operations from a few.
+    LowerSubgroups = "lower_subgroups",
+    /// Takes packing and pairs apart.
+    LowerPacking = "lower_packing",
+    /// Leaves only the types of registers.
+    LowerTypes = "lower_types",
+    /// Builds floating-point functions from a few.
+    LowerMaths = "lower_maths",
+    /// Builds integer functions from a few.
+    LowerIntegers = "lower_integers",
+    /// Divides integers by multiplying.
+    LowerDivision = "lower_division",
+    /// Splits 64-bit integers.
+    LowerInt64 = "lower_int64",
+    /// Moves constants out of offsets.
+    LowerOffsets = "lower_offsets",
+    /// Merges neighbouring loads and stores.
+    MergeAccesses = "opt_merge_accesses",
+    /// Fuses products and sums.
+    FuseFma = "opt_fuse_fma",
+    /// Marks loads that no write comes before.
+    UnwrittenLoads = "opt_unwritten_loads",
     /// Splits constants into scalars.
     LowerConstantsToScalar = "lower_constants_to_scalar",
     /// Turns label parameters into registers.
@@ -96,5 +124,7 @@ impl Pass {
     /// Whether a shader may be wrong or invalid without it.
     pub const fn is_required(self) -> bool {
         matches!(self, Pass::LowerPrecise | Pass::LowerHandles)
+            || (self as u8 >= Pass::LowerSpecConstants as u8 && self as u8 <= Pass::LowerOffsets as u8)
+            || matches!(self, Pass::LowerConstantsToScalar | Pass::FromSsa)
     }
 }

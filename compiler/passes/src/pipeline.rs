@@ -1,4 +1,4 @@
-//! The order of the passes for each target.
+//! The order of the passes for SPIR-V, and the optimisation loop that every target runs.
 
 use shaderkiln_ir::source::Diagnostic;
 
@@ -70,33 +70,6 @@ pub fn spirv(context: &mut Context) -> Result<(), Diagnostic> {
     context.run(&[RemoveDeadVariables])?;
     if context.options.level == Level::Size {
         context.run(&[RemoveDeadMembers])?;
-    }
-    context.run(&[Sweep])?;
-    Ok(())
-}
-
-/// Nothing optimises after a native back end, and its calls and indexed registers are dear.
-pub const SCALAR_TUNING: Tuning = Tuning {
-    inline_growth: Some(u64::MAX),
-    unroll_trips: 32,
-    unroll_growth: 256,
-    hinted_unroll_growth: 4096,
-    select_cost: 8,
-    vectors: false,
-};
-
-/// The pipeline for a scalar target.
-pub fn scalar(context: &mut Context) -> Result<(), Diagnostic> {
-    context.run(&[LowerSpecConstants, LowerPrecise, Inline, LowerHandles, LowerSystemValues])?;
-    optimise(context)?;
-    context.run(&[DeadStores, Dce, RemoveDeadVariables])?;
-    // Inputs and outputs are gathered while they are still variables.
-    crate::gather_info(context.module);
-    context.run(&[LowerIo, LowerFlrp, LowerAluToScalar, LowerParamsToScalar])?;
-    optimise(context)?;
-    context.run(&[LowerConstantsToScalar])?;
-    if context.target.registers {
-        context.run(&[FromSsa])?;
     }
     context.run(&[Sweep])?;
     Ok(())

@@ -19,6 +19,8 @@ pub struct ScalarTarget {
     pub flrp: Flrp,
     /// Whether label parameters become registers.
     pub registers: bool,
+    /// Whether to stop at scalar arithmetic on typed variables, which the interpreter runs. The rest then do not apply.
+    pub keeps_types: bool,
     /// The invocations in a subgroup: 32 or 64. With zero, a shader that needs to know is refused.
     pub subgroup_size: u32,
     /// Whether it has every operation on 64-bit integers, and not just sums and shifts.

@@ -35,7 +35,12 @@ fn each_specialisation_owns_its_info() {
     let (original, options) = (shader(), Options { verify: true, ..Options::default() });
     let specialise = |specialisation| {
         let mut module = original.clone();
-        run_scalar(&mut module, &options, &ScalarTarget { specialisation, ..ScalarTarget::default() }).unwrap();
+        run_scalar(
+            &mut module,
+            &options,
+            &ScalarTarget { specialisation, keeps_types: true, ..ScalarTarget::default() },
+        )
+        .unwrap();
         module
     };
     let (mut small, large) = (specialise(vec![]), specialise(vec![(0, 64), (1, 1)]));

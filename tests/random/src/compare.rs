@@ -74,6 +74,7 @@ fn lowered_for_scalars(source: &Source, seed: u64) -> Result<Vec<u32>, Verdict> 
         specialisation: job.spec_constants.iter().map(|(id, bytes)| (*id, bits(bytes))).collect(),
         computes_invocation_ids: seed & 1 == 1,
         registers: seed & 2 == 2,
+        keeps_types: true,
         ..ScalarTarget::default()
     };
     let options = shaderkiln_passes::Options { verify: true, ..Default::default() };

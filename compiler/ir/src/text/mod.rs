@@ -33,7 +33,8 @@ mod print;
 #[cfg(any(test, feature = "parse"))]
 pub use parse::{ParseError, parse};
 pub use print::print;
-pub(crate) use print::{print_around, type_name};
+pub(crate) use print::print_around;
+pub use print::type_name;
 
 use crate::{Coherence, Flags, Packing};
 

@@ -5,8 +5,8 @@ use crate::source::Loc;
 use crate::spv::{LoopControl, Opcode, StorageClass, Table};
 use crate::text::{COHERENCES, LOOP_OPERANDS};
 use crate::{
-    Alu, Case, Flags, FunctionId, Label, Loop, LoopHints, MemoryAccess, Op, Region, Scalar, Switch, Type, Value,
-    Variable,
+    Alu, Case, Flags, FunctionId, Intrinsic, Label, Loop, LoopHints, MemoryAccess, Op, Region, Scalar, Switch, Type,
+    Value, Variable,
 };
 
 /// Marks a shuffle's unused indices until its type has been read from their number.
@@ -196,6 +196,9 @@ impl<'a> Parser<'a> {
             let set = self.string()?;
             let number = match Table::of_extended_set(&set) {
                 Some(table) => self.enumerant(table)?,
+                None if set == Intrinsic::SET => self.take("an intrinsic", |_, word| {
+                    Intrinsic::ALL.iter().find(|it| format!("{it:?}") == word).map(|&it| it as u32)
+                })?,
                 None => self.number()?,
             };
             Op::Extended { set: self.module.intern_string(&set), number }

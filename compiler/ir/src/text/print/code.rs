@@ -3,7 +3,7 @@
 use super::{MARK, Printer, attribute, quote, scalar};
 use crate::spv::{LoopControl, Opcode, StorageClass, Table};
 use crate::text::{COHERENCES, LOOP_OPERANDS, WRITTEN_FLAGS};
-use crate::{Alu, Flags, FunctionId, Label, Loop, MemoryAccess, Op, Region, Type, Value};
+use crate::{Alu, Flags, FunctionId, Intrinsic, Label, Loop, MemoryAccess, Op, Region, Type, Value};
 
 impl Printer<'_> {
     fn line(&mut self, text: &str, value: Option<Value>) {
@@ -165,7 +165,8 @@ impl Printer<'_> {
             Op::Generic(opcode) => generic_name(opcode),
             Op::Extended { set, number } => {
                 let name = Table::of_extended_set(&module[set]).and_then(|table| table.name(number));
-                format!("ext {} {}", quote(&module[set]), name.map_or_else(|| number.to_string(), str::to_string))
+                let name = name.map(str::to_string).or(Intrinsic::of(module, value).map(|it| format!("{it:?}")));
+                format!("ext {} {}", quote(&module[set]), name.unwrap_or_else(|| number.to_string()))
             }
             Op::Jump(label) => self.jump(label),
             Op::Return => "return".into(),

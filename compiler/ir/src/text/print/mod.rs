@@ -22,7 +22,7 @@ pub(crate) fn print_around(module: &Module, value: Value) -> String {
 }
 
 /// The spelling of one type.
-pub(crate) fn type_name(module: &Module, ty: Type) -> String {
+pub fn type_name(module: &Module, ty: Type) -> String {
     Printer::new(module, None).ty(ty)
 }
 
