@@ -162,6 +162,12 @@ impl Module {
         self
     }
 
+    /// Chooses an entry point, by its name, of the SPIR-V or WGSL file that was added last.
+    pub fn entry_point(mut self, name: &str) -> Module {
+        self.sources.last_mut().unwrap_or(&mut self.options).push(Entry::new("entry_point", text(name)));
+        self
+    }
+
     /// Compiles the module for each of a macro's values, in every combination with those of other such macros.
     pub fn variants<V: Into<MacroValue>>(self, name: &str, values: impl IntoIterator<Item = V>) -> Module {
         let values = list(values.into_iter().map(|value| value.into().0));

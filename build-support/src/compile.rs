@@ -36,6 +36,7 @@ pub(crate) struct Input {
     /// `None` if it is in the file of that name.
     pub text: Option<String>,
     pub stage: Option<Stage>,
+    pub entry_point: Option<String>,
 }
 
 pub(crate) struct Compiled {
@@ -129,6 +130,7 @@ fn binary(shader: &shaderkiln_compiler::Shader, target: Target) -> Result<Artifa
 impl Input {
     fn source(&self) -> Source {
         let source = self.text.as_ref().map_or_else(|| Source::file(&self.name), |text| Source::text(&self.name, text));
+        let source = self.entry_point.iter().fold(source, Source::entry_point);
         match self.stage.and_then(|stage| shaderkiln_compiler::Stage::from_name(stage.extension())) {
             Some(stage) => source.stage(stage),
             None => source,

@@ -17,7 +17,8 @@ const INLINE_NAME: &str = "inline source";
 pub struct Declaration {
     /// `None` for the expression form.
     pub module: Option<ModuleHeader>,
-    /// A source, or a list of them to link. A source is a path, or a table of `path` or `source`, and `stage`.
+    /// A source, or a list of them to link. A source is a path, or a table of `path` or `source`, `stage` and
+    /// `entry_point`.
     pub sources: Value,
     /// Its own options.
     pub options: Vec<Entry>,
@@ -49,7 +50,7 @@ pub(crate) struct Plan {
 impl Declaration {
     pub(crate) fn plan(self, defaults: &Settings) -> Result<Plan, Error> {
         let mut settings = defaults.clone();
-        settings.apply(&self.options, "", &["exclude", "patch", "specialize", "stage", "variants"])?;
+        settings.apply(&self.options, "", &["entry_point", "exclude", "patch", "specialize", "stage", "variants"])?;
         let option = |key| self.options.iter().filter(move |entry| entry.key == key);
 
         for table in option("specialize") {
@@ -66,15 +67,20 @@ impl Declaration {
         let is_pipeline = matches!(self.sources.kind, Kind::List(_));
         let sources = self.sources.list().unwrap_or(std::slice::from_ref(&self.sources));
         let mut inputs = sources.iter().map(input).collect::<Result<Vec<_>, _>>()?;
-        match (&mut inputs[..], option("stage").next_back()) {
-            ([], _) => return Err(self.sources.expected("at least one shader")),
-            (_, None) => {}
-            ([only], Some(entry)) => only.stage = Some(stage(&entry.value)?),
-            (_, Some(entry)) => {
-                let message =
-                    "linked shaders each take their own stage, as in `{ path = \"a.glsl\", stage = \"vert\" }`";
-                return Err(Error::new(entry.origin, message));
-            }
+        if inputs.is_empty() {
+            return Err(self.sources.expected("at least one shader"));
+        }
+        for entry in option("stage").chain(option("entry_point")) {
+            let (what, example) = match (&mut inputs[..], entry.key == "stage") {
+                ([only], _) => {
+                    choose(only, entry)?;
+                    continue;
+                }
+                (_, true) => ("stage", "path = \"a.glsl\", stage = \"vert\""),
+                (_, false) => ("entry point", "path = \"a.wgsl\", entry_point = \"vs_main\""),
+            };
+            let message = format!("linked shaders each take their own {what}, as in `{{ {example} }}`");
+            return Err(Error::new(entry.origin, message));
         }
 
         if let (None, Some(entry)) = (&self.module, option("variants").next()) {
@@ -98,21 +104,32 @@ impl Declaration {
 }
 
 fn input(source: &Value) -> Result<Input, Error> {
-    let (mut input, mut given) = (Input { name: INLINE_NAME.to_owned(), text: None, stage: None }, 0);
+    let (mut input, mut given) =
+        (Input { name: INLINE_NAME.to_owned(), text: None, stage: None, entry_point: None }, 0);
     let entries = match &source.kind {
         Kind::Text(path) => return Ok(Input { name: path.clone(), ..input }),
         Kind::Table(entries) => entries,
         _ => return Err(source.expected("a path, or `{ source = \"…\" }`")),
     };
-    for Entry { key, origin, value } in entries {
+    for entry @ Entry { key, origin, value } in entries {
         match key.as_str() {
             "path" => (input.name, given) = (value.text()?.to_owned(), given + 1),
             "source" => (input.text, given) = (Some(value.text()?.to_owned()), given + 1),
-            "stage" => input.stage = Some(stage(value)?),
-            key => return Err(Error::unknown(*origin, "key", key, &["path", "source", "stage"])),
+            "stage" | "entry_point" => choose(&mut input, entry)?,
+            key => return Err(Error::unknown(*origin, "key", key, &["entry_point", "path", "source", "stage"])),
         }
     }
     if given == 1 { Ok(input) } else { Err(source.expected("either `path` or `source`")) }
+}
+
+/// Applies `stage` or `entry_point`.
+fn choose(input: &mut Input, Entry { key, value, .. }: &Entry) -> Result<(), Error> {
+    if key == "stage" {
+        input.stage = Some(stage(value)?);
+    } else {
+        input.entry_point = Some(value.text()?.to_owned());
+    }
+    Ok(())
 }
 
 fn patch(table: &Value) -> Result<Patch, Error> {

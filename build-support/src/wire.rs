@@ -192,7 +192,7 @@ pub(crate) use records;
 records! {
     Unit { inputs settings patch }
     Patch { vertices outer inner }
-    Input { name text stage }
+    Input { name text stage entry_point }
     CompileSettings {
         defines include_dirs vulkan_minor level debug_info fast_math auto_bind auto_locations demands specialize
     }

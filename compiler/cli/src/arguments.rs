@@ -10,7 +10,7 @@ use shaderkiln_ir::source::closest_name;
 
 use crate::output::Format;
 
-const HLSL_ADVICE: &str = "shaderkiln compiles only GLSL; for HLSL, use `dxc -spirv` or `slangc`";
+const HLSL_ADVICE: &str = "shaderkiln does not read HLSL; give it the `.spv` from `dxc -spirv` or `slangc`";
 
 /// The name of standard input and output among the files.
 pub const STANDARD_STREAM: &str = "-";
@@ -35,6 +35,7 @@ pub enum Mode {
 pub struct Input {
     pub path: PathBuf,
     pub stage: Option<Stage>,
+    pub entry_point: Option<String>,
 }
 
 impl Input {
@@ -50,6 +51,7 @@ impl Input {
         } else {
             Source::file(&self.path)
         };
+        let source = self.entry_point.iter().fold(source, Source::entry_point);
         Ok(self.stage.into_iter().fold(source, Source::stage))
     }
 }
@@ -75,8 +77,9 @@ pub struct Invocation {
 struct Parser {
     rest: Peekable<std::vec::IntoIter<OsString>>,
     invocation: Invocation,
-    /// What `-fshader-stage` and `-x glsl` have said of the files to come.
+    /// What `-fshader-stage`, `-fentry-point` and `-x glsl` have said of the files to come.
     stage: Option<Stage>,
+    entry_point: Option<String>,
     is_glsl: bool,
 }
 
@@ -86,7 +89,13 @@ impl Invocation {
         let verify = std::env::var_os("SHADERKILN_VERIFY").map_or(cfg!(debug_assertions), |value| value != "0");
         let options = Options::new().optimization(Optimization::None).verify(verify);
         let invocation = Invocation { options, ..Invocation::default() };
-        let mut parser = Parser { rest: arguments.into_iter().peekable(), invocation, stage: None, is_glsl: false };
+        let mut parser = Parser {
+            rest: arguments.into_iter().peekable(),
+            invocation,
+            stage: None,
+            entry_point: None,
+            is_glsl: false,
+        };
         while let Some(argument) = parser.rest.next() {
             if argument == STANDARD_STREAM || !argument.as_encoded_bytes().starts_with(b"-") {
                 parser.input(argument.into())?;
@@ -97,6 +106,9 @@ impl Invocation {
         // glslc ignores a stage that comes after the files, which is never what was meant.
         if parser.invocation.inputs.iter().all(|input| input.stage.is_none()) {
             parser.invocation.inputs.iter_mut().for_each(|input| input.stage = parser.stage);
+        }
+        if parser.invocation.inputs.iter().all(|input| input.entry_point.is_none()) {
+            parser.invocation.inputs.iter_mut().for_each(|input| input.entry_point = parser.entry_point.clone());
         }
         let listing = parser.invocation.mode == Mode::Assembly;
         parser.change(|options| options.listing(listing));
@@ -139,7 +151,7 @@ impl Parser {
         if extension == "spvasm" && !self.is_glsl {
             return Err(format!("{}: to assemble SPIR-V, use `spirv-as`", path.display()));
         }
-        self.invocation.inputs.push(Input { path, stage: self.stage });
+        self.invocation.inputs.push(Input { path, stage: self.stage, entry_point: self.entry_point.clone() });
         Ok(())
     }
 
@@ -258,7 +270,7 @@ impl Parser {
                 self.change(|options| options.passthrough_patch(vertices, outer, inner));
             }
             ("-std", version) => self.change(|options| options.glsl_version(version)),
-            ("-fentry-point", _) => {}
+            ("-fentry-point", name) => self.entry_point = Some(name.to_owned()),
             ("-fresource-set-binding" | "-fhlsl-offsets", _) => return Err(format!("{flag}: {HLSL_ADVICE}")),
             (name @ ("-flimit" | "-flimit-file" | "--show-limits" | "-fauto-combined-image-sampler"), _) => {
                 return Err(format!("glslc's flag `{name}` is not supported"));

@@ -45,11 +45,11 @@ fn deliver(product: Product) -> Result<bool, String> {
 
 fn compile(invocation: &Invocation, compiler: &Compiler, input: &Input) -> Result<Product, String> {
     let source = input.source()?;
-    let named = invocation.output.clone().unwrap_or_else(|| default_name(invocation, input));
+    let named = invocation.output.clone().unwrap_or_else(|| default_name(invocation, &input.path));
     let or_standard_output = |path: Option<&PathBuf>| path.cloned().unwrap_or(STANDARD_STREAM.into());
     match invocation.mode {
         Mode::Dependencies => product(&compiler.preprocess(&source), |_, read| {
-            let rule = rule(invocation, &default_name(invocation, input), read)?;
+            let rule = rule(invocation, &default_name(invocation, &input.path), read)?;
             Ok(vec![(or_standard_output(invocation.depfile.as_ref().or(invocation.output.as_ref())), rule)])
         }),
         Mode::Preprocess => product(&compiler.preprocess(&source), |text, read| {
@@ -80,9 +80,17 @@ fn link(invocation: &Invocation, compiler: &Compiler) -> Result<Product, String>
         let mut files: Vec<(PathBuf, Vec<u8>)> = Vec::new();
         // A generated control shader comes last, and is named after the evaluation shader.
         let evaluation = invocation.inputs.iter().zip(shaders).find(|pair| pair.1.stage() == Stage::TessEvaluation);
-        let generated = evaluation.map(|(input, _)| Input { path: input.path.with_extension("tesc"), stage: None });
+        let generated = evaluation.map(|(input, _)| Input {
+            path: input.path.with_extension("tesc"),
+            stage: None,
+            entry_point: None,
+        });
         for (input, shader) in invocation.inputs.iter().chain(&generated).zip(shaders) {
-            let path = invocation.output.clone().unwrap_or_default().join(default_name(invocation, input));
+            // One file of SPIR-V or WGSL may give several stages.
+            let is_shared = invocation.inputs.iter().filter(|other| other.path == input.path).count() > 1;
+            let name =
+                if is_shared { input.path.with_extension(shader.stage().extension()) } else { input.path.clone() };
+            let path = invocation.output.clone().unwrap_or_default().join(default_name(invocation, &name));
             if files.iter().any(|(earlier, _)| *earlier == path) {
                 return Err(format!("two stages would both be written to {}", path.display()));
             }
@@ -104,7 +112,12 @@ fn product<T>(
     files: impl FnOnce(&T, &[PathBuf]) -> Result<Vec<(PathBuf, Vec<u8>)>, String>,
 ) -> Result<Product, String> {
     let files = outcome.value().map(|value| files(value, outcome.files_read())).transpose()?;
-    if let Some((path, _)) = files.iter().flatten().find(|(path, _)| outcome.files_read().contains(path)) {
+    // `-c dir/a.spv` in that very directory names one file in two ways.
+    let is_source = |path: &PathBuf| {
+        let real = path.canonicalize().ok();
+        outcome.files_read().iter().any(|read| read == path || real.is_some() && read.canonicalize().ok() == real)
+    };
+    if let Some((path, _)) = files.iter().flatten().find(|(path, _)| is_source(path)) {
         return Err(format!("the output {} would overwrite a source file", path.display()));
     }
     Ok(Product { messages: outcome.trace().to_owned() + &outcome.messages(), files })
@@ -124,10 +137,10 @@ fn encode(invocation: &Invocation, shader: &Shader) -> Result<Vec<u8>, String> {
 }
 
 /// An input's output under `-c`, in the current directory.
-fn default_name(invocation: &Invocation, input: &Input) -> PathBuf {
-    let extension = input.path.extension().unwrap_or_default();
+fn default_name(invocation: &Invocation, input: &Path) -> PathBuf {
+    let extension = input.extension().unwrap_or_default();
     let keeps_extension = invocation.link || KEPT_EXTENSIONS.iter().any(|kept| extension == *kept);
-    let name = if keeps_extension { input.path.file_name() } else { input.path.file_stem() };
+    let name = if keeps_extension { input.file_name() } else { input.file_stem() };
     let mut name = name.unwrap_or_default().to_owned();
     name.push(format!(".{}", self::extension(invocation)));
     name.into()

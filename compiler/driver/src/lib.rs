@@ -25,6 +25,7 @@
 
 mod files;
 mod guard;
+mod input;
 mod options;
 mod outcome;
 mod render;

@@ -37,7 +37,7 @@ struct Excerpt<'a> {
 impl<'a> Excerpt<'a> {
     fn new(sources: &'a SourceMap, span: Span) -> Option<Excerpt<'a>> {
         let position = if span.first.is_none() { return None } else { sources.position(span.first)? };
-        let text = sources.text(position.file);
+        let text = if sources.is_binary(position.file) { return None } else { sources.text(position.file) };
         let (before, rest) =
             text[(position.offset + 1 - position.column) as usize..].split_at(position.column as usize - 1);
         let rest = &rest[..rest.iter().position(|byte| matches!(byte, b'\n' | b'\r')).unwrap_or(rest.len())];
@@ -104,9 +104,14 @@ pub(crate) fn render(diagnostic: &source::Diagnostic, sources: &SourceMap, main:
             let _ = write!(details, "\n{:gutter$} {lead:7} {}", "", one_line(line));
         }
     }
+    // A place in a binary is a word, which the message gives.
+    let word =
+        sources.position(diagnostic.span.first).filter(|_| primary.is_none() && !diagnostic.span.first.is_none());
+    let main = word.map_or(main, |word| word.name);
+    let word = word.map_or(String::new(), |word| format!("at word {}: ", word.offset));
     let (file, line, column) =
         primary.map_or((main, 1, 1), |primary| (primary.position.name, primary.position.line, primary.column()));
-    let (file, message) = (printable(file), one_line(&diagnostic.message));
+    let (file, message) = (printable(file), word + &one_line(&diagnostic.message));
     Diagnostic { is_error: diagnostic.is_error(), file, line, column, message, details }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use shaderkiln_glsl as glsl;
 use shaderkiln_glsl::preprocess::{Includer, Input, Preprocessed, Version};
@@ -11,6 +12,7 @@ use shaderkiln_ir::source::{Diagnostic, Loc, Severity, SourceMap};
 
 use crate::files::{Files, Recorder};
 use crate::guard::guarded;
+use crate::input::{self, Language};
 use crate::render::render;
 use crate::specialize::specialize;
 use crate::targets::{self, Request};
@@ -30,6 +32,8 @@ pub(crate) struct Session<'a> {
     found: Vec<Diagnostic>,
     rendered: Vec<crate::Diagnostic>,
     errors: usize,
+    /// The names among the options' specialisation values that a WGSL source had overrides for.
+    overridden: Vec<String>,
     trace: String,
     sweep_bytes: Option<[usize; 2]>,
 }
@@ -50,6 +54,7 @@ impl<'a> Session<'a> {
             found: Vec::new(),
             rendered: Vec::new(),
             errors: 0,
+            overridden: Vec::new(),
             trace: String::new(),
             sweep_bytes: None,
         };
@@ -76,6 +81,10 @@ impl<'a> Session<'a> {
     }
 
     pub fn preprocess_to_text(&mut self, source: &Source) -> Option<String> {
+        if Language::of(source.path()) != Language::Glsl {
+            // There is nothing to expand, but a list of dependencies names the file.
+            return self.read_main(source).map(|_| String::new());
+        }
         Some(self.preprocess(source)?.0.to_text(&self.sources))
     }
 
@@ -86,7 +95,7 @@ impl<'a> Session<'a> {
 
     pub fn compile_to_ir(&mut self, source: &Source) -> Option<Module> {
         let mut module = self.translate(source)?;
-        self.check(specialize(std::slice::from_mut(&mut module), &self.options.specialization))?;
+        self.specialize(std::slice::from_mut(&mut module))?;
         self.optimize(&mut module)?;
         Some(module)
     }
@@ -94,16 +103,22 @@ impl<'a> Session<'a> {
     pub fn link(&mut self, sources: &[Source]) -> Option<Vec<Shader>> {
         let modules: Vec<Option<Module>> = sources.iter().map(|source| self.translate(source)).collect();
         let mut modules: Vec<Module> = modules.into_iter().collect::<Option<_>>()?;
-        self.check(specialize(&mut modules, &self.options.specialization))?;
+        self.specialize(&mut modules)?;
         let linked = shaderkiln_passes::link(&mut modules, &self.options.passes, self.options.patch.as_ref());
         let printed = linked.map_err(|errors| self.found.extend(errors)).ok()?;
         self.trace.push_str(&printed);
         modules.iter().map(|module| self.write(module)).collect()
     }
 
-    fn preprocess(&mut self, source: &Source) -> Option<(Preprocessed, glsl::options::Options)> {
+    fn read_main(&mut self, source: &Source) -> Option<Arc<[u8]>> {
         self.flush();
         self.main = source.path().to_string_lossy().into_owned();
+        let text = source.text.clone().map_or_else(|| self.files.read(source.path()), Ok);
+        self.check(text.map_err(|error| Diagnostic::error(Loc::NONE, format!("cannot read the file: {error}"))))
+    }
+
+    fn preprocess(&mut self, source: &Source) -> Option<(Preprocessed, glsl::options::Options)> {
+        let text = self.read_main(source)?;
         let mut options = self.options.front_end();
         options.forced_stage = source.stage.map(Stage::to_ir);
         options.default_stage = Stage::from_path(source.path()).map(Stage::to_ir);
@@ -113,9 +128,6 @@ impl<'a> Session<'a> {
             let invalid = |reason| Diagnostic::error(Loc::NONE, format!("cannot use the version `{text}`: {reason}"));
             options.forced_version = Some(self.check(version.map_err(invalid))?);
         }
-        let text = source.text.clone().map_or_else(|| self.files.read(source.path()), Ok);
-        let text =
-            self.check(text.map_err(|error| Diagnostic::error(Loc::NONE, format!("cannot read the file: {error}"))))?;
         let input = Input { path: source.path(), text, options: &options, includer: &mut self.files };
         let preprocessed =
             glsl::preprocess::preprocess(input, glsl::extensions::is_supported, &mut self.sources, &mut self.found)?;
@@ -123,6 +135,18 @@ impl<'a> Session<'a> {
     }
 
     fn translate(&mut self, source: &Source) -> Option<Module> {
+        let mut module = if Language::of(source.path()) == Language::Glsl {
+            self.translate_glsl(source)?
+        } else {
+            let bytes = self.read_main(source)?;
+            let module = input::read(source, &bytes, self.options, &mut self.sources, &mut self.overridden);
+            self.check(module)?
+        };
+        module.record_interface();
+        self.flush().map(|()| module)
+    }
+
+    fn translate_glsl(&mut self, source: &Source) -> Option<Module> {
         let (preprocessed, mut options) = self.preprocess(source)?;
         let Some(stage) = preprocessed.stage else {
             let help = "give the file an extension such as .vert, .frag or .comp, or a line such as \
@@ -130,14 +154,19 @@ impl<'a> Session<'a> {
             return self.fail(Diagnostic::error(Loc::NONE, "cannot tell the shader's stage").with_help(help));
         };
         options.binding_bases = self.options.binding_bases_in(stage);
-        let mut module = glsl::translate(preprocessed, stage, &options, &mut self.found)?;
+        let module = glsl::translate(preprocessed, stage, &options, &mut self.found)?;
         if self.options.passes.verify
             && let Err(error) = shaderkiln_ir::verify(&module)
         {
             panic!("the front end made invalid IR: {error}");
         }
-        module.record_interface();
-        self.flush().map(|()| module)
+        Some(module)
+    }
+
+    fn specialize(&mut self, modules: &mut [Module]) -> Option<()> {
+        let mut values = self.options.specialization.clone();
+        values.retain(|(name, _)| !self.overridden.contains(name));
+        self.check(specialize(modules, &values))
     }
 
     fn optimize(&mut self, module: &mut Module) -> Option<()> {

@@ -9,17 +9,21 @@ use shaderkiln_ir as ir;
 ///
 /// Its stage is the one given to [`Source::stage`], else that of `#pragma shader_stage`, else that of the name's
 /// extension, as in `blur.comp` or `blur.comp.glsl`.
+///
+/// It is GLSL unless its name ends in `.spv` or `.wgsl`, which need the features `spirv-in` and `wgsl-in`. Such a file
+/// may have several entry points, of which [`Source::entry_point`] and [`Source::stage`] choose one.
 #[derive(Clone, Debug)]
 pub struct Source {
     path: PathBuf,
     pub(crate) text: Option<Arc<[u8]>>,
     pub(crate) stage: Option<Stage>,
+    pub(crate) entry_point: Option<String>,
 }
 
 impl Source {
     /// The shader in a file.
     pub fn file(path: impl Into<PathBuf>) -> Source {
-        Source { path: path.into(), text: None, stage: None }
+        Source { path: path.into(), text: None, stage: None, entry_point: None }
     }
 
     /// A shader in memory. It is named `path` in messages, and `#include "..."` looks beside that path.
@@ -31,6 +35,12 @@ impl Source {
     #[must_use]
     pub fn stage(self, stage: Stage) -> Source {
         Source { stage: Some(stage), ..self }
+    }
+
+    /// Chooses an entry point of a SPIR-V or WGSL source by its name. In what is compiled, it is called `main`.
+    #[must_use]
+    pub fn entry_point(self, name: impl Into<String>) -> Source {
+        Source { entry_point: Some(name.into()), ..self }
     }
 
     /// The file's path.

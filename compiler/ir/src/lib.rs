@@ -70,4 +70,4 @@ pub use module::{Function, FunctionId, Module};
 pub use numeric::Scalar;
 pub use types::{GenericType, Image, MatrixLayout, Member, Packing, Struct, Type, TypeKind, Types};
 pub use variable::{Qualifiers, Traits, Variable, VariableId};
-pub use verify::{VerifyError, verify};
+pub use verify::{VerifyError, verify, verify_before_inlining};

@@ -35,7 +35,11 @@ pub fn stats(mut arguments: Vec<OsString>) -> Result<bool, String> {
         if paths.is_empty() {
             return Err(format!("there are no shaders under {}", input.path.display()));
         }
-        inputs.extend(paths.into_iter().map(|path| Input { path, stage: input.stage }));
+        inputs.extend(paths.into_iter().map(|path| Input {
+            path,
+            stage: input.stage,
+            entry_point: input.entry_point.clone(),
+        }));
     }
     let destination = invocation.output.unwrap_or(STANDARD_STREAM.into());
     if inputs.iter().any(|input| input.path == destination && destination != Path::new(STANDARD_STREAM)) {

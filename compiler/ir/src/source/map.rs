@@ -18,6 +18,7 @@ pub struct FileId(pub u32);
 struct File {
     name: String,
     text: Arc<[u8]>,
+    is_binary: bool,
     line_starts: OnceLock<Vec<u32>>,
 }
 
@@ -89,8 +90,20 @@ impl SourceMap {
 
     /// Adds a file. The first one entered is the main file.
     pub fn add_file(&mut self, name: impl Into<String>, text: Arc<[u8]>) -> FileId {
-        self.files.push(File { name: name.into(), text, line_starts: OnceLock::new() });
+        self.files.push(File { name: name.into(), text, is_binary: false, line_starts: OnceLock::new() });
         FileId(self.files.len() as u32 - 1)
+    }
+
+    /// Adds a file of `words` words and no text. Its places are words, all on line 1.
+    pub fn add_binary(&mut self, name: impl Into<String>, words: usize) -> FileId {
+        let file = self.add_file(name, vec![0; words].into());
+        self.files[file.0 as usize].is_binary = true;
+        file
+    }
+
+    /// Whether `file` was added by [`SourceMap::add_binary`].
+    pub fn is_binary(&self, file: FileId) -> bool {
+        self.files[file.0 as usize].is_binary
     }
 
     /// Starts a pass over `file`: its byte `n` is at the returned place plus `n`. `None` if 2 GiB of places are used up.

@@ -3,7 +3,13 @@
 use crate::spv::StorageClass;
 use crate::{Alu, Scalar, Type, Types};
 
-/// Whether `alu` can give a `result` from these operands. Those past its arity are void.
+impl Alu {
+    /// Whether it can give a `result` from these operands. Those past its arity are void.
+    pub fn accepts(self, types: &Types, result: Type, operands: [Type; 4]) -> bool {
+        accepts(types, self, result, operands)
+    }
+}
+
 pub(super) fn accepts(types: &Types, alu: Alu, result: Type, operands: [Type; 4]) -> bool {
     use Alu::*;
     let [a, b, c, d] = operands;

@@ -47,8 +47,18 @@ fn ensure(holds: bool, rule: &str) -> Check {
 
 /// The first broken rule, if any.
 pub fn verify(module: &Module) -> Result<(), VerifyError> {
+    check(module, true)
+}
+
+/// Like [`verify`], but a call may pass a pointer to a part of a variable. Inlining always removes such calls.
+pub fn verify_before_inlining(module: &Module) -> Result<(), VerifyError> {
+    check(module, false)
+}
+
+fn check(module: &Module, is_inlined: bool) -> Result<(), VerifyError> {
     let mut verifier = Verifier {
         module,
+        is_inlined,
         states: vec![State::Unseen; module.value_count()],
         scope: Vec::new(),
         owned_regions: vec![false; module.regions.len()],
@@ -87,6 +97,7 @@ struct Exits {
 
 struct Verifier<'a> {
     module: &'a Module,
+    is_inlined: bool,
     states: Vec<State>,
     /// The local values in scope, innermost last.
     scope: Vec<Value>,

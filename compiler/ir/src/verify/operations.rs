@@ -104,7 +104,8 @@ impl Verifier<'_> {
                 let function = module.functions.get(callee.index()).ok_or("the callee does not exist")?;
                 self.calls[self.function.index()].get_or_insert_default().push(callee);
                 let is_whole = |&argument: &Value| {
-                    !self.is_logical_pointer(module.ty(argument))
+                    !self.is_inlined
+                        || !self.is_logical_pointer(module.ty(argument))
                         || matches!(module[argument].op, Op::Param | Op::Variable(_))
                 };
                 ensure(operands.iter().all(is_whole), "a logical pointer argument is a variable or a parameter")?;

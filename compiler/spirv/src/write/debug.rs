@@ -63,7 +63,7 @@ impl<'a> Writer<'a> {
             }
             return;
         };
-        let entry = sources.position(self.module[self.module.entry].loc);
+        let entry = sources.position(self.module[self.module.entry].loc).filter(|at| !sources.is_binary(at.file));
         let includer = |at: &Position| sources.position(at.included_at).filter(|_| !at.included_at.is_none());
         for position in std::iter::successors(entry, includer).collect::<Vec<_>>().into_iter().rev() {
             self.file(sources, Position { name: sources.name(position.file), ..position });
@@ -94,7 +94,7 @@ impl<'a> Writer<'a> {
     /// The operands of an `OpLine` for `loc`, unless none is wanted or that line is in force.
     pub(super) fn new_line(&mut self, loc: Loc) -> Option<[u32; 3]> {
         let sources = self.options.sources.filter(|_| !loc.is_none())?;
-        let position = sources.position(loc)?;
+        let position = sources.position(loc).filter(|position| !sources.is_binary(position.file))?;
         let line = (self.file(sources, position), position.line);
         (std::mem::replace(&mut self.debug.line, line) != line).then_some([line.0, line.1, 0])
     }

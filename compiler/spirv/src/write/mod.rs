@@ -14,8 +14,8 @@ mod memory;
 mod needs;
 mod plan;
 mod section;
-mod types;
-mod variables;
+pub(crate) mod types;
+pub(crate) mod variables;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shaderkiln_ir::source::{Diagnostic, Loc, SourceMap};

@@ -14,7 +14,7 @@ pub enum Target {
     Member(u32, u32),
 }
 
-const DECORATIONS: [(Traits, Decoration); 14] = [
+pub const DECORATIONS: [(Traits, Decoration); 14] = [
     (Traits::FLAT, Decoration::Flat),
     (Traits::NO_PERSPECTIVE, Decoration::NoPerspective),
     (Traits::CENTROID, Decoration::Centroid),

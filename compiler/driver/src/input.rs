@@ -1,0 +1,53 @@
+//! Sources in other languages than GLSL.
+
+use std::path::Path;
+
+use shaderkiln_ir::Module;
+use shaderkiln_ir::source::{Diagnostic, Loc, SourceMap};
+
+use crate::{Options, Source};
+
+/// What a source is written in, which its extension says.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Language {
+    Glsl,
+    Spirv,
+    Wgsl,
+}
+
+impl Language {
+    pub fn of(path: &Path) -> Language {
+        match path.extension() {
+            Some(extension) if extension == "spv" => Language::Spirv,
+            Some(extension) if extension == "wgsl" => Language::Wgsl,
+            _ => Language::Glsl,
+        }
+    }
+}
+
+/// The IR of a source that is not GLSL. Names from `Options::specialize` that it has dealt with are added to `applied`.
+#[allow(unused_variables, clippy::ptr_arg, reason = "either language may be left out")]
+pub(crate) fn read(
+    source: &Source,
+    bytes: &[u8],
+    options: &Options,
+    sources: &mut SourceMap,
+    applied: &mut Vec<String>,
+) -> Result<Module, Diagnostic> {
+    let (language, feature) = match Language::of(source.path()) {
+        #[cfg(feature = "spirv-in")]
+        Language::Spirv => {
+            let options = shaderkiln_spirv::ReadOptions {
+                file: &source.path().to_string_lossy(),
+                entry_point: source.entry_point.as_deref(),
+                stage: source.stage.map(crate::Stage::to_ir),
+                ..Default::default()
+            };
+            return shaderkiln_spirv::read(bytes, &options, sources);
+        }
+        Language::Wgsl => ("WGSL", "wgsl-in"),
+        _ => ("SPIR-V", "spirv-in"),
+    };
+    Err(Diagnostic::error(Loc::NONE, format!("reading {language} needs the `{feature}` feature"))
+        .with_help("turn it on for `shaderkiln`, or for whichever of its crates compiles this file"))
+}
