@@ -1,24 +1,35 @@
-//! Embeds a compute shader, prints its info, runs it through ash and writes `mandelbrot.png`.
+//! Embeds a compute shader, prints its info, runs it on the best device and writes `mandelbrot.png`.
 
-use headless::{Gpu, Image, Inputs, Resource, Result};
-use shaderkiln::{Plain, PushConstants, Shader, include_shader};
+use std::error::Error;
+use std::fs::File;
+use std::io::BufWriter;
+
+use shaderkiln::compute::{Api, Device};
+use shaderkiln::{Shader, include_shader};
 
 include_shader!(mod mandelbrot = "examples/mandelbrot.comp");
 
-const SIZE: [u32; 2] = [960, 640];
+const WIDTH: f32 = 3.6;
 
-fn main() -> Result<()> {
+fn main() -> Result<(), Box<dyn Error>> {
     describe(&mandelbrot::SHADER);
-    let gpu = match Gpu::open() {
-        Ok(gpu) => gpu,
-        Err(error) => {
-            println!("No picture, as there is no Vulkan device ({error}).");
-            println!("Install your GPU's driver, or lavapipe, which needs no GPU: `apt install mesa-vulkan-drivers`.");
-            return Ok(());
+    let device = Device::best_for(&[&mandelbrot::SHADER])?;
+    let mut size = [960, 640];
+    if device.adapter().api() == Api::Cpu {
+        println!("There is no GPU driver. Install your GPU's, or lavapipe: `apt install mesa-vulkan-drivers`.");
+        if cfg!(debug_assertions) {
+            println!("The interpreter is slow without --release, so the picture will be small.");
+            size = [192, 128];
         }
-    };
-    render(&gpu)?.save("mandelbrot.png")?;
-    println!("Wrote mandelbrot.png, drawn by {}.", gpu.name);
+    }
+    let pixels = render(&device, size)?;
+
+    let mut encoder = png::Encoder::new(BufWriter::new(File::create("mandelbrot.png")?), size[0], size[1]);
+    encoder.set_color(png::ColorType::Rgba);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(pixels.as_flattened())?;
+    writer.finish()?;
+    println!("Wrote mandelbrot.png, drawn by {}.", device.adapter());
     Ok(())
 }
 
@@ -41,22 +52,24 @@ fn describe(shader: &Shader) {
     println!("  reads {}", info.builtins_read().join(", "));
 }
 
-fn render(gpu: &Gpu) -> Result<Image> {
-    let mut image = Image::new(SIZE);
-    let window = mandelbrot::Window { size: SIZE, centre: [-0.65, 0.0], width: 3.6 };
-    let inputs = Inputs {
-        resources: vec![(mandelbrot::bindings::PICTURE, Resource::Output(image.pixels.as_bytes_mut()))],
-        push_constants: window.push_bytes(),
-        ..Inputs::default()
-    };
-    gpu.compute(&mandelbrot::SHADER, SIZE, inputs)?;
-    Ok(image)
+fn render(device: &Device, size: [u32; 2]) -> Result<Vec<[u8; 4]>, shaderkiln::compute::Error> {
+    let (kernel, picture) =
+        (device.kernel(&mandelbrot::SHADER)?, device.zeroed_buffer(4 * (size[0] * size[1]) as usize)?);
+    let window = mandelbrot::Window { size, centre: [-0.65, 0.0], width: WIDTH };
+    let [columns, rows] = [0, 1].map(|axis| size[axis].div_ceil(mandelbrot::WORKGROUP_SIZE[axis]));
+    kernel.call().bind(mandelbrot::bindings::PICTURE, &picture).push(&window).dispatch([columns, rows, 1])?;
+    picture.to_vec()
 }
 
 #[test]
-fn the_black_pixels_have_the_area_of_the_set() -> Result<()> {
-    let image = render(&Gpu::open()?)?;
-    let area = image.pixels.iter().filter(|pixel| **pixel == [0, 0, 0, 255]).count() as f32 * (3.6f32 / 960.0).powi(2);
-    assert!((area - 1.507).abs() < 0.03, "{area}");
+fn the_black_pixels_have_the_area_of_the_set() -> Result<(), Box<dyn Error>> {
+    let vulkan = shaderkiln::compute::Adapter::all().into_iter().find(|it| it.api() == Api::Vulkan);
+    // A pixel is black only if all of its four samples are, which loses more of a coarser picture.
+    for (device, size, loss) in [(vulkan.ok_or("no Vulkan")?.open()?, [960, 640], 0.03), (Device::cpu(), [60, 40], 0.3)]
+    {
+        let black = render(&device, size)?.iter().filter(|pixel| **pixel == [0, 0, 0, 255]).count();
+        let area = black as f32 * (WIDTH / size[0] as f32).powi(2);
+        assert!((area - 1.507).abs() < loss, "{area} on {device:?}");
+    }
     Ok(())
 }

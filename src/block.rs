@@ -12,6 +12,13 @@ record! {
     }
 }
 
+impl Binding {
+    /// The place with these numbers, for a shader that has no generated module.
+    pub const fn new(set: u32, binding: u32) -> Binding {
+        Binding { set, binding }
+    }
+}
+
 /// A block that ends in an array with no size. The struct holds the members before that array, which starts where the
 /// struct ends.
 pub trait RuntimeArray: Plain + Sized {

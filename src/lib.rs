@@ -29,6 +29,8 @@
 //! | --- | --- |
 //! | `gfx900`, `gfx1030`, `gfx1100`; `amd` for all three | Each shader's machine code for that AMD chip, with its statistics. |
 //! | `sm_75`, `sm_86`, `sm_90`, `sm_120`; `nvidia` for all four | Each compute shader's PTX. |
+//! | `cpu` | Each compute shader's optimised IR, and the `compute` module with a device that interprets it. Needs `std`. |
+//! | `compute` | The `compute` module, which runs compute shaders through CUDA, HIP or Vulkan. Needs `std`. |
 //! | `ash` | The `ash` module, which turns shader info into that crate's structures. Needs `alloc`. |
 //! | `bytemuck` | `Pod` and `Zeroable` for every generated type. |
 //! | `mint` | What the option `vectors = "mint"` needs. |
@@ -39,7 +41,7 @@
 
 #[cfg(feature = "ash")]
 extern crate alloc;
-#[cfg(any(test, feature = "hot-reload"))]
+#[cfg(any(test, feature = "compute", feature = "cpu", feature = "hot-reload"))]
 extern crate std;
 
 #[macro_use]
@@ -49,12 +51,15 @@ mod record;
 pub mod ash;
 mod binary;
 mod block;
+#[cfg(any(feature = "compute", feature = "cpu"))]
+pub mod compute;
 mod field;
 mod generated;
 pub mod info;
 #[cfg(feature = "mint")]
 mod mint;
 mod plain;
+mod select;
 #[cfg(feature = "serde")]
 mod serde;
 mod shader;
@@ -66,6 +71,7 @@ pub use block::{Binding, PushConstants, RuntimeArray, SpecEntry, Specialization,
 pub use field::{Bool, Padding, Strided};
 pub use info::{ShaderInfo, Stage};
 pub use plain::{Plain, zeroed};
+pub use select::Gpu;
 pub use shader::Shader;
 #[cfg(feature = "hot-reload")]
 pub use watch::{ReloadError, Watcher};

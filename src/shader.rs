@@ -59,7 +59,7 @@ impl Shader {
     /// Its code for `target`. There is always SPIR-V, and another if that target's feature is on and it can run this.
     pub const fn binary(&self, target: Target) -> Option<Binary> {
         if let Target::Spirv = target {
-            return Some(Binary::__new(target, crate::plain::bytes_of(self.spirv), &[], None, None));
+            return Some(self.spirv_binary());
         }
         let mut rest = self.binaries;
         while let [binary, others @ ..] = rest {
@@ -71,15 +71,23 @@ impl Shader {
         None
     }
 
+    pub(crate) const fn spirv_binary(&self) -> Binary {
+        Binary::__new(Target::Spirv, crate::plain::bytes_of(self.spirv), &[], None, None)
+    }
+
     /// All its embedded code, the SPIR-V first.
     pub fn binaries(&self) -> impl Iterator<Item = Binary> + use<> {
-        self.binary(Target::Spirv).into_iter().chain(self.binaries.iter().copied())
+        [self.spirv_binary()].into_iter().chain(self.binaries.iter().copied())
     }
 
     /// Why [`binary`](Shader::binary) gives `None`: the line that `target` cannot run, or that its feature is off.
     pub fn why_missing(&self, target: Target) -> Option<&'static str> {
-        let refusal = self.missing.iter().find(|(known, _)| *known == target).map(|(_, reason)| *reason);
-        self.binary(target).is_none().then(|| refusal.unwrap_or("the target's feature of `shaderkiln` is off"))
+        let is_missing = self.binary(target).is_none();
+        is_missing.then(|| self.refusal(target).unwrap_or("the target's feature of `shaderkiln` is off"))
+    }
+
+    pub(crate) fn refusal(&self, target: Target) -> Option<&'static str> {
+        self.missing.iter().find(|(known, _)| *known == target).map(|(_, reason)| *reason)
     }
 }
 

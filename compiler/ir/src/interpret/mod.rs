@@ -23,7 +23,7 @@ use std::fmt;
 
 pub use memory::Storage;
 pub use program::Program;
-pub use workgroups::{Binding, Launch};
+pub use workgroups::{Binding, Launch, STACK_BYTES};
 
 use crate::Module;
 use crate::source::Loc;
@@ -99,17 +99,17 @@ impl std::error::Error for Fault {}
 /// Runs `module`, which must verify, on this thread, and leaves its results in the buffers of `dispatch`.
 pub fn run(module: &Module, dispatch: &mut Dispatch) -> Result<(), Fault> {
     let program = Program::new(module.clone(), &dispatch.spec_constants, dispatch.subgroup_size)?;
-    let memory: Vec<Storage> = dispatch.buffers.iter().map(|buffer| Storage::holding(&buffer.bytes)).collect();
+    let memory = dispatch.buffers.iter().map(|buffer| Storage::holding(&buffer.bytes)).enumerate().collect();
     let bind = |(storage, &Buffer { set, binding, element, .. })| Binding { set, binding, element, storage };
     let outcome = program.launch(&Launch {
-        memory: &memory.iter().map(Some).collect::<Vec<_>>(),
+        memory: &memory,
         bindings: &dispatch.buffers.iter().enumerate().map(bind).collect::<Vec<_>>(),
         push_constants: &dispatch.push_constants,
         workgroups: dispatch.workgroups,
         step_limit: dispatch.step_limit,
         threads: 1,
     });
-    dispatch.buffers.iter_mut().zip(memory).for_each(|(buffer, storage)| storage.read(0, &mut buffer.bytes));
+    dispatch.buffers.iter_mut().zip(memory.values()).for_each(|(buffer, storage)| storage.read(0, &mut buffer.bytes));
     outcome
 }
 

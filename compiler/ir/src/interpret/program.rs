@@ -111,6 +111,11 @@ pub(super) enum First {
 }
 
 impl Program {
+    /// How many of its instructions cost anything to run.
+    pub fn instructions(&self) -> u32 {
+        self.steps.iter().filter(|step| !matches!(step, Step::Nothing)).count() as u32
+    }
+
     pub(super) fn module(&self) -> &Module {
         &self.shapes.module
     }

@@ -87,7 +87,7 @@ impl<'a> Machine<'a> {
         let found = match address.checked_sub(variable_address(0)) {
             Some(own) => self.own.get((own >> 32) as usize),
             None if address >> 32 == 0 => return Err("nothing is bound here, or the address is null".into()),
-            None => self.launch.memory.get((address >> 32) as usize - 1).copied().flatten(),
+            None => self.launch.memory.get(&((address >> 32) as usize - 1)),
         };
         found.ok_or_else(|| format!("the address {address:#x} is in no buffer"))
     }

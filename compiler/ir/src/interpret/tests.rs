@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use super::{Binding, Buffer, Dispatch, Fault, Launch, Program, Storage, run};
 use crate::{text, verify};
 
@@ -152,12 +154,13 @@ fn threads_share_atomics_and_bytes_and_report_the_first_fault() {
         }";
     let (program, storage) =
         (Program::new(text::parse(source).unwrap(), &[], 4).unwrap(), Storage::zeroed(4004).unwrap());
-    let (memory, bindings) = (&[Some(&storage)], &[Binding { set: 0, binding: 0, element: 0, storage: 0 }]);
+    let (memory, bindings) =
+        (&BTreeMap::from([(0, storage)]), &[Binding { set: 0, binding: 0, element: 0, storage: 0 }]);
     let launch =
         Launch { memory, bindings, push_constants: &[], workgroups: [4000, 1, 1], step_limit: u64::MAX, threads: 4 };
     program.launch(&launch).unwrap();
     let mut bytes = vec![0; 4004];
-    storage.read(0, &mut bytes);
+    memory[&0].read(0, &mut bytes);
     assert_eq!(bytes, [&4000u32.to_le_bytes()[..], &[7; 4000]].concat());
     let fault = program.launch(&Launch { workgroups: [5000, 1, 1], ..launch }).unwrap_err();
     assert!(fault.message.ends_with("in invocation (4000, 0, 0)"), "{fault}");

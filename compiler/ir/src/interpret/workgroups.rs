@@ -1,5 +1,6 @@
 //! A launch: shares the workgroups among threads, and gives each its variables.
 
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,8 +13,8 @@ use super::{Dispatch, Fault, Outcome, subgroup};
 use crate::source::Loc;
 use crate::spv::BuiltIn;
 
-/// Enough for the deepest nesting that the front end accepts, unoptimised.
-const STACK_BYTES: usize = 64 << 20;
+/// A stack that is enough for the deepest nesting that the front end accepts, unoptimised.
+pub const STACK_BYTES: usize = 64 << 20;
 
 /// The buffer at one descriptor.
 #[derive(Clone, Copy, Debug)]
@@ -30,8 +31,8 @@ pub struct Binding {
 
 /// What a [`Program`] is run on.
 pub struct Launch<'a> {
-    /// The buffers. The one at `index` has the device address [`Dispatch::address`]`(index)`.
-    pub memory: &'a [Option<&'a Storage>],
+    /// The buffers, by index. The one at `index` has the device address [`Dispatch::address`]`(index)`.
+    pub memory: &'a BTreeMap<usize, Storage>,
     /// Which of them are bound where.
     pub bindings: &'a [Binding],
     /// The push constants.

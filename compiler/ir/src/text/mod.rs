@@ -32,9 +32,9 @@ mod print;
 
 #[cfg(any(test, feature = "parse"))]
 pub use parse::{ParseError, parse};
-pub use print::print;
 pub(crate) use print::print_around;
 pub use print::type_name;
+pub use print::{place_in, print, print_with_places};
 
 use crate::{Coherence, Flags, Packing};
 

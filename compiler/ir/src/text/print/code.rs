@@ -1,6 +1,6 @@
 //! Prints functions and instructions.
 
-use super::{MARK, Printer, attribute, quote, scalar};
+use super::{MARK, PLACE, Printer, attribute, quote, scalar};
 use crate::spv::{LoopControl, Opcode, StorageClass, Table};
 use crate::text::{COHERENCES, LOOP_OPERANDS, WRITTEN_FLAGS};
 use crate::{Alu, Flags, FunctionId, Intrinsic, Label, Loop, MemoryAccess, Op, Region, Type, Value};
@@ -8,7 +8,11 @@ use crate::{Alu, Flags, FunctionId, Intrinsic, Label, Loop, MemoryAccess, Op, Re
 impl Printer<'_> {
     fn line(&mut self, text: &str, value: Option<Value>) {
         let mark = if value.is_some() && value == self.marked { MARK } else { "" };
-        self.code += &format!("{:indent$}{text}{mark}\n", "", indent = 2 * self.depth);
+        let loc = value.map(|value| self.module[value].loc).filter(|loc| !loc.is_none());
+        let position = self.sources.zip(loc).and_then(|(sources, loc)| sources.position(sources.call_site(loc)));
+        let place =
+            position.map(|at| format!("{PLACE}{}:{}:{}", at.name.replace(char::is_control, " "), at.line, at.column));
+        self.code += &format!("{:indent$}{text}{mark}{}\n", "", place.unwrap_or_default(), indent = 2 * self.depth);
     }
 
     pub(super) fn function_name(&mut self, function: FunctionId) -> String {

@@ -5,6 +5,7 @@ mod code;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{NUMBERED, PACKINGS};
+use crate::source::{Loc, SourceMap};
 use crate::spv::StorageClass;
 use crate::{Flags, FunctionId, Image, Label, Module, Op, Qualifiers, Scalar, Traits, Type, TypeKind, Value};
 
@@ -12,6 +13,18 @@ use crate::{Flags, FunctionId, Image, Label, Module, Op, Qualifiers, Scalar, Tra
 pub fn print(module: &Module) -> String {
     Printer::new(module, None).module()
 }
+
+/// The same, with a comment that says where in the source each instruction comes from.
+pub fn print_with_places(module: &Module, sources: &SourceMap) -> String {
+    Printer { sources: Some(sources), ..Printer::new(module, None) }.module()
+}
+
+/// In such a `text`, the place in the source of the instruction that was parsed at `loc`.
+pub fn place_in(text: &str, loc: Loc) -> Option<&str> {
+    Some(text.get((loc.0 as usize).checked_sub(1)?..)?.lines().next()?.split_once(PLACE)?.1)
+}
+
+const PLACE: &str = " // at ";
 
 /// The lines of the text around `value`, with its own marked.
 pub(crate) fn print_around(module: &Module, value: Value) -> String {
@@ -31,6 +44,7 @@ const MARK: &str = "  // <-- here";
 struct Printer<'a> {
     module: &'a Module,
     marked: Option<Value>,
+    sources: Option<&'a SourceMap>,
     /// Structs, specialisation constants and global variables, each after those that it mentions.
     declarations: String,
     code: String,
@@ -51,6 +65,7 @@ impl<'a> Printer<'a> {
         Printer {
             module,
             marked,
+            sources: None,
             declarations: String::new(),
             code: String::new(),
             values: FxHashMap::default(),
