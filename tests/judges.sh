@@ -43,3 +43,13 @@ else
 fi
 VK_ICD_FILENAMES=$(compgen -G "$drivers/lvp_icd*.json" | paste -sd:)
 export VK_ICD_FILENAMES MESA_SHADER_CACHE_DISABLE=true XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-${TMPDIR:-/tmp}}
+
+# NVIDIA's assembler needs no GPU. It is proprietary, so it is only ever a judge.
+ptxas_wheel=nvidia-cuda-nvcc==13.5.37
+if [[ ! -x $judges/$ptxas_wheel/ptxas ]]; then
+  echo "Installing $ptxas_wheel in $judges" >&2
+  python3 -m pip --version >/dev/null 2>&1 || apt_install python3-pip
+  python3 -m pip install --quiet --upgrade --no-deps --target "$judges/$ptxas_wheel" "$ptxas_wheel" >&2 &&
+    ln -sf nvidia/cu13/bin/ptxas "$judges/$ptxas_wheel/ptxas"
+fi
+export PATH=$judges/$ptxas_wheel:$PATH

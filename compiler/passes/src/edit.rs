@@ -24,6 +24,7 @@ impl Builder<'_> {
     }
 
     /// An operation whose result has the type of its last operand.
+    #[cfg(feature = "scalar")]
     pub fn alu(&mut self, op: Alu, operands: &[Value]) -> Value {
         self.add(Op::Alu(op), self.module.ty(operands[operands.len() - 1]), operands)
     }
@@ -38,6 +39,7 @@ impl Builder<'_> {
     }
 
     /// The components of a scalar, vector or matrix, column after column.
+    #[cfg(feature = "scalar")]
     pub fn components(&mut self, value: Value) -> Vec<Value> {
         let Some(count) = self.module.part_count(self.module.ty(value)) else { return vec![value] };
         let parts: Vec<Value> = (0..count).map(|index| self.extract(value, index)).collect();
@@ -45,6 +47,7 @@ impl Builder<'_> {
     }
 
     /// The scalar, vector or matrix with these components.
+    #[cfg(feature = "scalar")]
     pub fn assemble(&mut self, ty: Type, components: &[Value]) -> Value {
         if ty.is_matrix() {
             let column = |column| self.assemble(ty.column_type(), column);
@@ -235,6 +238,7 @@ pub fn is_own_memory(module: &Module, pointer: Value) -> bool {
 
 /// Applies [`rewrite_region`] to every function. `lower` gives the value that takes an instruction's place, or
 /// `None` to keep it. Says whether any went.
+#[cfg(feature = "scalar")]
 pub fn lower_each(context: &mut Context, lower: &mut dyn FnMut(&mut Builder, Value) -> Option<Value>) -> bool {
     let mut progress = false;
     for body in context.calls.bodies(context.module) {

@@ -2,10 +2,33 @@
 
 use shaderkiln_ir::Module;
 use shaderkiln_ir::artifact::Artifact;
-use shaderkiln_ir::source::{Diagnostic, Loc};
+use shaderkiln_ir::source::Diagnostic;
+use shaderkiln_passes::{DotProducts, Flrp, ScalarTarget, run_scalar};
+use shaderkiln_ptx::{Architecture, WARP_SIZE};
 
-use super::Request;
+use super::{Request, Target};
 
-pub(super) fn compile(_module: Module, request: &Request<'_>) -> Result<Artifact, Diagnostic> {
-    Err(Diagnostic::error(Loc::NONE, format!("this version cannot compile for {}", request.target)))
+pub(super) fn compile(mut module: Module, request: &Request<'_>) -> Result<Artifact, Diagnostic> {
+    shaderkiln_ptx::check_stage(&module)?;
+    let target = ScalarTarget {
+        flrp: Flrp::TwoFmas,
+        registers: true,
+        subgroup_size: WARP_SIZE,
+        wide_integers: true,
+        divides_integers: true,
+        divides_floats: true,
+        dot_products: DotProducts::All,
+        adds_floats_atomically: true,
+        fuses: true,
+        indexed_registers: 16,
+        ..ScalarTarget::default()
+    };
+    run_scalar(&mut module, request.passes, &target)?;
+    let architecture = match request.target {
+        Target::Sm75 => Architecture::Sm75,
+        Target::Sm86 => Architecture::Sm86,
+        Target::Sm90 => Architecture::Sm90,
+        _ => Architecture::Sm120,
+    };
+    shaderkiln_ptx::write(&module, architecture)
 }

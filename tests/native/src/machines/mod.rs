@@ -1,5 +1,7 @@
 //! The way from a target to its emulator and its judges. Each family has a file with a `run` and a `judge`.
 
+mod nvidia;
+
 use shaderkiln_compiler::{Compiler, Options, Shader, Source, Target};
 use shaderkiln_ir::artifact::{Artifact, BufferArgument};
 use shaderkiln_ir::interpret::Dispatch;
@@ -27,7 +29,6 @@ impl Compiled<'_> {
 }
 
 /// A dispatch of a kernel, as a driver would make it.
-#[allow(dead_code)]
 pub struct Launch {
     pub workgroups: [u32; 3],
     pub workgroup_size: [u32; 3],
@@ -46,14 +47,14 @@ pub fn run(compiled: &Compiled, job: &mut Job) -> Result<(), String> {
         let index = job.resources.iter().position(|resource| (0, resource.binding, resource.element) == wanted);
         index.map_or((0, 0), |index| (Dispatch::address(index), job.resources[index].data.len() as u64))
     };
-    let launch = Launch {
+    let mut launch = Launch {
         workgroups: job.count,
         workgroup_size: compiled.shader.reflection().interface.workgroup_size.ok_or("it has no workgroup size")?,
         arguments: layout.fill(job.count, &job.push_constants, place),
         memory: (0..).map(Dispatch::address).zip(job.resources.iter().map(|resource| resource.data.clone())).collect(),
     };
     match compiled.target.family() {
-        "" => Ok(()),
+        "nvidia" => nvidia::run(compiled, &mut launch),
         family => Err(format!("there is no emulator for {family}")),
     }?;
     job.resources.iter_mut().zip(launch.memory).for_each(|(resource, (_, bytes))| resource.data = bytes);
@@ -63,7 +64,7 @@ pub fn run(compiled: &Compiled, job: &mut Job) -> Result<(), String> {
 /// Puts the code before tools that share nothing with its back end.
 pub fn judge(compiled: &Compiled) -> Result<(), String> {
     match compiled.target.family() {
-        "" => Ok(()),
+        "nvidia" => nvidia::judge(compiled),
         family => Err(format!("there is no judge for {family}")),
     }
 }
