@@ -86,6 +86,8 @@ pub mod __private {
     pub use shaderkiln_macro::include_shader;
 
     pub use crate::generated::{Aligned, Words, assert_layout};
+    #[cfg(feature = "hot-reload")]
+    pub use crate::watch::leak::shaders as leak_shaders;
 }
 
 /// Compiles a shader while the crate is built.

@@ -11,7 +11,8 @@ use shaderkiln_build::__private::{CompiledStage, Stage as CompiledStageKind};
 use crate::info::*;
 use crate::{Binary, Shader, Target};
 
-pub(super) fn shaders(stages: &[CompiledStage], recipe: &'static [u8]) -> &'static [Shader] {
+/// The values for `stages`, which are never freed.
+pub fn shaders(stages: &[CompiledStage], recipe: &'static [u8]) -> &'static [Shader] {
     list(stages, |stage| {
         let words = list(stage.spirv.as_chunks().0, |bytes| u32::from_le_bytes(*bytes));
         let (mut present, mut missing) = (Vec::new(), Vec::new());

@@ -1,6 +1,6 @@
 //! Hot reload.
 
-mod leak;
+pub mod leak;
 
 use std::string::String;
 use std::vec::Vec;

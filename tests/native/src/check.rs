@@ -24,6 +24,8 @@ pub struct Settings {
     pub flags: Vec<String>,
     /// Whether the code also goes before the vendor's or LLVM's tools.
     pub judges: bool,
+    /// Whether the code runs on a real GPU and not on an emulator.
+    pub device: bool,
 }
 
 fn literal(constant: &SpecConstant, bytes: &[u8]) -> String {
@@ -85,9 +87,10 @@ fn check_target(
     if settings.judges {
         machines::judge(&compiled)?;
     }
+    let machine = if settings.device || target == Target::Cpu { machines::device::run } else { machines::run };
     for (index, run) in case.runs.iter().enumerate() {
         let mut job = run.job.clone();
-        let outcome = machines::run(&compiled, &mut job).and_then(|()| match &run.expect {
+        let outcome = machine(&compiled, &mut job).and_then(|()| match &run.expect {
             Expect::Values(judge) => judge(&job),
             Expect::Interpreter => {
                 let subgroup_size = compiled.artifact.subgroup_size.unwrap_or(32);

@@ -30,6 +30,7 @@ usage: native --gpu=TARGETS [OPTIONS] [FLAGS] COMMAND
   compile LIST...     compile the shaders of lists
 
   --judges            also put all code before LLVM's or NVIDIA's tools
+  --device            run on a real GPU, through CUDA or HIP, and not on an emulator
   --root=DIR          where a list's paths start
   --only=TEXT         only cases with this in their names; may be repeated
   --skip=TEXT         no cases with this in their names; may be repeated
@@ -59,6 +60,7 @@ fn parse() -> Result<Arguments, String> {
         match word.split_once('=').unwrap_or((&word, "")) {
             ("--gpu", names) => arguments.settings.targets.extend(names.split(',').flat_map(Target::named)),
             ("--judges", _) => arguments.settings.judges = true,
+            ("--device", _) => arguments.settings.device = true,
             ("--root", path) => arguments.root = Some(path.into()),
             ("--only", text) => arguments.only.push(text.into()),
             ("--skip", text) => arguments.skip.push(text.into()),

@@ -78,6 +78,7 @@ impl Case {
                 self.paths.extend(words().map(|name| first.with_file_name(name)));
             }
             ["link"] => self.is_linked = true,
+            ["no-interpreter"] => self.skips_interpreter = true,
             ["link", "only"] => (self.is_linked, self.is_only_linked) = (true, true),
             [severity @ ("error" | "warning"), ref place @ ..] if place.len() <= 1 => {
                 let line = place.first().map_or(Ok(line), |text| number(text))?;

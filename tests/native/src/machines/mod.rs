@@ -1,5 +1,6 @@
 //! The way from a target to its emulator and its judges. Each family has a file with a `run` and a `judge`.
 
+pub mod device;
 mod nvidia;
 
 use shaderkiln_compiler::{Compiler, Options, Shader, Source, Target};
