@@ -1,11 +1,36 @@
-//! AMD code objects.
+//! AMD machine code.
 
-use shaderkiln_ir::Module;
+use shaderkiln_amdgpu::isa::Chip;
+use shaderkiln_amdgpu::{Options, check_stage, wave_size};
 use shaderkiln_ir::artifact::Artifact;
-use shaderkiln_ir::source::{Diagnostic, Loc};
+use shaderkiln_ir::source::Diagnostic;
+use shaderkiln_ir::{Module, Stage};
+use shaderkiln_passes::{DotProducts, Flrp, ScalarTarget, run_scalar};
 
-use super::Request;
+use super::{Request, Target};
 
-pub(super) fn compile(_module: Module, request: &Request<'_>) -> Result<Artifact, Diagnostic> {
-    Err(Diagnostic::error(Loc::NONE, format!("this version cannot compile for {}", request.target)))
+/// Runs the passes that leave `module` as the back end takes it for `chip`.
+pub fn prepare(module: &mut Module, chip: Chip, passes: &shaderkiln_passes::Options) -> Result<(), Diagnostic> {
+    check_stage(module, chip)?;
+    let target = ScalarTarget {
+        // Drivers give graphics stages the shortest form.
+        flrp: if module.info.stage == Stage::Compute { Flrp::TwoFmas } else { Flrp::OneFma },
+        subgroup_size: wave_size(chip, module.info.stage),
+        angles_in_turns: true,
+        dot_products: [DotProducts::None, DotProducts::SameSign, DotProducts::All][chip as usize],
+        indexed_registers: 32,
+        ..ScalarTarget::default()
+    };
+    run_scalar(module, passes, &target).map(drop)
+}
+
+pub(super) fn compile(mut module: Module, request: &Request<'_>) -> Result<Artifact, Diagnostic> {
+    let chip = match request.target {
+        Target::Gfx900 => Chip::Gfx900,
+        Target::Gfx1030 => Chip::Gfx1030,
+        _ => Chip::Gfx1100,
+    };
+    prepare(&mut module, chip, request.passes)?;
+    let options = Options { listing: request.listing, verify: request.passes.verify, ..Options::default() };
+    shaderkiln_amdgpu::compile(&mut module, chip, &options)
 }

@@ -1,0 +1,120 @@
+//! Packs groups into registers: each takes the lowest that are free for as long as it needs them.
+//!
+//! For single words, taking them in the order in which they start needs no more registers than are ever live. Longer
+//! runs spoil that, so a few orders are tried, until one does as well as any could.
+
+use std::cmp::Reverse;
+
+use super::groups::{Group, Groups};
+use super::spans::{Spans, Track};
+use crate::isa::Reg;
+use crate::mir::{Bank, Function};
+
+#[derive(Clone, Copy)]
+enum Order {
+    WidestFirst,
+    Earliest,
+    LongestFirst,
+}
+
+/// Sets the registers of one bank's runs, and says whether they fit below `limit`.
+pub fn assign(function: &Function, spans: &Spans, bank: Bank, limit: u32, registers: &mut [u16]) -> bool {
+    let (chip, peak) = (function.chip, spans.pressure(function, bank).into_iter().max().unwrap_or(0) as u32);
+    // Copies count twice in the peak, and VCC is beyond the limit.
+    if peak > limit + limit / 4 {
+        return false;
+    }
+    let goal = limit.min(match bank {
+        Bank::Scalar => chip.sgprs_for_waves(chip.waves_for_registers(function.wave_size, peak, 1)),
+        Bank::Vector => chip.allocated_vgprs(function.wave_size, peak),
+    });
+    let mut best = limit + 1;
+    for accumulates in [true, false].into_iter().take(1 + bank as usize) {
+        let groups = Groups::of(function, spans, bank, accumulates);
+        for order in [Order::WidestFirst, Order::Earliest, Order::LongestFirst] {
+            let mut packer = Packer {
+                function,
+                groups: &groups,
+                file: vec![Track::default(); 256],
+                bases: vec![None; groups.all.len()],
+            };
+            let Some(used) = packer.pack(order, goal, best - 1) else { continue };
+            for (register, &(group, at)) in registers.iter_mut().zip(&groups.places) {
+                *register = packer.bases[group].map_or(*register, |base| (base + at) as u16);
+            }
+            if used <= goal {
+                return true;
+            }
+            best = used;
+        }
+    }
+    best <= limit
+}
+
+struct Packer<'a> {
+    function: &'a Function,
+    groups: &'a Groups,
+    file: Vec<Track>,
+    /// For each group, its first register.
+    bases: Vec<Option<u32>>,
+}
+
+fn start(group: &Group) -> u32 {
+    group.tracks.iter().filter_map(|track| track.0.first()).map(|span| span.start).min().unwrap_or(0)
+}
+
+fn length(group: &Group) -> u32 {
+    group.tracks.iter().map(Track::length).max().unwrap_or(0)
+}
+
+impl Packer<'_> {
+    fn fits(&self, group: &Group, base: u32) -> bool {
+        base.is_multiple_of(group.alignment)
+            && !group.tracks.iter().zip(&self.file[base as usize..]).any(|(a, b)| a.collides(b))
+    }
+
+    fn put(&mut self, index: usize, base: u32) {
+        self.file[base as usize..]
+            .iter_mut()
+            .zip(&self.groups.all[index].tracks)
+            .for_each(|(register, track)| register.absorb(track));
+        self.bases[index] = Some(base);
+    }
+
+    /// Gives how many registers it took, unless that is over `limit`. Hints are followed up to `goal`.
+    fn pack(&mut self, order: Order, goal: u32, limit: u32) -> Option<u32> {
+        let (all, mut used) = (&self.groups.all, 0);
+        let mut pending: Vec<usize> = (0..all.len()).filter(|&index| !all[index].tracks.is_empty()).collect();
+        let is_mask =
+            |&index: &usize| all[index].wants_vcc && all[index].tracks.len() == self.function.mask_words().into();
+        let mut masks: Vec<usize> = pending.iter().copied().filter(is_mask).collect();
+        masks.sort_by_cached_key(|&index| length(&all[index]));
+        for index in masks {
+            if all[index].pinned.is_none() && self.fits(&all[index], Reg::VCC.into()) {
+                self.put(index, Reg::VCC.into());
+            }
+        }
+        pending.retain(|&index| self.bases[index].is_none());
+        pending.sort_by_cached_key(|&index| {
+            let (group, width) = (&all[index], all[index].tracks.len());
+            let key = match order {
+                Order::WidestFirst => (Reverse(width), start(group)),
+                Order::Earliest => (Reverse(0), start(group)),
+                Order::LongestFirst => (Reverse(width), !length(group)),
+            };
+            (group.pinned.is_none(), key)
+        });
+        for index in pending {
+            let (group, width) = (&all[index], all[index].tracks.len() as u32);
+            let hinted = group.hints.iter().filter_map(|&(other, own)| {
+                let (other, at) = self.groups.place(self.function, other);
+                (self.bases[other]? + at).checked_sub(own).filter(|base| base + width <= goal.max(used))
+            });
+            let mut choices = hinted.chain(0..(limit + 1).saturating_sub(width));
+            let base = group.pinned.map(u32::from).or_else(|| choices.find(|&base| self.fits(group, base)))?;
+            self.put(index, base);
+            used = used.max(base + width);
+        }
+        (used <= limit).then_some(used)
+    }
+}

@@ -1,0 +1,57 @@
+//! Register allocation.
+//!
+//! Every word keeps one register for its whole life, so nothing has to be repaired where blocks meet. Runs that copies
+//! join are first merged into [groups](groups) wherever their lives allow, which is what removes the copies. The
+//! groups are then [packed](assign) into the registers. If they do not fit, some runs are [spilled](spill) and it
+//! all starts again.
+
+mod assign;
+mod groups;
+mod spans;
+mod spill;
+mod validate;
+
+use spans::Spans;
+pub use validate::validate;
+
+use crate::isa::Reg;
+use crate::mir::{Bank, Function, Liveness, Temp};
+use crate::schedule::Demand;
+
+/// How much lower the aim is set each time that spilling has not been enough.
+const RETREAT: u32 = 4;
+
+/// The result of allocation.
+pub struct Assignment {
+    /// For each run, the number of its first register within its bank.
+    registers: Vec<u16>,
+    /// The words that were spilled, of each bank.
+    pub spilled: Demand,
+}
+
+impl Assignment {
+    pub fn register(&self, function: &Function, temp: Temp) -> Reg {
+        let number = self.registers[function.owner(temp)] + (temp.first - function.run(temp).temp.first) as u16;
+        if temp.bank == Bank::Scalar { Reg::scalar(number, temp.count) } else { Reg::vector(number, temp.count) }
+    }
+}
+
+/// Gives every word a register below `limits`, or `None` if one instruction needs more than those.
+pub fn allocate(function: &mut Function, limits: Demand) -> Option<Assignment> {
+    let (mut spiller, mut aims) = (spill::Spiller::default(), limits);
+    loop {
+        let spans = Spans::of(function, &Liveness::of(function));
+        let mut registers = vec![0; function.runs.len()];
+        let fails = |&bank: &Bank| !assign::assign(function, &spans, bank, limits[bank as usize], &mut registers);
+        let Some(bank) = [Bank::Scalar, Bank::Vector].into_iter().find(fails) else {
+            return Some(Assignment { registers, spilled: spiller.spilled });
+        };
+        let aim = &mut aims[bank as usize];
+        loop {
+            *aim = aim.checked_sub(RETREAT)?;
+            if spiller.spill(function, &spans, bank, *aim) {
+                break;
+            }
+        }
+    }
+}

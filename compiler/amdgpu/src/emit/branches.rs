@@ -1,0 +1,101 @@
+//! Removes the branches, and the writes to EXEC, that turn out to be needless once copies have gone.
+
+use crate::isa::{Flags, Format, Instruction, Opcode, Opcode::*, Operand, Reg};
+
+/// The most instructions that are cheaper to run with no lanes than to branch over.
+const LONGEST_UNSKIPPED: usize = 10;
+
+type Blocks = [Vec<Instruction>];
+
+fn target(block: &[Instruction]) -> Option<usize> {
+    if let Operand::Label(to) = block.last()?.sources[0] { Some(to as usize) } else { None }
+}
+
+fn opposite(opcode: Opcode) -> Option<Opcode> {
+    let pairs = [[s_cbranch_scc0, s_cbranch_scc1], [s_cbranch_execz, s_cbranch_execnz]];
+    pairs.into_iter().find(|pair| pair.contains(&opcode)).map(|[a, b]| if a == opcode { b } else { a })
+}
+
+pub fn tidy(blocks: &mut Blocks) {
+    for _ in 0..3 {
+        let entered = thread(blocks);
+        simplify(blocks, &entered);
+    }
+}
+
+/// Aims each forward branch at the first instruction that does anything, and empties the blocks that nothing reaches.
+/// Says which blocks are branched to.
+fn thread(blocks: &mut Blocks) -> Vec<bool> {
+    let mut leads_to: Vec<usize> = (0..blocks.len()).collect();
+    for index in (0..blocks.len() - 1).rev() {
+        let onward = |to: usize| if to > index { leads_to[to] } else { to };
+        let to = target(&blocks[index]).map(onward);
+        leads_to[index] = match (&mut blocks[index][..], to) {
+            ([], _) => leads_to[index + 1],
+            ([others @ .., branch], Some(to)) => {
+                branch.sources[0] = Operand::Label(to as u32);
+                if others.is_empty() && branch.opcode == s_branch { to } else { index }
+            }
+            _ => index,
+        };
+    }
+    // A block that only a later one branches to heads a loop, which is also entered from above.
+    let (mut entered, mut falls_in) = (vec![false; blocks.len()], true);
+    for (index, block) in blocks.iter().enumerate() {
+        target(block).into_iter().filter(|&to| to <= index).for_each(|to| entered[to] = true);
+    }
+    let last = blocks.len() - 1;
+    for (index, block) in blocks[..last].iter_mut().enumerate() {
+        if falls_in || entered[index] {
+            target(block).into_iter().for_each(|to| entered[to] = true);
+            falls_in = block.last().is_none_or(|last| !matches!(last.opcode, s_branch | s_endpgm));
+        } else {
+            block.clear();
+        }
+    }
+    entered
+}
+
+/// Whether an instruction is quick and does no harm with no lanes active.
+fn is_idle_without_lanes(instruction: &Instruction) -> bool {
+    let (opcode, format) = (instruction.opcode, instruction.opcode.format());
+    let crosses_banks = opcode.has(Flags::SCALAR_RESULT) || opcode == v_writelane_b32;
+    (format.is_scalar_alu() && opcode != s_waitcnt_vscnt)
+        || (matches!(format, Format::Vector | Format::Packed) && !crosses_banks)
+}
+
+fn sets_exec(instruction: &Instruction) -> bool {
+    matches!(instruction.opcode, s_mov_b32 | s_mov_b64) && instruction.defs[0].is_some_and(|def| def.index == Reg::EXEC)
+}
+
+fn simplify(blocks: &mut Blocks, entered: &[bool]) {
+    // The first block after this one that has instructions, and the one after that.
+    let (mut next, mut after_next) = (blocks.len() - 1, blocks.len() - 1);
+    for index in (0..blocks.len() - 1).rev() {
+        if let (Some(to), Some(&branch)) = (target(&blocks[index]), blocks[index].last()) {
+            let is_alone = !entered[index + 1..=next].contains(&true);
+            let mut skipped = blocks[next..to.max(next)].iter().flatten();
+            let is_quick =
+                skipped.by_ref().take(LONGEST_UNSKIPPED).all(is_idle_without_lanes) && skipped.next().is_none();
+            match (opposite(branch.opcode), &blocks[next][..]) {
+                _ if to > index && (to <= next || (branch.opcode == s_cbranch_execz && is_quick)) => {
+                    _ = blocks[index].pop()
+                }
+                (Some(opcode), &[jump])
+                    if jump.opcode == s_branch && is_alone && (next + 1..=after_next).contains(&to) =>
+                {
+                    blocks[index].pop();
+                    blocks[index].push(Instruction { opcode, ..jump });
+                    blocks[next].clear();
+                    next = after_next;
+                }
+                _ => {}
+            }
+        }
+        let overrides = blocks[next].first().is_some_and(|first| sets_exec(first) || first.opcode == s_endpgm);
+        blocks[index].pop_if(|last| overrides && sets_exec(last));
+        if !blocks[index].is_empty() {
+            (next, after_next) = (index, next);
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! Loads and stores.
+
+use shaderkiln_ir::native::{Address, Hints, Space};
+use shaderkiln_ir::source::Diagnostic;
+use shaderkiln_ir::{Intrinsic, Loop, Memory, Stage, Value};
+
+use super::{Parts, Selector, words};
+use crate::convention::Input;
+use crate::divergence::suits_scalar_cache;
+use crate::isa::{Chip, Fields, Format, Opcode, Opcode::*, offset_range};
+use crate::mir::{Bank, Inst, Op, Operand};
+
+/// An address: a pointer, a descriptor or nothing, plus an offset, plus a constant.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub base: Operand,
+    pub offset: Operand,
+    pub constant: u32,
+}
+
+/// The opcodes that load and store 1, 2, 4, 8, 12 and 16 bytes.
+#[rustfmt::skip]
+pub fn transfers(space: Space) -> [[Opcode; 6]; 2] {
+    match space {
+        Space::Argument | Space::Global | Space::Table => [
+            [global_load_u8, global_load_u16, global_load_b32, global_load_b64, global_load_b96, global_load_b128],
+            [global_store_b8, global_store_b16, global_store_b32, global_store_b64, global_store_b96, global_store_b128],
+        ],
+        Space::Buffer => [
+            [buffer_load_u8, buffer_load_u16, buffer_load_b32, buffer_load_b64, buffer_load_b96, buffer_load_b128],
+            [buffer_store_b8, buffer_store_b16, buffer_store_b32, buffer_store_b64, buffer_store_b96, buffer_store_b128],
+        ],
+        Space::Shared => [
+            [ds_load_u8, ds_load_u16, ds_load_b32, ds_load_b64, ds_load_b96, ds_load_b128],
+            [ds_store_b8, ds_store_b16, ds_store_b32, ds_store_b64, ds_store_b96, ds_store_b128],
+        ],
+        Space::Scratch => [
+            [scratch_load_u8, scratch_load_u16, scratch_load_b32, scratch_load_b64, scratch_load_b96, scratch_load_b128],
+            [scratch_store_b8, scratch_store_b16, scratch_store_b32, scratch_store_b64, scratch_store_b96, scratch_store_b128],
+        ],
+    }
+}
+
+/// The place in a row of [`transfers`] of the opcode for `size` bytes.
+pub fn size_class(size: u32) -> usize {
+    if size < 4 { size as usize - 1 } else { size as usize / 4 + 1 }
+}
+
+/// Divides the bytes in `range` into starts and sizes that one instruction can move.
+fn pieces(address: Address, is_scalar: bool, range: std::ops::Range<u32>) -> Vec<(u32, u32)> {
+    let (mut start, mut found) = (range.start, Vec::new());
+    while start < range.end {
+        let alignment = 1 << (address.alignment | start).trailing_zeros();
+        let size = match range.end - start {
+            12 if is_scalar => 8,
+            rest @ (8 | 12 | 16) if address.space == Space::Shared && alignment < rest => alignment,
+            rest => rest,
+        };
+        found.push((start, size));
+        start += size;
+    }
+    found
+}
+
+impl Selector<'_> {
+    /// A `Load`, `Store` or `Atomic`.
+    pub(super) fn access(&mut self, value: Value, intrinsic: Intrinsic) -> Result<Parts, Diagnostic> {
+        let address = Address::of(self.module, value).ok_or_else(|| self.refusal(value, "this access"))?;
+        let run = |this: &mut Self, base: Operand, is_uniform: bool| {
+            let place = Place { base, offset: this.scalar(address.offset), constant: address.constant };
+            match intrinsic {
+                Intrinsic::Load => Ok(this.load(value, address, place, is_uniform)),
+                Intrinsic::Store => Ok(this.store(this.module.operand(value, Address::OPERANDS), address, place)),
+                _ => this.atomic(value, address, place).ok_or_else(|| this.refusal(value, "this atomic operation")),
+            }
+        };
+        let base = match address.space {
+            Space::Argument if self.stage() == Stage::Compute => self.input(Input::Arguments),
+            Space::Argument => self.pointer(Input::PushConstants),
+            Space::Table => self.once(Inst::new(Op::TableAddress, &[], &[]), |this| {
+                let table = this.temp(Bank::Scalar, 2).into();
+                this.emit(Inst::new(Op::TableAddress, &[table], &[]));
+                table
+            }),
+            Space::Global if self.divergence.is_divergent(address.base) => self.scalar(address.base),
+            Space::Global => self.uniform(self.scalar(address.base)),
+            Space::Buffer | Space::Shared | Space::Scratch => Operand::None,
+        };
+        let loaded = if address.space == Space::Buffer {
+            let descriptor = self.buffer_descriptor(address.base)?;
+            self.with_descriptors(&[descriptor], |this, loaded| run(this, loaded[0], true))?
+        } else {
+            run(self, base, !base.is_vector())?
+        };
+        let mut components = loaded.chunks(words(self.module.ty(value)).into());
+        Ok(std::array::from_fn(|_| match components.next() {
+            Some(&[word]) => word,
+            Some(&[low @ Operand::Temp(_), high]) => self.pair(low, high),
+            _ => Operand::Undefined,
+        }))
+    }
+
+    /// Loads the arguments that a loop reads, so that it need not. They are loaded again if registers run short.
+    pub(super) fn load_arguments_ahead_of(&mut self, parts: Loop) -> Result<(), Diagnostic> {
+        let (module, mut loads) = (self.module, Vec::new());
+        for region in [parts.body, parts.continuing] {
+            module.walk(region, &mut |value| {
+                let is_fixed =
+                    |at: Address| at.space == Space::Argument && at.size >= 4 && module.is_constant(at.offset);
+                loads.extend(Address::of(module, value).is_some_and(is_fixed).then_some(value));
+            });
+        }
+        loads.into_iter().try_for_each(|load| self.access(load, Intrinsic::Load).map(drop))
+    }
+
+    /// An instruction with the operands that address `extra` bytes past `place`.
+    pub(super) fn reach(&mut self, opcode: Opcode, place: Place, extra: u32) -> Inst {
+        let (Place { mut base, mut offset, .. }, format) = (place, opcode.format());
+        let constant = place.constant + extra;
+        let immediate = constant % (*offset_range(self.chip, format).end() as u32 + 1);
+        let excess = Operand::word(constant - immediate);
+        let mut fields = Fields { offset: immediate as i32, ..Fields::default() };
+        let is_pointer = format == Format::Global || opcode.info().sources[0] == crate::isa::Type::B64;
+        if !is_pointer {
+            offset = self.add(offset, excess);
+        } else if excess != Operand::ZERO {
+            base = self.wide_sum(false, base, excess);
+        }
+        if is_pointer && base.constant().is_some() {
+            base = self.join(Bank::Scalar, &[base.part(0), base.part(1)]);
+        }
+        let none = Operand::None;
+        let sources = match format {
+            Format::Smem => [base, if offset == Operand::ZERO { none } else { self.uniform(offset) }, none],
+            Format::Global if !base.is_vector() => [offset, base, none],
+            Format::Global if offset == Operand::ZERO => [base, none, none],
+            Format::Global => {
+                let wide = self.pair(offset, Operand::ZERO);
+                [self.wide_sum(false, base, wide), none, none]
+            }
+            // The scalar offset is not checked against the buffer's size.
+            Format::Buffer => {
+                fields.offen = offset != Operand::ZERO;
+                [if fields.offen { offset } else { none }, base, Operand::ZERO]
+            }
+            Format::Scratch if offset == Operand::ZERO && self.chip != Chip::Gfx900 => [none; 3],
+            Format::Scratch if !offset.is_vector() => [none, offset, none],
+            _ => [offset, none, none],
+        };
+        Inst::machine(opcode, &[], &sources).with(fields)
+    }
+
+    /// Sets what the hints ask of a vector access.
+    pub(super) fn apply_hints(&self, inst: &mut Inst, hints: Hints, is_load: bool) {
+        inst.exact = hints.has(Hints::COHERENT.with(Hints::VOLATILE));
+        if matches!(inst.format(), Some(Format::Global | Format::Buffer | Format::Image)) {
+            // Stores always go through to the cache that the device shares.
+            inst.fields.glc = is_load && hints.has(Hints::COHERENT.with(Hints::VOLATILE));
+            inst.fields.dlc = inst.fields.glc && self.chip == Chip::Gfx1030;
+            inst.fields.slc = hints.has(Hints::NONTEMPORAL);
+        }
+    }
+
+    /// Loads 1, 2, 4 or 8 words through the scalar cache.
+    pub(super) fn scalar_load(&mut self, place: Place, count: u32, memory: Memory) -> Operand {
+        let through_descriptor = place.base.temp().is_some_and(|base| base.count == 4);
+        let load = self.reach(crate::merge_loads::scalar_load(through_descriptor, count as u8), place, 0);
+        let build = |this: &mut Self| {
+            let result = this.temp(Bank::Scalar, count as u8).into();
+            this.emit(Inst { defs: [result, Operand::None], memory, ..load });
+            result
+        };
+        self.unordered_loads += u64::from(memory != Memory::NONE);
+        if memory == Memory::NONE { self.once(load, build) } else { build(self) }
+    }
+
+    /// Gives words, of which those that nothing reads may be undefined.
+    fn load(&mut self, value: Value, address: Address, place: Place, base_is_uniform: bool) -> Vec<Operand> {
+        let is_scalar = suits_scalar_cache(address) && base_is_uniform && !self.divergence.is_divergent(address.offset);
+        let (used, bytes) = (self.used[value.index()], 4 * u32::from(words(self.module.ty(value))));
+        let mut range = 0..address.size;
+        if used != 0 && !address.hints.has(Hints::VOLATILE) {
+            range = used.trailing_zeros() * bytes..address.size.min((u8::BITS - used.leading_zeros()) * bytes);
+        }
+        let mut loaded = vec![Operand::Undefined; range.start as usize / 4];
+        for (start, size) in pieces(address, is_scalar, range) {
+            let (place, count) = (Place { constant: place.constant + start, ..place }, size.div_ceil(4));
+            let result = if is_scalar {
+                self.scalar_load(place, count, address.memory())
+            } else {
+                let mut load = self.reach(transfers(address.space)[0][size_class(size)], place, 0);
+                (load.defs[0], load.memory) = (self.temp(Bank::Vector, count as u8).into(), address.memory());
+                self.apply_hints(&mut load, address.hints, true);
+                self.emit(load);
+                if size < 4 { self.bounded(load.defs[0], (1 << (8 * size)) - 1) } else { load.defs[0] }
+            };
+            loaded.extend((0..count as u8).map(|at| result.part(at)));
+        }
+        loaded
+    }
+
+    fn store(&mut self, stored: Value, address: Address, place: Place) -> Vec<Operand> {
+        let data = self.split(&self.components(stored), words(self.module.ty(stored)));
+        for (start, size) in pieces(address, false, 0..address.size) {
+            let mut store = self.reach(transfers(address.space)[1][size_class(size)], place, start);
+            let last = store.opcode().map_or(0, |opcode| opcode.info().sources.len() - 1);
+            store.sources[last] = self.join(Bank::Vector, &data[start as usize / 4..][..size.div_ceil(4) as usize]);
+            store.memory = address.memory();
+            self.apply_hints(&mut store, address.hints, false);
+            self.write(store);
+        }
+        Vec::new()
+    }
+}
