@@ -48,6 +48,7 @@ fn source_kinds(chip: Chip, instruction: &Instruction, index: usize, ty: Type) -
         (Format::Scratch | Format::Buffer | Format::TypedBuffer, 0) | (Format::Export, _) => VGPR | ABSENT,
         (Format::Vector | Format::Packed, _) => match (opcode, index) {
             _ if ty == Type::Mask => SGPR,
+            _ if opcode.has(Flags::MIXED) => SGPR | VGPR,
             (v_readfirstlane_b32 | v_readlane_b32 | v_permlane16_b32 | v_permlanex16_b32 | v_permlane64_b32, 0) => VGPR,
             (v_swap_b32, _) => VGPR,
             (v_readlane_b32 | v_writelane_b32, 1) => SGPR | INLINE,
@@ -131,15 +132,15 @@ fn check_operands(chip: Chip, wave_size: u32, instruction: &Instruction) -> Resu
     require(!opcode.has(Flags::TIED) || last == instruction.defs[0], "the last source must be the result")
 }
 
-/// The distinct literals among the sources.
+/// The distinct literals among the sources. Sources of different widths cannot share one.
 fn literals(instruction: &Instruction) -> usize {
     let (mut first, mut count) = (None, 0);
     for (index, (source, ty)) in instruction.sources.iter().zip(instruction.opcode.info().sources).enumerate() {
         let literal = match *source {
             Operand::Constant(bits) if ty.inline_code(bits).is_none() || is_literal_slot(instruction.opcode, index) => {
-                ty.literal(bits).map(|word| Operand::Constant(word.into()))
+                ty.literal(bits).map(|word| (Operand::Constant(word.into()), ty.registers(64)))
             }
-            Operand::Data(_) => Some(*source),
+            Operand::Data(_) => Some((*source, None)),
             _ => continue,
         };
         count += usize::from(literal != first);
@@ -160,7 +161,7 @@ fn check_vector(chip: Chip, instruction: &Instruction) -> Result<(), &'static st
 
     let is_new_scalar = |index: usize| {
         let is_scalar = sources[index].reg().is_some_and(|reg| !reg.is_vector() && reg.index != Reg::NULL);
-        let is_free = opcode == v_writelane_b32 && sources[index] == Reg::scalar(Reg::M0, 1).into();
+        let is_free = opcode == v_writelane_b32 && index == 1 && sources[index] == Reg::scalar(Reg::M0, 1).into();
         is_scalar && !is_free && !sources[..index].contains(&sources[index])
     };
     let reads = (0..3).filter(|&index| is_new_scalar(index)).count() + literals;
@@ -191,8 +192,10 @@ fn check_vector(chip: Chip, instruction: &Instruction) -> Result<(), &'static st
             _ => false,
         };
         require(is_known && !(dpp.fetch_inactive && chip == Chip::Gfx900), "the chip lacks this DPP control")?;
-        require(sources[0].is_vector() && !only_short && fields.sdwa.is_none(), "DPP cannot apply here")?;
+        let is_comparison = opcode.info().defs == [Type::Mask];
+        require(sources[0].is_vector() && !is_comparison && fields.sdwa.is_none(), "DPP cannot apply here")?;
     }
+    require(!(is_extended && only_short), "DPP and SDWA cannot apply here")?;
     let is_wide = |ty: &Type| matches!(ty, Type::B64 | Type::F64);
     require(!is_extended || !types.iter().chain(opcode.info().defs).any(is_wide), "DPP and SDWA work on 32 bits")?;
     require(fields.sdwa.is_none() || (chip < Chip::Gfx1100 && !opcode.has(Flags::TIED)), "SDWA cannot apply here")

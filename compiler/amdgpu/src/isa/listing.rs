@@ -69,6 +69,8 @@ fn constant(ty: Type, bits: u64, is_literal: bool) -> String {
         Some(code @ 193..=208) => format!("-{}", code - 192),
         Some(248) => if matches!(ty, Type::B64 | Type::F64) { "0.15915494309189532" } else { "0.15915494" }.into(),
         Some(code) => ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0"][usize::from(code - 240)].into(),
+        // LLVM takes modifiers on a double only if it is written as one.
+        None if ty == Type::F64 && f64::from_bits(bits).is_finite() => format!("{:?}", f64::from_bits(bits)),
         None => format!("{:#x}", ty.literal(bits).unwrap_or(0)),
     }
 }

@@ -151,7 +151,7 @@ opcodes! {
         v_lshlrev_b16(298, 788, 824) v_lshrrev_b16(299, 775, 825) v_ashrrev_i16(300, 776, 826) v_min_u16(305, 779, 779)
         v_min_i16(306, 780, 780) v_max_u16(303, 777, 777) v_max_i16(304, 778, 778)
     }
-    Vector [B16] [B16, B16, B16] { v_mad_u16(516, 832, 577) v_mad_i16(517, 862, 595) }
+    Vector [B16] [B16, B16, B16] { v_mad_u16(516, 832, 577) v_mad_i16(517, 862, 595) v_mad_legacy_u16(491, NO, NO) }
 
     // Between lanes.
     Vector [B32] [B32] SCALAR_RESULT { v_readfirstlane_b32(322, 386, 386) }
@@ -215,6 +215,8 @@ opcodes! {
         v_div_fixup_f16(519, 863, 596)
     }
     Vector [F16] [F16, F16, F16] TIED { v_fmac_f16(NO, 310, 310) }
+    Vector [F16] [F16, F16, F16] LITERAL_FACTOR { v_fmamk_f16(NO, 311, 311) }
+    Vector [F16] [F16, F16, F16] LITERAL_ADDEND { v_fmaak_f16(NO, 312, 312) }
     Vector [F16] [F16, B16] { v_ldexp_f16(307, 315, 315) }
 
     // Conversions.

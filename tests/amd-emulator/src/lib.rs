@@ -1,0 +1,35 @@
+//! Runs the final bytes of code for gfx900, gfx1030 and gfx1100, and stops at anything that hardware might get wrong.
+//!
+//! It shares only the opcode table and the operand rules with the back end. Its tests hold both, and the emulator
+//! itself, to LLVM. `docs/amd.md` lists what it checks and what it does not model.
+
+mod access;
+mod bits;
+mod counters;
+mod decode;
+mod graphics;
+mod hazards;
+mod image;
+mod kernel;
+pub mod llvm;
+mod loader;
+mod memory;
+mod operations;
+mod rules;
+mod scalar;
+pub mod texture;
+mod vector;
+mod wave;
+
+pub use decode::decode;
+pub use graphics::{Export, Stage, run_stage};
+pub use kernel::run_kernel;
+pub use loader::CodeObject;
+pub use memory::Region;
+
+/// A result, or what went wrong in words.
+pub type Outcome<T = ()> = Result<T, String>;
+
+fn require(condition: bool, complaint: &str) -> Outcome {
+    if condition { Ok(()) } else { Err(complaint.into()) }
+}
