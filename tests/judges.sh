@@ -44,6 +44,9 @@ fi
 VK_ICD_FILENAMES=$(compgen -G "$drivers/lvp_icd*.json" | paste -sd:)
 export VK_ICD_FILENAMES MESA_SHADER_CACHE_DISABLE=true XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-${TMPDIR:-/tmp}}
 
+# LLVM judges the AMD code, and compiles the kernels that calibrate its emulator.
+command -v llvm-mc-19 >/dev/null && command -v ld.lld-19 >/dev/null || apt_install llvm-19 lld-19
+
 # NVIDIA's assembler needs no GPU. It is proprietary, so it is only ever a judge.
 ptxas_wheel=nvidia-cuda-nvcc==13.5.37
 if [[ ! -x $judges/$ptxas_wheel/ptxas ]]; then

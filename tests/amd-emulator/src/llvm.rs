@@ -60,7 +60,8 @@ pub fn compile(chip: Chip, ir: &str) -> Outcome<Vec<u8>> {
     // Scratch as our kernels reach it, and none of the encodings that the table leaves out.
     let choices = ["-mattr=+enable-flat-scratch", "-amdgpu-enable-vopd=0", "-amdgpu-atomic-optimizer-strategy=None"];
     let arguments =
-        [&["-mtriple", TRIPLE, "-mcpu", chip.name(), "-filetype=obj", "-o", "output"], &choices[..]].concat();
+        [&["-disable-cgp", "-mtriple", TRIPLE, "-mcpu", chip.name(), "-filetype=obj", "-o", "output"], &choices[..]]
+            .concat();
     let (_, relocatable) = tool("llc", &arguments, ir.as_bytes())?;
     Ok(tool("ld.lld", &["-shared", "-o", "output"], &relocatable)?.1)
 }

@@ -1,5 +1,6 @@
 //! The way from a target to its emulator and its judges. Each family has a file with a `run` and a `judge`.
 
+mod amd;
 pub mod device;
 mod nvidia;
 
@@ -55,6 +56,7 @@ pub fn run(compiled: &Compiled, job: &mut Job) -> Result<(), String> {
         memory: (0..).map(Dispatch::address).zip(job.resources.iter().map(|resource| resource.data.clone())).collect(),
     };
     match compiled.target.family() {
+        "amd" => amd::run(compiled, &mut launch),
         "nvidia" => nvidia::run(compiled, &mut launch),
         family => Err(format!("there is no emulator for {family}")),
     }?;
@@ -65,6 +67,7 @@ pub fn run(compiled: &Compiled, job: &mut Job) -> Result<(), String> {
 /// Puts the code before tools that share nothing with its back end.
 pub fn judge(compiled: &Compiled) -> Result<(), String> {
     match compiled.target.family() {
+        "amd" => amd::judge(compiled),
         "nvidia" => nvidia::judge(compiled),
         family => Err(format!("there is no judge for {family}")),
     }
