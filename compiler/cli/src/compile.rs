@@ -1,5 +1,6 @@
 //! The glslc-like command: compiles each input, and names and writes what comes of it.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use shaderkiln_compiler::{Compiler, Outcome, Shader, Stage, Target};
@@ -29,11 +30,23 @@ pub fn run(invocation: &Invocation) -> Result<bool, String> {
     if invocation.mode == Mode::Single && invocation.inputs.len() > 1 {
         return Err("several inputs need -c to compile each, or --link to make a pipeline of them".to_owned());
     }
+    // Order matters only on standard output, or if two outputs have one name. Otherwise writing is parallel too.
+    let mut names = HashSet::new();
+    let is_unordered = invocation.inputs.len() > 1
+        && invocation.mode < Mode::Preprocess
+        && invocation.inputs.iter().all(|input| names.insert(default_name(invocation, &input.path)));
     let mut all_succeeded = true;
     parallel::for_each_in_order(
         &invocation.inputs,
-        |input| compile(invocation, &compiler, input),
-        |product| all_succeeded &= product.and_then(deliver).inspect_err(|error| output::complain(error)) == Ok(true),
+        |input| {
+            let mut product = compile(invocation, &compiler, input)?;
+            let files = product.files.as_mut().filter(|_| is_unordered).map(std::mem::take);
+            Ok((product, files.map_or(Ok(()), |files| output::write_all(&files))))
+        },
+        |result: Result<_, String>| {
+            let delivered = result.and_then(|(product, written)| deliver(product).and_then(|it| written.map(|()| it)));
+            all_succeeded &= delivered.inspect_err(|error| output::complain(error)) == Ok(true);
+        },
     )?;
     Ok(all_succeeded)
 }
@@ -115,7 +128,11 @@ fn product<T>(
     // `-c dir/a.spv` in that very directory names one file in two ways.
     let is_source = |path: &PathBuf| {
         let real = path.canonicalize().ok();
-        outcome.files_read().iter().any(|read| read == path || real.is_some() && read.canonicalize().ok() == real)
+        let is_same = |read: &Path, real: &Path| {
+            (read.file_name() == real.file_name() || read.is_symlink())
+                && read.canonicalize().is_ok_and(|it| it == real)
+        };
+        outcome.files_read().iter().any(|read| read == path || real.as_ref().is_some_and(|real| is_same(read, real)))
     };
     if let Some((path, _)) = files.iter().flatten().find(|(path, _)| is_source(path)) {
         return Err(format!("the output {} would overwrite a source file", path.display()));

@@ -70,7 +70,9 @@ impl<'a> Selector<'a> {
                     module.operand(at, 0)
                 }
                 _ => {
-                    break module.variable(at).ok_or_else(|| self.refusal(user, "a handle that is not a variable's"))?;
+                    break module
+                        .variable(at)
+                        .ok_or_else(|| self.refusal(user, "a handle that is not a variable's"))?;
                 }
             };
         };

@@ -83,8 +83,11 @@ impl Writer<'_> {
             Op::TypeOperand => self.ty(inst.ty),
             Op::FunctionOperand(function) => self.function_id(function),
             Op::Variable(_) => self.variable(value),
-            Op::Null if matches!(module.types.as_pointer(inst.ty), Some((_, StorageClass::PhysicalStorageBuffer))) => {
-                // SPIR-V has no null physical pointer, so each use computes one.
+            Op::Null | Op::Undef
+                if matches!(module.types.as_pointer(inst.ty), Some((_, StorageClass::PhysicalStorageBuffer))) =>
+            {
+                // SPIR-V has no null physical pointer, so each use computes one. Mesa refuses a whole pipeline that
+                // could go through an undefined one.
                 let (ty, id, zero) = (self.ty(inst.ty), self.new_id(), self.constant(Type::vector(Scalar::U32, 2), 0));
                 self.prologue.add(Opcode::Bitcast, &[ty, id, zero]);
                 return id;
