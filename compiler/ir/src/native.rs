@@ -12,7 +12,7 @@
 //! | --- | --- |
 //! | Every type | `Select` |
 //! | `bool` | `LogicalNot`, `LogicalAnd`, `LogicalOr`, `LogicalEqual`, `LogicalNotEqual` |
-//! | `u32`, `u64` | `IAdd`, `ISub`, `SNegate`, and the three shifts, by a `u32` whose result is undefined from the width on |
+//! | `u32`, `u64` | `IAdd`, `ISub`, `SNegate`, and the three shifts, by a `u32` that should wrap at the width |
 //! | `u32`; `u64` with *`wide_integers`* | `IMul`, `UMulHigh`, `SMulHigh`, `SAbs`, `Not`, the three `Bitwise`, the four minima and maxima, `SClamp` between constants, the ten comparisons |
 //! | The same, with *`divides_integers`* | `UDiv`, `UMod`, `SDiv`, `SRem` |
 //! | `u32` | `BitCount`, `BitReverse`, `FindILsb`, `FindUMsb`; `BitFieldUExtract` and `BitFieldSExtract`, whose result is not used if the count is 32; with *`dot_products`*, `UDot4`, `SDot4`, `SUDot4` |

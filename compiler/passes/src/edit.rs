@@ -4,6 +4,7 @@ use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{Alu, Flags, Label, Memory, MemoryAccess, Module, Op, Region, Type, TypeKind, Value, Variable};
 
+#[cfg(feature = "scalar")]
 use crate::context::Context;
 
 /// Appends instructions to a list, all from one place in the source.

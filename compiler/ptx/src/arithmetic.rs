@@ -123,7 +123,15 @@ impl Writer<'_> {
             emit!(self, "mov.b64 {}, {}", list(&results), list(&parts));
             return Ok(results);
         }
-        let (operands, name) = (self.operands(value)?, type_name(ty, true));
+        let (mut operands, name) = (self.operands(value)?, type_name(ty, true));
+        if let (ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic, Some(scalar)) = (op, ty.component()) {
+            // PTX clamps a count. Vulkan's drivers wrap it, and shaders that rotate rely on that.
+            let (count, most) = (&operands[1], scalar.bits() - 1);
+            operands[1] = match self.constant(values[1]) {
+                Some(count) => (count as u32 & most).to_string(),
+                None => compute!(self, Kind::Word, "and.b32", "{count}, {most}").to_string(),
+            };
+        }
         let is_unit_range =
             || self.constant(values[1]) == Some(0) && self.constant(values[2]) == Some(1f32.to_bits().into());
         Ok(vec![match (op, kind, &operands[..]) {

@@ -24,6 +24,7 @@ usage: native --gpu=TARGETS [OPTIONS] [FLAGS] COMMAND
 
   shaders             run the compute cases of tests/shaders
   kernels             run tests/native/kernels beside the interpreter
+  maths               hold the built-in functions to their precision
   random FIRST COUNT  run random programs beside the interpreter
   reduce SEED         shrink a random program that fails on the first target, and print it
   run PATH...         run corpora of compute shaders with expected values
@@ -101,6 +102,7 @@ fn run() -> Result<bool, String> {
     };
     let cases = match arguments.words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["shaders"] => cases::shaders()?,
+        ["maths"] => cases::maths(),
         ["kernels"] => cases::kernels()?,
         ["random", first, count] => {
             (number(first)?..).take(number(count)?).map(|seed| cases::random(seed, &generate(seed))).collect()

@@ -2,6 +2,8 @@
 
 mod count;
 mod file;
+#[cfg(feature = "nvidia")]
+mod ptxas;
 mod report;
 
 use std::ffi::OsString;
@@ -81,6 +83,15 @@ fn measure(name: &str, outcome: &Outcome<Shader>, targets: &[Target]) -> (String
         if let Some(binary) = shader.binary(target) {
             let figures = binary.statistics().map(|(name, figure)| (name.to_owned(), figure.into())).collect();
             rows.push(row(target.name(), figures));
+        }
+        #[cfg(feature = "nvidia")]
+        if let (Some(binary), Some(row), "nvidia") = (shader.binary(target), rows.last_mut(), target.family()) {
+            match ptxas::figures(binary.bytes(), target.name()) {
+                Ok(figures) => row.figures.extend(figures),
+                Err(error) => {
+                    messages += &format!("{name}:1:1: warning: ptxas gave no figures for {target}: {error}\n")
+                }
+            }
         }
         // A folder of all stages is still worth measuring.
         if let Some(reason) = shader.why_missing(target) {

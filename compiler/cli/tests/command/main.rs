@@ -2,6 +2,8 @@
 
 mod flags;
 mod outputs;
+#[cfg(feature = "nvidia")]
+mod ptxas;
 
 use std::fs;
 use std::io::Write;

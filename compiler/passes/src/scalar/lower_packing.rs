@@ -30,6 +30,9 @@ pub fn run(context: &mut Context) -> Result<bool, Diagnostic> {
             Op::Extended { set, .. } if term.code.module()[set].starts_with("NonSemantic.") => {
                 Some(term.code.nothing())
             }
+            Op::Extended { set, number } if term.code.module()[set] == "SPV_AMD_shader_trinary_minmax" => {
+                of_three(number, term)
+            }
             _ => None,
         })
     })
@@ -191,6 +194,10 @@ fn synonym<'c>(opcode: Opcode, term: Term<'c>) -> Option<Term<'c>> {
         Opcode::FOrdNotEqual => each(&differ),
         Opcode::FUnordEqual => each(&|a, b| !differ(a, b)),
         Opcode::FRem => each(&|a, b| a - b * a.with(FDiv, b).apply(Trunc)),
+        Opcode::FDot2MixAcc32VALVE if operands[0].scalar() == Scalar::F16 => {
+            let pairs = operands[0].components().into_iter().zip(operands[1].components());
+            pairs.fold(operands[2], |sum, (a, b)| a.convert(Type::F32).fma(b.convert(Type::F32), sum))
+        }
         Opcode::QuantizeToF16 => each(&|x, _| {
             // Through bits, so that no rule cancels the conversions. What is denormal as an `f16` becomes zero.
             let bits = x.convert(F16).bits();
@@ -198,4 +205,17 @@ fn synonym<'c>(opcode: Opcode, term: Term<'c>) -> Option<Term<'c>> {
         }),
         _ => return None,
     })
+}
+
+/// AMD's minimum, maximum and median of three, which are numbered by kind and then by type.
+fn of_three(number: u32, term: Term) -> Option<Term> {
+    let (index, operands) = (number.checked_sub(1)? as usize, term.operands());
+    let [min, max] = [[FMin, FMax], [UMin, UMax], [SMin, SMax]][index % 3];
+    let [a, b, c] = <[Term; 3]>::try_from(operands).ok()?.map(Term::components);
+    let parts = a.into_iter().zip(b).zip(c).map(|((a, b), c)| match index / 3 {
+        0 => a.with(min, b).with(min, c),
+        1 => a.with(max, b).with(max, c),
+        _ => a.with(max, b).with(min, c).with(max, a.with(min, b)),
+    });
+    Some(term.code.construct(term.ty(), &parts.collect::<Vec<_>>()))
 }

@@ -23,11 +23,11 @@ mod lower_types;
 mod opt_fuse_fma;
 mod opt_merge_accesses;
 mod opt_unwritten_loads;
+mod support;
 mod words;
 
 use shaderkiln_ir::source::Diagnostic;
 
-use crate::calls::Calls;
 use crate::context::{Context, Tuning};
 use crate::pass::Pass::{self, *};
 use crate::pipeline::optimise;
@@ -47,6 +47,9 @@ pub fn pipeline(context: &mut Context) -> Result<(), Diagnostic> {
     context.run(&[LowerSpecConstants, LowerPrecise, Inline, LowerHandles, LowerSystemValues])?;
     optimise(context)?;
     context.run(&[DeadStores, Dce, RemoveDeadVariables])?;
+    if !context.target.keeps_types {
+        support::check(context.module)?;
+    }
     // Inputs and outputs are gathered while they are still variables.
     crate::gather_info(context.module);
     context.run(&[LowerIndexing, LowerIo, LowerFlrp, LowerAluToScalar, LowerParamsToScalar])?;
@@ -64,11 +67,6 @@ pub fn pipeline(context: &mut Context) -> Result<(), Diagnostic> {
 
 /// Takes scalar arithmetic on typed variables to a few operations on words and addresses.
 fn to_hardware(context: &mut Context) -> Result<(), Diagnostic> {
-    if let [callee, _, ..] = Calls::new(context.module).order[..] {
-        let function = &context.module[callee];
-        let message = format!("native code has no calls, and `{}` cannot be inlined", function.name);
-        return Err(Diagnostic::error(function.loc, message).with_note("the shader would be too large or too deep"));
-    }
     // Variables that became values in the last loop may have brought vectors back.
     context.run(&[LowerIndexing, LowerAluToScalar, LowerBuiltIns, LowerMemory, LowerSubgroups, LowerPacking])?;
     context.run(&[LowerTypes, LowerMaths, LowerIntegers])?;

@@ -1,11 +1,13 @@
 //! The sources of [`Case`]s.
 
 mod corpus;
+mod maths;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use corpus::corpus;
+pub use maths::maths;
 use shaderkiln_compiler::{Source, Stage};
 use shaderkiln_random::noise;
 use shaderkiln_test_support::case;
