@@ -8,14 +8,15 @@ use std::path::Path;
 
 use shaderkiln_ir::spv::BuiltIn;
 use shaderkiln_ir::text::{parse, print};
-use shaderkiln_passes::{Flrp, Level, Options, ScalarTarget, SlotSize, run_only};
+use shaderkiln_passes::{DotProducts, Flrp, Level, Options, ScalarTarget, SlotSize, run_only};
 
 const CASE: &str = "// case: ";
 const AFTER: &str = "// after:\n";
 
 fn output(pass: &str, input: &str) -> String {
     let words = |key: &str| input.lines().find_map(|line| line.strip_prefix(key)).map(|rest| rest.split(' ').collect());
-    let (mut options, mut target) = (Options { verify: true, ..Options::default() }, ScalarTarget::default());
+    let mut options = Options { verify: true, ..Options::default() };
+    let mut target = ScalarTarget { subgroup_size: 32, ..ScalarTarget::default() };
     for word in words("// with: ").unwrap_or(Vec::new()) {
         match word {
             "-O0" => options.level = Level::None,
@@ -28,11 +29,16 @@ fn output(pass: &str, input: &str) -> String {
             "computes-ids" => target.computes_invocation_ids = true,
             "primitive-id-at-7" => target.system_values_as_inputs.push((BuiltIn::PrimitiveId, 7)),
             "point-coord-from-1" => target.inputs_as_system_values.push((1, BuiltIn::PointCoord)),
+            "four-registers" => target.indexed_registers = 4,
+            "dot-products" => target.dot_products = DotProducts::All,
+            "turns" => target.angles_in_turns = true,
+            "fuses" => target.fuses = true,
             "constant-0-is-8" => target.specialisation.push((0, 8)),
             _ => panic!("there is no option `{word}`"),
         }
     }
     let mut module = parse(input).unwrap_or_else(|error| panic!("{error} in\n{input}"));
+    module.record_interface();
     match run_only(&mut module, &options, &target, &words("// passes: ").unwrap_or(vec![pass])) {
         Ok(()) => print(&module),
         Err(error) => {
@@ -74,4 +80,6 @@ files! {
     opt_peephole_select opt_conditional_discard opt_dce opt_loop_unroll opt_dead_stores
     lower_spec_constants lower_system_values lower_io lower_flrp lower_alu_to_scalar lower_params_to_scalar
     lower_constants_to_scalar from_ssa
+    lower_indexing lower_builtins lower_memory lower_subgroups lower_packing lower_types lower_maths
+    lower_integers lower_division lower_int64 lower_offsets opt_merge_accesses opt_fuse_fma opt_unwritten_loads
 }

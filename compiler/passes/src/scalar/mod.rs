@@ -74,7 +74,18 @@ fn to_hardware(context: &mut Context) -> Result<(), Diagnostic> {
     optimise(context)?;
     context.run(&[LowerDivision, LowerInt64])?;
     optimise(context)?;
-    context.run(&[LowerOffsets, CopyProp, ConstantFolding, Cse, Dce, MergeAccesses, CopyProp, Algebraic, Cse])?;
+    context.run(&[
+        LowerOffsets,
+        CopyProp,
+        ConstantFolding,
+        Algebraic,
+        Cse,
+        Dce,
+        MergeAccesses,
+        CopyProp,
+        Algebraic,
+        Cse,
+    ])?;
     // Copy propagation makes shuffles, which a second lowering of types takes apart.
     context.run(&[LowerTypes, Dce, FuseFma, Dce, UnwrittenLoads])?;
     Ok(())

@@ -24,7 +24,7 @@ use crate::calls::is_opaque;
 use crate::context::Context;
 use crate::edit::{Builder, is_aggregate, path};
 
-/// The most accesses that whole arrays and structs may be copied with, in one shader.
+/// The most accesses that whole arrays, structs and matrices may be copied with, in one shader.
 const MOST_COPIES: u32 = 200_000;
 
 /// Something in memory.
@@ -230,10 +230,10 @@ impl Lowering {
             return Ok(place.transfer(stored));
         }
         let count = code.module().part_count(ty).ok_or("native code cannot copy an array of no fixed size")?;
-        self.copies = self.copies.saturating_add(if ty.is_numeric() { 0 } else { count });
+        self.copies = self.copies.saturating_add(count);
         if self.copies > MOST_COPIES {
             return Err(format!(
-                "the arrays and structs that native code copies whole may have {MOST_COPIES} parts in all"
+                "the arrays, structs and matrices that native code copies whole may have {MOST_COPIES} parts in all"
             ));
         }
         let mut parts = Vec::new();

@@ -208,7 +208,7 @@ impl Machine<'_> {
             _ => &instruction.operands[2..],
         };
         let sources = sources.iter().map(|source| thread.read(source)).collect::<Outcome<Vec<_>>>()?;
-        let blocks = match space.ok_or("generic addresses are not modelled")? {
+        let blocks = match space.unwrap_or(Space::of(address)) {
             Space::Param if instruction.name != "ld" => return Err("a parameter is written".into()),
             Space::Global if sources.contains(&None) => return Err("an undefined value is stored".into()),
             Space::Param => &mut self.param[..],
@@ -226,7 +226,11 @@ impl Machine<'_> {
             places.by_ref().map(|at| block.load(at, size, instruction.has("nc"))).collect::<Outcome<Vec<_>>>()?;
         if instruction.name == "atom" {
             let (old, sources) = (loaded[0], sources.into_iter().collect::<Option<Vec<_>>>());
-            let new = match (*instruction.modifiers.last().expect("a space"), old, sources.as_deref()) {
+            let new = match (
+                *instruction.modifiers.last().ok_or("an atomic lacks its operation")?,
+                old,
+                sources.as_deref(),
+            ) {
                 ("exch", _, Some(&[new])) => Some(new),
                 (_, None, _) | (_, _, None) => None,
                 ("cas", Some(old), Some(&[expected, new])) => Some(if old == expected & ty.mask() { new } else { old }),

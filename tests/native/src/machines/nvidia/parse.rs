@@ -35,6 +35,14 @@ impl Space {
         names.into_iter().find(|(name, _)| *name == word).map(|(_, space)| space)
     }
 
+    /// The space that a generic address lies in.
+    pub fn of(address: u64) -> Space {
+        [Space::Shared, Space::Local]
+            .into_iter()
+            .find(|space| space.start() >> 28 == address >> 28)
+            .unwrap_or(Space::Global)
+    }
+
     /// The address of its first variable. No two spaces overlap, so an address of the wrong one is out of bounds.
     pub fn start(self) -> u64 {
         [0x1000_0000, 0x7000_0000_0000, 0x2000_0000, 0x3000_0000][self as usize]

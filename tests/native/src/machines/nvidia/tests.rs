@@ -87,7 +87,7 @@ fn refusals_name_their_lines() {
             "images",
         ),
         (
-            "layout(binding = 0) buffer B { uint b; };\nshared uint s[20000];\nvoid main() { s[b] = 1; }",
+            "layout(binding = 0) buffer B { uint b; };\nshared uint s[20000];\nvoid main() { s[b] = 1; b = s[0]; }",
             4,
             "80000 bytes of shared",
         ),
