@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use crate::info::Arguments;
+use crate::info::{Arguments, Slot};
 
 /// A shader's code for one [`Target`].
 #[derive(Clone, Copy)]
@@ -12,6 +12,7 @@ pub struct Binary {
     statistics: Statistics,
     arguments: Option<Arguments>,
     subgroup_size: Option<u32>,
+    slots: &'static [Slot],
 }
 
 impl Binary {
@@ -22,8 +23,9 @@ impl Binary {
         statistics: &'static [(&'static str, u32)],
         arguments: Option<Arguments>,
         subgroup_size: Option<u32>,
+        slots: &'static [Slot],
     ) -> Binary {
-        Binary { target, bytes, statistics: Statistics(statistics), arguments, subgroup_size }
+        Binary { target, bytes, statistics: Statistics(statistics), arguments, subgroup_size, slots }
     }
 
     /// What runs it.
@@ -57,6 +59,11 @@ impl Binary {
     /// The invocations in a subgroup, where the code fixes that.
     pub const fn subgroup_size(&self) -> Option<u32> {
         self.subgroup_size
+    }
+
+    /// In WGSL, MSL and HLSL, where each resource that the shader declares is bound, in the order of their bindings.
+    pub const fn slots(&self) -> &'static [Slot] {
+        self.slots
     }
 }
 
@@ -163,13 +170,17 @@ pub enum Target {
     Cpu,
     /// WGSL, for the `wgpu` crate.
     Wgpu,
+    /// Source for Apple's Metal, whose entry point is `main_`.
+    Msl,
+    /// Source for Direct3D 12.
+    Hlsl,
 }
 
 impl Target {
     #[cfg_attr(not(feature = "hot-reload"), allow(dead_code))]
-    pub(crate) const ALL: [Target; 10] = {
+    pub(crate) const ALL: [Target; 12] = {
         use Target::*;
-        [Spirv, Gfx900, Gfx1030, Gfx1100, Sm75, Sm86, Sm90, Sm120, Cpu, Wgpu]
+        [Spirv, Gfx900, Gfx1030, Gfx1100, Sm75, Sm86, Sm90, Sm120, Cpu, Wgpu, Msl, Hlsl]
     };
 
     pub(crate) const fn name(self) -> &'static str {
@@ -184,6 +195,8 @@ impl Target {
             Target::Sm120 => "sm_120",
             Target::Cpu => "cpu",
             Target::Wgpu => "wgpu",
+            Target::Msl => "msl",
+            Target::Hlsl => "hlsl",
         }
     }
 }

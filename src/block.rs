@@ -17,6 +17,20 @@ impl Binding {
     pub const fn new(set: u32, binding: u32) -> Binding {
         Binding { set, binding }
     }
+
+    /// Where WGSL and HLSL have element `index` of the array of descriptors that is declared here: 20 bindings on
+    /// for each.
+    #[must_use]
+    pub const fn element(self, index: u32) -> Binding {
+        Binding { binding: self.binding + 20 * index, ..self }
+    }
+
+    /// Where WGSL and HLSL have the sampler of the combined sampler that is declared here: 500 bindings on. Its
+    /// texture stays here.
+    #[must_use]
+    pub const fn sampler(self) -> Binding {
+        Binding { binding: self.binding + 500, ..self }
+    }
 }
 
 /// A block that ends in an array with no size. The struct holds the members before that array, which starts where the

@@ -248,3 +248,43 @@ record! {
         offset: u32,
     }
 }
+
+record! {
+    /// Where one buffer, texture or sampler is bound in WGSL, MSL or HLSL. A combined sampler has two.
+    Slot {
+        /// The descriptor that it stands for, if there is one.
+        source: Option<crate::Binding>,
+        /// Its index in an array of descriptors.
+        element: u32,
+        /// What is bound there.
+        kind: SlotKind,
+        /// Its `@group` in WGSL, or its space in HLSL. In MSL it is 0.
+        group: u32,
+        /// Its `@binding` in WGSL, its register in HLSL, or in MSL its index among the buffers, textures or samplers.
+        index: u32,
+        /// How WGSL declares it: `texture_2d<f32>` or `sampler_comparison`, say, or for a buffer `storage, read`.
+        type_name: &'static str,
+    }
+}
+
+/// What a [`Slot`] holds.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[non_exhaustive]
+pub enum SlotKind {
+    /// A uniform buffer: in HLSL, a `b` register.
+    UniformBuffer,
+    /// A storage buffer: in HLSL, a `t` register if it is read-only, and else a `u` register.
+    StorageBuffer,
+    /// A texture: in HLSL, a `t` register.
+    Texture,
+    /// A storage image: in HLSL, a `u` register.
+    StorageTexture,
+    /// A sampler: in HLSL, an `s` register.
+    Sampler,
+    /// The push constants: immediate data in WGSL, and a constant buffer otherwise.
+    PushConstants,
+    /// In MSL, a `u32` for each storage buffer that is used and ends in an array with no size: its size in bytes.
+    BufferSizes,
+    /// In HLSL, a constant buffer of three `u32`: the number of workgroups.
+    WorkgroupCount,
+}

@@ -39,7 +39,7 @@
 //! | `workspace` | Finding shader libraries among the dependencies by asking `cargo metadata`. |
 #![no_std]
 
-#[cfg(feature = "ash")]
+#[cfg(any(feature = "ash", feature = "wgpu-types"))]
 extern crate alloc;
 #[cfg(any(test, feature = "compute", feature = "cpu", feature = "hot-reload"))]
 extern crate std;
@@ -65,6 +65,8 @@ mod serde;
 mod shader;
 #[cfg(feature = "hot-reload")]
 mod watch;
+#[cfg(feature = "wgpu-types")]
+pub mod wgpu;
 
 pub use binary::{Binary, Statistics, Target};
 pub use block::{Binding, PushConstants, RuntimeArray, SpecEntry, Specialization, VertexAttribute, VertexLayout};
@@ -104,7 +106,7 @@ pub mod __private {
 /// Paths start at the calling crate's `Cargo.toml`. Editing a shader, anything that it includes, or the manifest
 /// rebuilds the crate. A bad shader is a compile error that gives its file, line and column.
 ///
-/// Options follow the source, after commas. All but the last five take their defaults from
+/// Options follow the source, after commas. All but the last six take their defaults from
 /// `[package.metadata.shaderkiln]` and `[workspace.metadata.shaderkiln]`.
 ///
 /// | Option | Default | Meaning |
@@ -114,6 +116,7 @@ pub mod __private {
 /// | `target_env = "vulkan1.3"` | `"vulkan1.0"` | Up to `"vulkan1.4"`. |
 /// | `optimize = "size"` | `"speed"` | Or `"none"`. |
 /// | `fast_math = true` | `false` | Lets the optimiser change floating-point results that are not `precise`. |
+/// | `flip_y = true` | `false` | Negates the position's Y in WGSL, MSL and HLSL, to draw what Vulkan draws. |
 /// | `debug_info = true` | `false` | Keeps names, lines and the source text in the SPIR-V. |
 /// | `auto_bind = true` | `false` | Gives a binding to each resource that has none. |
 /// | `auto_locations = true` | `false` | Gives a location to each input and output that has none. |
@@ -123,6 +126,7 @@ pub mod __private {
 /// | `budget = { amd = { max_vgprs = 64, min_waves = 8, no_spills = true } }` | none | Makes heavier code an error. |
 /// | `specialize = { TILE = 16 }` | none | New defaults for specialisation constants, which native code is fixed to. |
 /// | `stage = "frag"` | by the file's extension | Or `#pragma shader_stage` in the source. |
+/// | `entry_point = "fs_main"` | the only one | Chooses among those of a `.spv` or `.wgsl` file, as `stage` also does. |
 /// | `patch = { vertices = 3, outer = [4, 4, 4], inner = [4] }` | none | Generates a tessellation control shader. |
 /// | `variants = { SHADOWS = [false, true], TAPS = [4, 8] }` | none | Compiles every combination of these macros. |
 /// | `exclude = [{ SHADOWS = false, TAPS = 8 }]` | none | Leaves out the variants that match. |

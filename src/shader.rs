@@ -72,7 +72,7 @@ impl Shader {
     }
 
     pub(crate) const fn spirv_binary(&self) -> Binary {
-        Binary::__new(Target::Spirv, crate::plain::bytes_of(self.spirv), &[], None, None)
+        Binary::__new(Target::Spirv, crate::plain::bytes_of(self.spirv), &[], None, None, &[])
     }
 
     /// All its embedded code, the SPIR-V first.

@@ -97,6 +97,11 @@ macro_rules! option_methods {
             self.option("fast_math", Kind::Bool(on))
         }
 
+        /// Whether WGSL, MSL and HLSL negate the Y of the position, to draw the same picture as Vulkan.
+        pub fn flip_y(self, on: bool) -> Self {
+            self.option("flip_y", Kind::Bool(on))
+        }
+
         /// Whether the SPIR-V keeps names, lines and the source text.
         pub fn debug_info(self, on: bool) -> Self {
             self.option("debug_info", Kind::Bool(on))

@@ -149,6 +149,7 @@ impl CompileSettings {
             })
             .debug_info(self.debug_info)
             .fast_math(self.fast_math)
+            .flip_y(self.flip_y)
             .auto_bind_uniforms(self.auto_bind)
             .auto_map_locations(self.auto_locations);
         let options = self.defines.iter().fold(options, |options, (name, text)| options.define(name, text));

@@ -8,7 +8,7 @@ use crate::targets::Demands;
 use crate::value::{Entry, Value};
 
 /// The keys that every layer takes.
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 13] = [
     "auto_bind",
     "auto_locations",
     "budget",
@@ -16,6 +16,7 @@ const KEYS: [&str; 12] = [
     "defines",
     "derives",
     "fast_math",
+    "flip_y",
     "include_dirs",
     "optimize",
     "target_env",
@@ -41,6 +42,7 @@ pub(crate) struct CompileSettings {
     pub level: Level,
     pub debug_info: bool,
     pub fast_math: bool,
+    pub flip_y: bool,
     pub auto_bind: bool,
     pub auto_locations: bool,
     pub demands: Demands,
@@ -93,6 +95,7 @@ impl Settings {
                 "auto_locations" => self.compile.auto_locations = value.bool()?,
                 "debug_info" => self.compile.debug_info = value.bool()?,
                 "fast_math" => self.compile.fast_math = value.bool()?,
+                "flip_y" => self.compile.flip_y = value.bool()?,
                 "optimize" => self.compile.level = Level::ALL[value.choice("optimisation level", &LEVELS)?],
                 "target_env" => self.compile.vulkan_minor = value.choice("target environment", &ENVIRONMENTS)? as u8,
                 "targets" => self.compile.demands.set_targets(value)?,

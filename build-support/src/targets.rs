@@ -28,6 +28,10 @@ pub(crate) const ENABLED: &[Target] = &[
     Target::Cpu,
     #[cfg(feature = "wgpu")]
     Target::Wgpu,
+    #[cfg(feature = "msl")]
+    Target::Msl,
+    #[cfg(feature = "hlsl")]
+    Target::Hlsl,
 ];
 
 /// Limits on a shader's code for an AMD target, for [`Builder::budget`](crate::Builder::budget).

@@ -5,7 +5,7 @@
 
 use bincode::config::legacy;
 use shaderkiln_compiler::Target;
-use shaderkiln_ir::artifact::{Arguments, Artifact, BufferArgument};
+use shaderkiln_ir::artifact::{Arguments, Artifact, BufferArgument, Slot, SlotKind};
 use shaderkiln_ir::info::*;
 use shaderkiln_ir::{MatrixLayout, Packing, Scalar, Stage};
 
@@ -167,6 +167,7 @@ choices! {
     Level = Level::ALL;
     Packing = [Packing::Std140, Packing::Std430, Packing::Scalar];
     Scalar = Scalar::ALL;
+    SlotKind = SlotKind::ALL;
     Stage = Stage::ALL;
     Target = Target::ALL;
 }
@@ -194,14 +195,15 @@ records! {
     Patch { vertices outer inner }
     Input { name text stage entry_point }
     CompileSettings {
-        defines include_dirs vulkan_minor level debug_info fast_math auto_bind auto_locations demands specialize
+        defines include_dirs vulkan_minor level debug_info fast_math flip_y auto_bind auto_locations demands specialize
     }
     Demands { targets budgets }
     Budget { max_vgprs min_waves no_spills }
     Compiled { probes warnings stages }
     Probe { name hash }
     CompiledStage { name spirv reflection binaries }
-    Artifact { bytes statistics arguments subgroup_size }
+    Artifact { bytes statistics arguments subgroup_size slots }
+    Slot { source kind group index type_name }
     Arguments { buffers push_constants size }
     BufferArgument { set binding element offset }
     Reflection { stage interface usage capabilities extensions }

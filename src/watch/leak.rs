@@ -4,12 +4,21 @@ use std::boxed::Box;
 use std::string::String;
 use std::vec::Vec;
 
-use shaderkiln_build::__private::artifact::Artifact;
+use shaderkiln_build::__private::artifact::{self, Artifact};
 use shaderkiln_build::__private::info::{self as compiled, Behaviour, Element, Numeric, Reflection};
 use shaderkiln_build::__private::{CompiledStage, Stage as CompiledStageKind};
 
 use crate::info::*;
 use crate::{Binary, Shader, Target};
+
+/// Converts between two enums with the same variants.
+macro_rules! convert {
+    ($value:expr, $from:ty => $to:ty: $($variant:ident)*) => {
+        match $value {
+            $(<$from>::$variant => <$to>::$variant,)*
+        }
+    };
+}
 
 /// The values for `stages`, which are never freed.
 pub fn shaders(stages: &[CompiledStage], recipe: &'static [u8]) -> &'static [Shader] {
@@ -28,7 +37,7 @@ pub fn shaders(stages: &[CompiledStage], recipe: &'static [u8]) -> &'static [Sha
     })
 }
 
-fn binary(target: Target, Artifact { bytes, statistics, arguments, subgroup_size }: &Artifact) -> Binary {
+fn binary(target: Target, Artifact { bytes, statistics, arguments, subgroup_size, slots }: &Artifact) -> Binary {
     let room = std::vec![0; bytes.len() + 15].leak();
     let start = room.as_ptr().addr().wrapping_neg() % 16;
     let aligned = &mut room[start..][..bytes.len()];
@@ -38,7 +47,13 @@ fn binary(target: Target, Artifact { bytes, statistics, arguments, subgroup_size
         let buffers = list(&arguments.buffers, |it| BufferArgument::__new(it.set, it.binding, it.element, it.offset));
         Arguments::__new(buffers, arguments.push_constants, arguments.size)
     });
-    Binary::__new(target, aligned, statistics, arguments, *subgroup_size)
+    let slots = list(slots, |it| {
+        let kind = convert!(it.kind, artifact::SlotKind => SlotKind:
+            UniformBuffer StorageBuffer Texture StorageTexture Sampler PushConstants BufferSizes WorkgroupCount);
+        let source = it.source.map(|[set, binding, _]| crate::Binding::new(set, binding));
+        Slot::__new(source, it.source.map_or(0, |source| source[2]), kind, it.group, it.index, text(&it.type_name))
+    });
+    Binary::__new(target, aligned, statistics, arguments, *subgroup_size, slots)
 }
 
 fn list<T, U>(items: &[T], convert: impl FnMut(&T) -> U) -> &'static [U] {
@@ -47,15 +62,6 @@ fn list<T, U>(items: &[T], convert: impl FnMut(&T) -> U) -> &'static [U] {
 
 fn text(text: &impl AsRef<str>) -> &'static str {
     String::from(text.as_ref()).leak()
-}
-
-/// Converts between two enums with the same variants.
-macro_rules! convert {
-    ($value:expr, $from:ty => $to:ty: $($variant:ident)*) => {
-        match $value {
-            $(<$from>::$variant => <$to>::$variant,)*
-        }
-    };
 }
 
 fn info(Reflection { stage, interface, usage, capabilities, extensions }: &Reflection) -> ShaderInfo {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 use shaderkiln_compiler::Target;
-use shaderkiln_ir::artifact::{Artifact, BufferArgument};
+use shaderkiln_ir::artifact::{Artifact, BufferArgument, Slot};
 
 use super::info::{info, option};
 use super::{Generator, number};
@@ -50,7 +50,7 @@ impl<'a> Storage<'a> {
     }
 
     fn binary(&mut self, generator: &mut Generator<'_>, target: TokenStream, artifact: &'a Artifact) -> TokenStream {
-        let Artifact { bytes, statistics, arguments, subgroup_size } = artifact;
+        let Artifact { bytes, statistics, arguments, subgroup_size, slots } = artifact;
         let (runtime, bytes) = (generator.runtime, self.bytes(generator, "Aligned", bytes));
         let statistics = statistics.iter().map(|(name, figure)| {
             let name = name.trim_start_matches('+');
@@ -64,7 +64,13 @@ impl<'a> Storage<'a> {
             quote!(#runtime::info::Arguments::__new(&[#(#buffers),*], #push_constants, #size))
         }));
         let subgroup_size = option(*subgroup_size);
-        quote!(#runtime::Binary::__new(#target, #bytes, &[#(#statistics),*], #arguments, #subgroup_size))
+        let slots = slots.iter().map(|Slot { source, kind, group, index, type_name }| {
+            let binding = option(source.map(|[set, binding, _]| quote!(#runtime::Binding::new(#set, #binding))));
+            let (element, kind) = (source.map_or(0, |source| source[2]), format_ident!("{}", format!("{kind:?}")));
+            let kind = quote!(#runtime::info::SlotKind::#kind);
+            quote!(#runtime::info::Slot::__new(#binding, #element, #kind, #group, #index, #type_name))
+        });
+        quote!(#runtime::Binary::__new(#target, #bytes, &[#(#statistics),*], #arguments, #subgroup_size, &[#(#slots),*]))
     }
 
     /// An expression for the slice that the run-time crate's `wrapper` makes of `bytes`.

@@ -92,5 +92,5 @@ pub fn compile(module: &mut Module, chip: Chip, options: &Options) -> Result<Art
         }),
     };
     let statistics = statistics.into_iter().map(|(name, figure)| (name.to_owned(), figure)).collect();
-    Ok(Artifact { bytes, statistics, arguments, subgroup_size: Some(wave_size) })
+    Ok(Artifact { bytes, statistics, arguments, subgroup_size: Some(wave_size), ..Artifact::default() })
 }

@@ -186,6 +186,7 @@ impl Parser {
             "-ffast-math" => self.change(|options| options.fast_math(true)),
             "-fnan-clamp" => self.change(|options| options.nan_clamp(true)),
             "-finvert-y" => self.change(|options| options.invert_y(true)),
+            "-fflip-y" => self.change(|options| options.flip_y(true)),
             "-fimage-binding-base" => self.binding_base(flag, Some(ResourceKind::Image))?,
             "-ftexture-binding-base" => self.binding_base(flag, Some(ResourceKind::Texture))?,
             "-fsampler-binding-base" => self.binding_base(flag, Some(ResourceKind::Sampler))?,

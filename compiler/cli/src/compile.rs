@@ -171,6 +171,7 @@ fn extension(invocation: &Invocation) -> &'static str {
         (Some("amd"), true) => "s",
         (Some("nvidia"), _) => "ptx",
         (Some("wgpu"), _) => "wgsl",
+        (Some("msl"), _) => "metal",
         (Some(family), _) => family,
     }
 }

@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 
 use serde_json::{Value, json};
-use shaderkiln_compiler::Compiler;
+use shaderkiln_compiler::{Compiler, Shader};
+use shaderkiln_ir::artifact::Slot;
 use shaderkiln_ir::info::{Access, Behaviour, Element, Field, Layout, Numeric, Reflection, SpecConstant, Varying};
 use shaderkiln_ir::{Scalar, eval};
 
@@ -32,14 +33,33 @@ pub fn run(arguments: &[OsString]) -> Result<bool, String> {
         outcomes.iter().for_each(|outcome| output::report(&outcome.messages()));
         outcomes.into_iter().map(|outcome| outcome.into_result().ok()).collect()
     };
-    let Some(shaders): Option<Vec<_>> = shaders else { return Ok(false) };
+    let Some(shaders): Option<Vec<Shader>> = shaders else { return Ok(false) };
+    if let Some(reason) =
+        invocation.targets.first().and_then(|&target| shaders.iter().find_map(|it| it.why_missing(target)))
+    {
+        output::report(&format!("{reason}\n"));
+        return Ok(false);
+    }
     let files = sources.iter().map(|source| source.path().to_string_lossy());
-    let named = files.zip(shaders.iter().map(|shader| shader.reflection()));
+    let named = files.zip(&shaders);
+    let slots = |shader: &Shader| {
+        let binary = invocation.targets.first().and_then(|&target| shader.binary(target));
+        binary.map(|binary| binary.artifact().slots.clone())
+    };
     let printed = if arguments.iter().any(|argument| argument == "--json") {
-        let shaders: Vec<Value> = named.map(|(file, reflection)| to_json(&file, reflection)).collect();
+        let shaders: Vec<Value> = named
+            .map(|(file, shader)| {
+                let mut value = to_json(&file, shader.reflection());
+                if let Some(slots) = slots(shader) {
+                    value["slots"] = all(&slots, slot_json);
+                }
+                value
+            })
+            .collect();
         format!("{:#}\n", json!({ "version": JSON_VERSION, "shaders": shaders }))
     } else {
-        named.map(|(file, reflection)| to_text(&file, reflection)).collect()
+        let slot_lines = |shader| slots(shader).into_iter().flatten().map(slot_line).collect::<String>();
+        named.map(|(file, shader)| to_text(&file, shader.reflection()) + &slot_lines(shader)).collect()
     };
     output::print(printed.as_bytes()).map(|()| true)
 }
@@ -99,6 +119,16 @@ fn to_json(file: &str, Reflection { stage, interface, usage, capabilities, exten
         "capabilities": capabilities,
         "extensions": extensions,
     })
+}
+
+fn slot_json(Slot { source, kind, group, index, type_name }: &Slot) -> Value {
+    let source = source.map(|[set, binding, element]| json!({ "set": set, "binding": binding, "element": element }));
+    json!({ "source": source, "kind": format!("{kind:?}"), "group": group, "index": index, "type": type_name })
+}
+
+fn slot_line(Slot { source, kind, group, index, .. }: Slot) -> String {
+    let source = source.map(|[set, binding, element]| format!(" for set {set}, binding {binding}, element {element}"));
+    format!("  slot: {kind:?} {index} in group {group}{}\n", source.unwrap_or_default())
 }
 
 fn all<T>(items: &[T], convert: impl Fn(&T) -> Value) -> Value {

@@ -45,6 +45,20 @@ pub(crate) fn read(
             };
             return shaderkiln_spirv::read(bytes, &options, sources);
         }
+        #[cfg(feature = "wgsl-in")]
+        Language::Wgsl => {
+            let options = shaderkiln_wgsl::ReadOptions {
+                file: &source.path().to_string_lossy(),
+                entry_point: source.entry_point.as_deref(),
+                stage: source.stage.map(crate::Stage::to_ir),
+                overrides: &options.specialization,
+                invert_y: options.invert_y,
+            };
+            let (module, names) = shaderkiln_wgsl::read(bytes, &options, sources)?;
+            applied.extend(names);
+            return Ok(module);
+        }
+        #[cfg(not(feature = "wgsl-in"))]
         Language::Wgsl => ("WGSL", "wgsl-in"),
         _ => ("SPIR-V", "spirv-in"),
     };

@@ -104,7 +104,8 @@ pub struct Options {
     auto_bind_uniforms: bool,
     auto_map_locations: bool,
     nan_clamp: bool,
-    invert_y: bool,
+    pub(crate) invert_y: bool,
+    pub(crate) flip_y: bool,
     pub(crate) suppress_warnings: bool,
     pub(crate) warnings_as_errors: bool,
 }
@@ -244,6 +245,9 @@ impl Options {
         nan_clamp: bool,
         /// Whether the Y of `gl_Position` is negated.
         invert_y: bool,
+        /// Whether the Y of the position is negated in WGSL, MSL and HLSL only. Their Y points up and Vulkan's down, so
+        /// a shader then draws the same picture in all.
+        flip_y: bool,
         /// Whether warnings are dropped. This wins over [`warnings_as_errors`](Options::warnings_as_errors).
         suppress_warnings: bool,
         /// Whether a warning fails the compilation.

@@ -194,8 +194,9 @@ impl<'a> Session<'a> {
 
     /// Not even a fault in a back end fails the shader, whose SPIR-V may be all that its author wants.
     fn binary(&self, module: &Module, target: Target) -> Result<Binary, crate::Diagnostic> {
-        let Options { passes, listing, .. } = self.options;
-        let (request, mut result) = (Request { target, passes, sources: &self.sources, listing: *listing }, None);
+        let Options { passes, listing, flip_y, .. } = self.options;
+        let (request, mut result) =
+            (Request { target, passes, sources: &self.sources, listing: *listing, flip_y: *flip_y }, None);
         let finished = guarded(&mut || result = Some(targets::compile(module, &request)));
         let result = result.unwrap_or_else(|| Err(internal_error(&finished.err().unwrap_or_default())));
         result.map(Binary).map_err(|error| render(&error, &self.sources, &self.main))

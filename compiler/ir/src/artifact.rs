@@ -13,6 +13,62 @@ pub struct Artifact {
     pub arguments: Option<Arguments>,
     /// The invocations in a subgroup, where the code fixes that.
     pub subgroup_size: Option<u32>,
+    /// Where each resource is bound, in a language whose bindings are not Vulkan's.
+    pub slots: Vec<Slot>,
+}
+
+/// Where one buffer, texture or sampler is bound in WGSL, MSL or HLSL.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Slot {
+    /// The set, binding and element of the descriptor that it stands for, if there is one.
+    pub source: Option<[u32; 3]>,
+    /// What is bound there.
+    pub kind: SlotKind,
+    /// Its group or space.
+    pub group: u32,
+    /// Its binding, index or register.
+    pub index: u32,
+    /// In WGSL, the type of a texture or sampler, or a buffer's address space and access.
+    pub type_name: String,
+}
+
+/// What a [`Slot`] holds.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[allow(missing_docs, reason = "the run-time crate documents its twin")]
+pub enum SlotKind {
+    UniformBuffer,
+    StorageBuffer,
+    Texture,
+    StorageTexture,
+    Sampler,
+    PushConstants,
+    BufferSizes,
+    WorkgroupCount,
+}
+
+impl SlotKind {
+    /// Every kind, in the order of their discriminants.
+    pub const ALL: [SlotKind; 8] = {
+        use SlotKind::*;
+        [UniformBuffer, StorageBuffer, Texture, StorageTexture, Sampler, PushConstants, BufferSizes, WorkgroupCount]
+    };
+}
+
+impl Slot {
+    /// In WGSL, how far apart the bindings of an array's elements are. The run-time crate promises this.
+    pub const ELEMENT_STRIDE: u32 = 20;
+    /// How far the sampler of a combined one is past its texture, likewise.
+    pub const SAMPLER_OFFSET: u32 = 500;
+
+    /// A slot for something that is no descriptor in the source.
+    pub fn without_source(kind: SlotKind, group: u32, index: u32) -> Slot {
+        Slot { source: None, kind, group, index, type_name: String::new() }
+    }
+
+    /// Whether the shader may write what is bound there.
+    pub fn is_writable(&self) -> bool {
+        self.type_name.contains("write")
+    }
 }
 
 /// The one argument of a native kernel: a block of little-endian bytes, passed by value and aligned to 16.

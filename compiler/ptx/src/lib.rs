@@ -105,5 +105,6 @@ pub fn write(module: &Module, architecture: Architecture) -> Result<Artifact, Di
         statistics: statistics.map(|(name, figure)| (name.to_owned(), figure)).into(),
         arguments: Some(arguments),
         subgroup_size: Some(WARP_SIZE),
+        ..Artifact::default()
     })
 }

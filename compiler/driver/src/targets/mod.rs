@@ -4,7 +4,7 @@
 mod amd;
 #[cfg(feature = "cpu")]
 mod cpu;
-#[cfg(feature = "wgpu")]
+#[cfg(any(feature = "wgpu", feature = "msl", feature = "hlsl"))]
 mod naga;
 #[cfg(feature = "nvidia")]
 mod ptx;
@@ -58,6 +58,10 @@ targets! {
     Cpu = "cpu" of "cpu",
     /// WGSL for the `wgpu` crate.
     Wgpu = "wgpu" of "wgpu",
+    /// Source for Apple's Metal, whose entry point is `main_`.
+    Msl = "msl" of "msl",
+    /// Source for Direct3D 12.
+    Hlsl = "hlsl" of "hlsl",
 }
 
 impl Target {
@@ -103,6 +107,8 @@ pub(crate) struct Request<'a> {
     pub sources: &'a SourceMap,
     /// Whether text for people is wanted in place of machine code.
     pub listing: bool,
+    /// Whether WGSL, MSL and HLSL negate the Y of the position.
+    pub flip_y: bool,
 }
 
 /// Compiles a copy of `module`, as the SPIR-V pipeline left it. Specialisation constants take their defaults.
@@ -117,6 +123,10 @@ pub(crate) fn compile(module: &Module, request: &Request<'_>) -> Result<Artifact
         Target::Cpu => cpu::compile(module.clone(), request),
         #[cfg(feature = "wgpu")]
         Target::Wgpu => naga::compile(module.clone(), request),
+        #[cfg(feature = "msl")]
+        Target::Msl => naga::compile(module.clone(), request),
+        #[cfg(feature = "hlsl")]
+        Target::Hlsl => naga::compile(module.clone(), request),
         target => {
             let message = format!("{target} needs the `{}` feature of shaderkiln-compiler", target.family());
             Err(Diagnostic::error(Loc::NONE, message))

@@ -12,6 +12,7 @@ mod usage;
 
 pub use interface::{Descriptor, DescriptorKind, Interface, PushConstants, SpecConstant, Varying};
 pub use layout::{Dimension, Element, Field, Layout, Numeric, Shape};
+pub use record::Declared;
 pub use usage::{Access, Behaviour, Resource, Usage};
 
 use crate::spv::{Capability, ExecutionMode, Opcode};
@@ -36,6 +37,8 @@ pub struct ShaderInfo {
     pub extensions: Vec<String>,
     /// What the source declares; see [`Module::record_interface`](crate::Module::record_interface).
     pub interface: Interface,
+    /// More about each of the interface's descriptors, which outlives their variables.
+    pub declared: Vec<Declared>,
     /// What the code does, as of the last `gather_info`.
     pub usage: Usage,
     /// The memory that its variables take, once the scalar pipeline has placed them.
@@ -54,6 +57,7 @@ impl ShaderInfo {
             capabilities: Vec::new(),
             extensions: Vec::new(),
             interface: Interface::default(),
+            declared: Vec::new(),
             usage: Usage::default(),
             storage: Default::default(),
         }

@@ -5,8 +5,31 @@ use rustc_hash::FxHashMap;
 use super::layout::with_dimensions;
 use super::{Descriptor, DescriptorKind, Interface, PushConstants, SpecConstant, Varying};
 use super::{Dimension, Element, Field, Layout, Numeric, Shape};
-use crate::spv::{Dim, Opcode, StorageClass};
-use crate::{Image, MatrixLayout, Module, Op, Packing, Scalar, Type, TypeKind, Value};
+use crate::spv::{Dim, ImageFormat, Opcode, StorageClass};
+use crate::{Image, MatrixLayout, Module, Op, Packing, Scalar, Traits, Type, TypeKind, Value};
+
+/// What a descriptor's declaration says beyond its [`Descriptor`].
+#[derive(Clone, Copy, Debug)]
+pub struct Declared {
+    /// The type of one element.
+    pub kind: TypeKind,
+    /// A storage image's format.
+    pub format: Option<ImageFormat>,
+    /// Its qualifiers, and those that all the members of its block have.
+    pub traits: Traits,
+}
+
+impl Declared {
+    /// That of a global variable.
+    pub fn of(module: &Module, variable: Value) -> Declared {
+        let types = &module.types;
+        let element = types.without_arrays(types.as_pointer(module.ty(variable)).map_or(Type::VOID, |it| it.0));
+        let own = module.variable(variable).map(|variable| &variable.qualifiers);
+        let common = types.members(element).iter().map(|member| member.qualifiers.traits).reduce(|a, b| a & b);
+        let traits = own.map_or(Traits::NONE, |own| own.traits) | common.unwrap_or_default();
+        Declared { kind: types.kind(element), format: own.and_then(|own| own.format), traits }
+    }
+}
 
 impl Module {
     /// Fills in `info.interface`. Call it on the front end's module, while every declared global is still there.
@@ -16,6 +39,7 @@ impl Module {
             interface: Interface::default(),
             indices: FxHashMap::default(),
             references: Vec::new(),
+            declared: Vec::new(),
         };
         for index in 0..recorder.module.globals.len() {
             recorder.global(recorder.module.globals[index]);
@@ -29,7 +53,8 @@ impl Module {
             }
         }
         recorder.follow_references();
-        let mut interface = recorder.interface;
+        let (mut interface, declared) = (recorder.interface, recorder.declared);
+        self.info.declared = declared;
         interface.workgroup_size = self.info.workgroup_size.map(|size| size.map(|side| self.default_count(side)));
         interface.spec_constants = self.spec_constants.iter().filter_map(|&value| spec_constant(self, value)).collect();
         self.info.interface = interface;
@@ -54,6 +79,7 @@ struct Recorder<'a> {
     indices: FxHashMap<Type, u32>,
     /// The layout and field of each buffer reference not yet followed, and the block that it points at.
     references: Vec<(usize, usize, Type)>,
+    declared: Vec<Declared>,
 }
 
 impl Recorder<'_> {
@@ -93,14 +119,15 @@ impl Recorder<'_> {
         let layout = self.layout(element);
         let lengths = self.module.default_lengths(ty);
         let count = lengths.into_iter().try_fold(1u32, |count, length| Some(count.saturating_mul(length?)));
-        let type_name = element_name(self.module, element);
+        let (type_name, declared) = (element_name(self.module, element), Declared::of(self.module, variable));
         let Some(variable) =
-            self.module.variable(variable).filter(|variable| !variable.qualifiers.traits.has(crate::Traits::HEAP))
+            self.module.variable(variable).filter(|variable| !variable.qualifiers.traits.has(Traits::HEAP))
         else {
             return;
         };
         let name = if variable.name.is_empty() { type_name.clone() } else { variable.name.clone() };
         let (set, binding) = (variable.qualifiers.set.unwrap_or(0), variable.qualifiers.binding.unwrap_or(0));
+        self.declared.push(declared);
         self.interface.descriptors.push(Descriptor { name, type_name, set, binding, kind, count, layout });
     }
 
