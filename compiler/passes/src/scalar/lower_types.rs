@@ -46,6 +46,9 @@ pub fn run(context: &mut Context) -> Result<bool, Diagnostic> {
 pub fn describe(term: Term) -> String {
     match term.op() {
         Op::Generic(opcode) | Op::Stop(opcode) => format!("Op{opcode:?}"),
+        Op::Extended { set, .. } if term.code.module()[set] == Intrinsic::SET => {
+            "inputs or outputs of this type".into()
+        }
         Op::Extended { set, number } => {
             let set = &term.code.module()[set];
             let name = Names::of_extended_set(set).and_then(|names| names.name(number));

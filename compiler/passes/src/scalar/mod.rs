@@ -52,7 +52,11 @@ pub fn pipeline(context: &mut Context) -> Result<(), Diagnostic> {
     }
     // Inputs and outputs are gathered while they are still variables.
     crate::gather_info(context.module);
-    context.run(&[LowerIndexing, LowerIo, LowerFlrp, LowerAluToScalar, LowerParamsToScalar])?;
+    // The accesses that it leaves behind would keep their arrays in memory.
+    if context.run(&[LowerIndexing])? {
+        context.run(&[Dce])?;
+    }
+    context.run(&[LowerIo, LowerFlrp, LowerAluToScalar, LowerParamsToScalar])?;
     optimise(context)?;
     if !context.target.keeps_types {
         to_hardware(context)?;
@@ -68,7 +72,7 @@ pub fn pipeline(context: &mut Context) -> Result<(), Diagnostic> {
 /// Takes scalar arithmetic on typed variables to a few operations on words and addresses.
 fn to_hardware(context: &mut Context) -> Result<(), Diagnostic> {
     // Variables that became values in the last loop may have brought vectors back.
-    context.run(&[LowerIndexing, LowerAluToScalar, LowerBuiltIns, LowerMemory, LowerSubgroups, LowerPacking])?;
+    context.run(&[LowerAluToScalar, LowerBuiltIns, LowerMemory, LowerSubgroups, LowerPacking])?;
     context.run(&[LowerTypes, LowerMaths, LowerIntegers])?;
     // Constants that came through packing make cheaper divisors.
     optimise(context)?;

@@ -1,8 +1,38 @@
-//! What the executor refuses, and which instructions the back end chooses.
+//! The back end on the project's own cases, which instructions it chooses, and what it and the executor refuse.
 
 use shaderkiln_compiler::{Compiler, Options, Source, Target};
 
 use super::{Launch, run_text};
+use crate::{Case, Settings, cases, check_all};
+
+/// Every case must give its values, and `ptxas` must take its code.
+fn all_pass(cases: &[Case], targets: &[Target]) {
+    let settings = Settings { targets: targets.into(), judges: true, ..Settings::default() };
+    for tally in check_all(cases, &settings, 1) {
+        assert!(tally.passed > 0 && tally.passed == cases.len(), "{tally:?}");
+    }
+}
+
+#[test]
+fn shaders_run_on_every_architecture() {
+    all_pass(&cases::shaders().unwrap(), &Target::named("nvidia").collect::<Vec<_>>());
+}
+
+#[test]
+fn kernels_agree_with_the_interpreter() {
+    all_pass(&cases::kernels().unwrap(), &[Target::Sm75]);
+}
+
+#[test]
+fn functions_are_precise_enough() {
+    all_pass(&cases::maths(), &[Target::Sm120]);
+}
+
+#[test]
+fn random_programs_agree_with_the_interpreter() {
+    let programs: Vec<Case> = (0..25).map(|seed| cases::random(seed, &shaderkiln_random::generate(seed))).collect();
+    all_pass(&programs, &[Target::Sm86]);
+}
 
 /// Runs two warps. `%d0` is a buffer of 16 bytes, `%r0` the thread's number, and `%p0` whether that is odd.
 fn fault(code: &str) -> String {
@@ -59,6 +89,7 @@ fn ptx(text: &str) -> Result<String, (u32, String)> {
 fn instructions_are_as_wide_and_as_fused_as_is_allowed() {
     let sum = "void main() { uint i = gl_WorkGroupID.x; b[i] = a[i] * b[i] + 1.0; }";
     let quads = "void main() { uint i = 4 * gl_WorkGroupID.x; b[0] = a[i] + a[i + 1] + a[i + 2] + a[i + 3]; }";
+    let small_array = "void main() { float own[4] = { 0, 0, 0, 0 }; own[gl_WorkGroupID.x] = a[0]; b[0] = own[2]; }";
     let precise = "void main() { precise float x = a[0] * a[1] + a[2]; b[0] = x; }";
     for (qualifiers, ty, main, wanted, unwanted) in [
         ("readonly restrict", "vec4", sum, "ld.global.nc.v4.b32", "add.rn"),
@@ -68,6 +99,7 @@ fn instructions_are_as_wide_and_as_fused_as_is_allowed() {
         ("", "float", precise, "mul.rn.f32", "fma"),
         ("", "float", quads, "ld.global.v4.b32", "ld.global.b32"),
         ("", "float", &quads.replace("4 * ", ""), "ld.global.b32", "v4"),
+        ("", "float", small_array, "selp", ".local"),
         ("volatile", "float", quads, "ld.volatile.global.b32", "v4"),
     ] {
         let blocks = format!(
