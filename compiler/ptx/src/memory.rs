@@ -104,8 +104,18 @@ impl Writer<'_> {
             let size = 1 << (address.size - done).ilog2().min((address.alignment | done).trailing_zeros());
             let ty = ["u8", "u16", "b32", "v2.b32", "v4.b32"][u32::ilog2(size) as usize];
             let (data, place) = (list(&words[done as usize / 4..(done + size).div_ceil(4) as usize]), place(done));
-            match rest {
-                [] => emit!(self, "ld{qualifiers}.{ty} {data}, {place}"),
+            // The parts of a vector may be seen one at a time, which a 64-bit atomic load or store must not be.
+            let whole = (size == 8 && address.hints.has(Hints::COHERENT)).then(|| self.fresh(Kind::Double));
+            match (rest, whole) {
+                ([], Some(whole)) => {
+                    emit!(self, "ld{qualifiers}.b64 {whole}, {place}");
+                    emit!(self, "mov.b64 {data}, {whole}");
+                }
+                (_, Some(whole)) => {
+                    emit!(self, "mov.b64 {whole}, {data}");
+                    emit!(self, "st{qualifiers}.b64 {place}, {whole}");
+                }
+                ([], None) => emit!(self, "ld{qualifiers}.{ty} {data}, {place}"),
                 _ => emit!(self, "st{qualifiers}.{ty} {place}, {data}"),
             }
             done += size;

@@ -43,5 +43,6 @@ void main() {
     // The last workgroup to finish adds up the others' sums.
     if (atomicAdd(groups_done, 1, gl_ScopeDevice, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease) == 5) {
         for (uint other = 0; other < 6; other++) total += partial[other];
+        atomicStore(wide_sum, atomicLoad(wide_sum, gl_ScopeDevice, 0, 0) + total, gl_ScopeDevice, 0, 0);
     }
 }

@@ -25,6 +25,9 @@ pub fn run(context: &mut Context) -> bool {
             let code = Code::new(build);
             let operands = code.term(value).operands();
             let lowered = match (inst.op, intrinsic) {
+                (Op::Alu(SClamp), _) => {
+                    lower(SMin, inst.ty, lower(SMax, inst.ty, operands[0], operands[1])?, operands[2])?
+                }
                 (Op::Alu(op), _) => lower(op, inst.ty, operands[0], operands[operands.len() - 1])?,
                 (_, Some(Intrinsic::UMulHigh)) => high_product(operands[0], operands[1]),
                 (_, Some(Intrinsic::SMulHigh)) => {

@@ -94,7 +94,7 @@ fn instructions_are_as_wide_and_as_fused_as_is_allowed() {
     for (qualifiers, ty, main, wanted, unwanted) in [
         ("readonly restrict", "vec4", sum, "ld.global.nc.v4.b32", "add.rn"),
         ("readonly", "vec4", sum, "st.global.v4.b32", ".nc"),
-        ("coherent", "vec2", sum, "ld.relaxed.gpu.global.v2.b32", ".nc"),
+        ("coherent", "vec2", sum, "ld.relaxed.gpu.global.b64", ".nc"),
         ("", "float", sum, "fma.rn.f32", "mul.rn"),
         ("", "float", precise, "mul.rn.f32", "fma"),
         ("", "float", quads, "ld.global.v4.b32", "ld.global.b32"),
