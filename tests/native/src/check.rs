@@ -26,6 +26,10 @@ pub struct Settings {
     pub judges: bool,
     /// Whether the code runs on a real GPU and not on an emulator.
     pub device: bool,
+    /// For AMD, so few SGPRs and VGPRs that values spill.
+    pub registers: Option<[u32; 2]>,
+    /// Whether vertex and fragment shaders are run beside the interpreter.
+    pub draws: bool,
 }
 
 fn literal(constant: &SpecConstant, bytes: &[u8]) -> String {
@@ -44,7 +48,7 @@ fn unoptimised(case: &Case, options: &Options) -> Result<Module, String> {
 }
 
 /// The case's options, with its specialisation constants fixed.
-fn options(case: &Case, settings: &Settings) -> Result<Options, String> {
+pub fn options(case: &Case, settings: &Settings) -> Result<Options, String> {
     let flags = ["-O"].into_iter().chain(case.flags.iter().chain(&settings.flags).map(String::as_str)).chain(["-"]);
     let mut options = Invocation::parse(flags.map(OsString::from).collect())?.options;
     if let Some(job) = case.runs.first().map(|run| &run.job).filter(|job| !job.spec_constants.is_empty()) {
@@ -83,9 +87,19 @@ fn check_target(
         let is_internal = why.to_string().contains("internal");
         return Err(if is_internal { Miss::Failed(why.to_string()) } else { Miss::Refused(why.message().to_owned()) });
     };
-    let compiled = Compiled { target, source: &case.source, options, shader, artifact: binary.artifact() };
+    let compiled = Compiled {
+        target,
+        source: &case.source,
+        options,
+        shader,
+        artifact: binary.artifact(),
+        registers: settings.registers,
+    };
     if settings.judges {
         machines::judge(&compiled)?;
+    }
+    if settings.draws {
+        machines::amd::draw(&compiled, &unoptimised(case, options)?)?;
     }
     let machine = if settings.device || target == Target::Cpu { machines::device::run } else { machines::run };
     for (index, run) in case.runs.iter().enumerate() {

@@ -29,9 +29,12 @@ usage: native --gpu=TARGETS [OPTIONS] [FLAGS] COMMAND
   reduce SEED         shrink a random program that fails on the first target, and print it
   run PATH...         run corpora of compute shaders with expected values
   compile LIST...     compile the shaders of lists
+  draw [LIST...]      run their vertex and fragment shaders, or tests/native/stages, beside the interpreter (AMD)
+  aco LIST FOLDER     total their figures beside those of Mesa's ACO, which are kept in FOLDER (AMD)
 
   --judges            also put all code before LLVM's or NVIDIA's tools
   --device            run on a real GPU, through CUDA or HIP, and not on an emulator
+  --registers=S,V     run AMD code that has only this many SGPRs and VGPRs, to force spills
   --root=DIR          where a list's paths start
   --only=TEXT         only cases with this in their names; may be repeated
   --skip=TEXT         no cases with this in their names; may be repeated
@@ -62,6 +65,10 @@ fn parse() -> Result<Arguments, String> {
             ("--gpu", names) => arguments.settings.targets.extend(names.split(',').flat_map(Target::named)),
             ("--judges", _) => arguments.settings.judges = true,
             ("--device", _) => arguments.settings.device = true,
+            ("--registers", counts) => {
+                let (sgprs, vgprs) = counts.split_once(',').ok_or(USAGE)?;
+                arguments.settings.registers = Some([number(sgprs)?, number(vgprs)?]);
+            }
             ("--root", path) => arguments.root = Some(path.into()),
             ("--only", text) => arguments.only.push(text.into()),
             ("--skip", text) => arguments.skip.push(text.into()),
@@ -94,7 +101,8 @@ fn print_reduced(seed: u64, settings: &Settings) -> Result<(), String> {
 }
 
 fn run() -> Result<bool, String> {
-    let arguments = parse()?;
+    let mut arguments = parse()?;
+    arguments.settings.draws = arguments.words.first().is_some_and(|word| word == "draw");
     let each = |paths: &[&str], read: &dyn Fn(&Path) -> Result<Vec<Case>, String>| {
         paths
             .iter()
@@ -109,7 +117,12 @@ fn run() -> Result<bool, String> {
         }
         ["reduce", seed] => return print_reduced(number(seed)?, &arguments.settings).map(|()| true),
         ["run", ref paths @ ..] => each(paths, &cases::corpus)?,
-        ["compile", ref paths @ ..] => each(paths, &|path| cases::list(path, arguments.root.as_deref()))?,
+        ["draw"] => cases::stages()?,
+        ["aco", list, folder] => {
+            let cases = select(cases::list(list.as_ref(), arguments.root.as_deref())?, &arguments);
+            return machines::amd::compare_with_aco(&cases, &arguments.settings, folder.as_ref()).map(|()| true);
+        }
+        ["compile" | "draw", ref paths @ ..] => each(paths, &|path| cases::list(path, arguments.root.as_deref()))?,
         _ => return Err(USAGE.into()),
     };
     let jobs = arguments.jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));

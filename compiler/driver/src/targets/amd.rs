@@ -10,7 +10,7 @@ use shaderkiln_passes::{DotProducts, Flrp, ScalarTarget, run_scalar};
 use super::{Request, Target};
 
 /// Runs the passes that leave `module` as the back end takes it for `chip`.
-pub fn prepare(module: &mut Module, chip: Chip, passes: &shaderkiln_passes::Options) -> Result<(), Diagnostic> {
+fn prepare(module: &mut Module, chip: Chip, passes: &shaderkiln_passes::Options) -> Result<(), Diagnostic> {
     check_stage(module, chip)?;
     let target = ScalarTarget {
         // Drivers give graphics stages the shortest form.
@@ -22,6 +22,14 @@ pub fn prepare(module: &mut Module, chip: Chip, passes: &shaderkiln_passes::Opti
         ..ScalarTarget::default()
     };
     run_scalar(module, passes, &target).map(drop)
+}
+
+impl crate::Compiler {
+    /// Takes a module from `compile_to_ir` to where the AMD back end starts. The types are internal.
+    #[doc(hidden)]
+    pub fn prepare_for_amd(&self, module: &mut Module, chip: Chip) -> Result<(), Diagnostic> {
+        prepare(module, chip, &self.options.passes)
+    }
 }
 
 pub(super) fn compile(mut module: Module, request: &Request<'_>) -> Result<Artifact, Diagnostic> {

@@ -41,6 +41,11 @@ impl Shapes {
         Shapes { measures: vec![None; module.types.count()], module, specialised }
     }
 
+    /// Whether it is a vertex or fragment shader.
+    pub fn is_stage(&self) -> bool {
+        self.module.info.stage != crate::Stage::Compute
+    }
+
     /// The constant that a specialised global has become; any other value is itself.
     pub fn known(&self, value: Value) -> Value {
         *self.specialised.get(&value).unwrap_or(&value)
@@ -74,6 +79,7 @@ impl Shapes {
                 }
                 [end, width]
             }
+            _ if self.module.types.is_handle(ty) && self.is_stage() => [8, 1],
             _ if self.module.types.is_handle(ty) => return Err("images and samplers cannot be interpreted".into()),
             _ => return Err(format!("the type {} cannot be interpreted", crate::text::type_name(&self.module, ty))),
         };
@@ -151,7 +157,8 @@ impl Shapes {
 
     fn add_leaves(&mut self, placed: Placed, offset: u64, leaves: &mut Vec<Leaf>) -> Outcome<()> {
         let ty = placed.ty;
-        if ty.is_scalar() || self.module.types.as_pointer(ty).is_some() {
+        let is_handle = self.module.types.is_handle(ty) && self.module.types.without_arrays(ty) == ty;
+        if ty.is_scalar() || is_handle || self.module.types.as_pointer(ty).is_some() {
             leaves.push(Leaf { offset: offset as u32, scalar: ty.component().unwrap_or(Scalar::U64) });
             return Ok(());
         }

@@ -14,6 +14,7 @@ mod memory;
 mod plan;
 mod program;
 mod run;
+mod stage;
 mod subgroup;
 #[cfg(test)]
 mod tests;
@@ -23,6 +24,7 @@ use std::fmt;
 
 pub use memory::Storage;
 pub use program::Program;
+pub use stage::{STAGE_INVOCATIONS, Surroundings};
 pub use workgroups::{Binding, Launch, STACK_BYTES};
 
 use crate::Module;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::layout::{Leaf, Placed, Shapes};
 use super::memory::UNWRITTEN;
 use super::program::{First, Hop, Moves, Place, Program, Step, Variable};
-use super::{Fault, Outcome, Row, generic, workgroups};
+use super::{Fault, Outcome, Row, STAGE_INVOCATIONS, generic, workgroups};
 use crate::source::Loc;
 use crate::spv::{Opcode, StorageClass};
 use crate::{
@@ -21,14 +21,25 @@ impl Program {
     /// Plans `module`, which must verify, with the bits of some specialisation constants by their ids. A subgroup's
     /// size is a power of two up to 128.
     pub fn new(module: Module, spec_constants: &[(u32, u64)], subgroup_size: u32) -> Result<Program, Fault> {
+        if module.info.stage != Stage::Compute {
+            return Err(Fault { message: "only compute shaders can be interpreted".into(), loc: Loc::NONE });
+        }
+        Program::plan(module, spec_constants, subgroup_size, 1)
+    }
+
+    /// Plans a vertex or fragment shader for [`Program::run_stage`].
+    pub fn for_stage(module: Module) -> Result<Program, Fault> {
+        Program::plan(module, &[], STAGE_INVOCATIONS, STAGE_INVOCATIONS)
+    }
+
+    /// `width` is the number of invocations, if the module has no workgroup size.
+    fn plan(module: Module, spec_constants: &[(u32, u64)], subgroup_size: u32, width: u32) -> Result<Program, Fault> {
         let shapes = Shapes::new(module, spec_constants);
         let (info, entry, count) = (&shapes.module.info, shapes.module.entry, shapes.module.value_count());
-        let size = info.workgroup_size.map_or([1; 3], |size| size.map(|extent| shapes.count(extent)));
+        let size = info.workgroup_size.map_or([width, 1, 1], |size| size.map(|extent| shapes.count(extent)));
         let invocations = size.iter().fold(1usize, |all, &extent| all.saturating_mul(extent as usize));
         let refuse = |message: &str| Err(Fault { message: message.into(), loc: Loc::NONE });
-        if info.stage != Stage::Compute {
-            return refuse("only compute shaders can be interpreted");
-        } else if !(1..=1 << 16).contains(&invocations) {
+        if !(1..=1 << 16).contains(&invocations) {
             return refuse("a workgroup must have from 1 to 65,536 invocations");
         }
         let (pool, constants, allocations, variables) = Default::default();
@@ -138,7 +149,9 @@ impl Planner {
         };
         let (qualifiers, is_block) = (&variable.qualifiers, module.types.as_struct(ty).is_some_and(|it| it.block));
         let (set, binding) = (qualifiers.set.unwrap_or(0), qualifiers.binding.unwrap_or(0));
-        let first = variable.initializer.map(First::Value).or(qualifiers.builtin.map(First::BuiltIn));
+        let is_stage = self.program.shapes.is_stage();
+        let builtin = qualifiers.builtin.filter(|_| !is_stage);
+        let first = variable.initializer.map(First::Value).or(builtin.map(First::BuiltIn));
         let place = match storage {
             StorageClass::Uniform | StorageClass::StorageBuffer => Place::Buffer { set, binding },
             StorageClass::PushConstant => Place::PushConstants,
@@ -151,7 +164,9 @@ impl Planner {
                 self.program.allocations[allocation] = self.program.allocations[allocation].max(size as usize);
                 Place::Own { allocation, stride: 0 }
             }
-            StorageClass::Function | StorageClass::Private | StorageClass::Input => {
+            _ if is_stage
+                || matches!(storage, StorageClass::Function | StorageClass::Private | StorageClass::Input) =>
+            {
                 let stride = self.program.shapes.size(ty)?.min(MOST_BYTES + 1).next_multiple_of(8);
                 self.spend(stride * self.program.invocations as u64)?;
                 self.program.allocations.push(stride as usize * self.program.invocations);
@@ -245,7 +260,11 @@ impl Planner {
                 let result = self.function(callee)?;
                 Step::Call { arguments, result: self.moves(own, result) }
             }
-            Op::Generic(opcode) => generic::check(&self.program, value, opcode).map(|()| Step::Generic(opcode))?,
+            Op::Generic(opcode) => match generic::check(&self.program, value, opcode) {
+                Err(_) if self.program.shapes.is_stage() => Step::Outside,
+                checked => checked.map(|()| Step::Generic(opcode))?,
+            },
+            Op::Stop(_) if self.program.shapes.is_stage() => Step::Outside,
             Op::Loop(id) => {
                 let module = self.program.module();
                 Step::Control(self.pass(&module[module[id].header].clone(), &operands)?)

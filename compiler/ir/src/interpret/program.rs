@@ -66,6 +66,8 @@ pub(super) enum Step {
         result: Moves,
     },
     Generic(Opcode),
+    /// The [`Surroundings`](super::Surroundings) of a stage run it.
+    Outside,
 }
 
 /// Copies that happen all at once, each to a row and from a row.

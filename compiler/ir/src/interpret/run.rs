@@ -7,7 +7,7 @@ use super::layout::Leaf;
 use super::memory::{Storage, variable_address};
 use super::program::{Hop, Moves, Program, Step};
 use super::workgroups::{Launch, Shared};
-use super::{Outcome, Row};
+use super::{Outcome, Row, Surroundings};
 use crate::eval::{self, Lanes};
 use crate::source::Loc;
 use crate::{Alu, AluShape, FunctionId, Label, Op, Region, Scalar, Value};
@@ -29,6 +29,9 @@ pub(super) struct Machine<'a> {
     pub group: u64,
     steps: u64,
     pub loc: Loc,
+    pub surroundings: Option<&'a mut dyn Surroundings>,
+    /// The invocations of a stage that have been discarded.
+    stopped: Vec<u32>,
 }
 
 impl<'a> Machine<'a> {
@@ -47,6 +50,8 @@ impl<'a> Machine<'a> {
             group: 0,
             steps: 0,
             loc,
+            surroundings: None,
+            stopped: Vec::new(),
         }
     }
 
@@ -169,7 +174,14 @@ impl<'a> Machine<'a> {
                     let Op::Call(function) = inst.op else { continue };
                     self.copy(arguments, &active);
                     self.call(function, active.clone())?;
+                    active.retain(|invocation| !self.stopped.contains(invocation));
                     self.copy(result, &active);
+                }
+                Step::Outside => {
+                    self.hand_over(value, &active)?;
+                    if inst.op.is_exit() {
+                        self.stopped.append(&mut active);
+                    }
                 }
                 Step::Generic(opcode) => self.generic(value, *opcode, &active)?,
                 Step::Whole(alu) => self.whole(*alu, value, &active),

@@ -63,10 +63,16 @@ pub(super) struct Shared {
     pub lock: Mutex<()>,
 }
 
+impl Shared {
+    pub fn new() -> Shared {
+        Shared { next: AtomicU64::new(0), faulted: AtomicU64::new(u64::MAX), lock: Mutex::new(()) }
+    }
+}
+
 impl Program {
     /// Runs every workgroup, or stops at the fault of the first that has one.
     pub fn launch(&self, launch: &Launch<'_>) -> Result<(), Fault> {
-        let shared = Shared { next: AtomicU64::new(0), faulted: AtomicU64::new(u64::MAX), lock: Mutex::new(()) };
+        let shared = Shared::new();
         let count = launch.workgroups.iter().fold(1u64, |all, &extent| all.saturating_mul(extent.into()));
         let work = || self.work(launch, &shared, count);
         let results: Vec<_> = thread::scope(|scope| {
@@ -83,12 +89,16 @@ impl Program {
             .map_or(Ok(()), |(_, fault)| Err(fault))
     }
 
+    /// The program's allocations, and then the push constants.
+    pub(super) fn own_memory(&self, launch: &Launch<'_>) -> Result<Vec<Storage>, Fault> {
+        let own = self.allocations.iter().map(|&size| Storage::zeroed(size));
+        let own = own.chain([Some(Storage::holding(launch.push_constants))]).collect::<Option<_>>();
+        own.ok_or_else(|| Fault { message: "there is no memory for a workgroup".into(), loc: Loc::NONE })
+    }
+
     /// Runs workgroups until none is left. A fault comes with its workgroup's number.
     fn work(&self, launch: &Launch<'_>, shared: &Shared, count: u64) -> Result<(), (u64, Fault)> {
-        let no_room = || (0, Fault { message: "there is no memory for a workgroup".into(), loc: Loc::NONE });
-        let own = self.allocations.iter().map(|&size| Storage::zeroed(size)).collect::<Option<Vec<_>>>();
-        let mut own = own.ok_or_else(no_room)?;
-        own.push(Storage::holding(launch.push_constants));
+        let own = self.own_memory(launch).map_err(|fault| (0, fault))?;
         let mut machine = Machine::new(self, launch, shared, &own);
         machine.prepare();
         loop {
@@ -96,7 +106,7 @@ impl Program {
             if group >= count || group > shared.faulted.load(Relaxed) {
                 return Ok(());
             }
-            if let Err(message) = machine.workgroup(group) {
+            if let Err(message) = machine.begin(group).and_then(|()| machine.entry()) {
                 shared.faulted.fetch_min(group, Relaxed);
                 return Err((group, Fault { message, loc: machine.loc }));
             }
@@ -106,7 +116,7 @@ impl Program {
 
 impl Machine<'_> {
     /// Fills the rows that never change.
-    fn prepare(&mut self) {
+    pub(super) fn prepare(&mut self) {
         let program = self.program;
         for &(row, bits) in &program.constants {
             self.row_mut(row).fill(bits);
@@ -121,7 +131,8 @@ impl Machine<'_> {
         }
     }
 
-    fn workgroup(&mut self, group: u64) -> Outcome<()> {
+    /// Gives the variables what a workgroup starts with.
+    pub(super) fn begin(&mut self, group: u64) -> Outcome<()> {
         let program = self.program;
         self.group = group;
         self.own[..program.allocations.len()].iter().for_each(|storage| storage.forget(0, storage.size()));
@@ -137,7 +148,7 @@ impl Machine<'_> {
                 leaves.iter().zip(components).try_for_each(|(leaf, bits)| self.store(address, *leaf, bits))?;
             }
         }
-        self.entry()
+        Ok(())
     }
 
     fn builtin(&self, name: BuiltIn, invocation: u32) -> Outcome<Vec<u64>> {

@@ -58,6 +58,18 @@ pub fn kernels() -> Result<Vec<Case>, String> {
     Ok(commented("native/kernels")?.into_iter().map(case).collect())
 }
 
+/// The vertex and fragment shaders under `tests/native/stages`.
+pub fn stages() -> Result<Vec<Case>, String> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("stages");
+    let case = |path: PathBuf| Case {
+        name: path.strip_prefix(&root).unwrap_or(&path).display().to_string(),
+        source: Source::file(path),
+        flags: vec!["--target-env=vulkan1.3".into()],
+        runs: Vec::new(),
+    };
+    Ok(at(&root, case::shaders_in(&root))?.into_iter().map(case).collect())
+}
+
 /// The random program with this seed, or a reduced `text` of it.
 pub fn random(seed: u64, text: &str) -> Case {
     let (buffers, constant) = shaderkiln_random::inputs(seed);

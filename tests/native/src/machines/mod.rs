@@ -1,6 +1,6 @@
 //! The way from a target to its emulator and its judges. Each family has a file with a `run` and a `judge`.
 
-mod amd;
+pub mod amd;
 pub mod device;
 mod nvidia;
 
@@ -17,11 +17,12 @@ pub struct Compiled<'a> {
     pub options: &'a Options,
     pub shader: &'a Shader,
     pub artifact: &'a Artifact,
+    /// For AMD, the only SGPRs and VGPRs that the code that runs may use.
+    pub registers: Option<[u32; 2]>,
 }
 
 impl Compiled<'_> {
     /// The same code as text.
-    #[allow(dead_code)]
     pub fn listing(&self) -> Result<String, String> {
         let compiler = Compiler::new(self.options.clone().target(self.target).listing(true));
         let shader = compiler.compile(self.source).into_result().map_err(|error| error.to_string())?;
