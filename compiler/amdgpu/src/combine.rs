@@ -47,6 +47,7 @@ pub fn combine(function: &mut Function) {
         combiner.stretch += 1;
         for &inst in &block.insts {
             let inst = combiner.combined(inst).unwrap_or(inst);
+            let inst = combiner.mixed_precision(&inst).unwrap_or(inst);
             combiner.stretch += u32::from(inst.is_fence());
             if let Some(temp) = inst.defs[0].temp().filter(|&temp| function.run(temp).kind == Kind::Value) {
                 combiner.defined[temp.first as usize] = (combiner.stretch, combiner.done.len() as u32);
@@ -123,6 +124,7 @@ impl Combiner<'_> {
                 .bounds(outer, v_max_i32)
                 .filter(|&(_, low, high)| low as i32 <= high as i32)
                 .map(|found| median(outer, v_med3_i32, found)),
+            s_add_i32 => self.scaled_sum(outer),
             v_and_b32 => self.bit_field(outer),
             v_lshlrev_b32 => self.shifted(outer),
             v_cvt_f32_u32 | v_cvt_f32_i32 => self.byte_to_float(outer),
@@ -140,6 +142,35 @@ impl Combiner<'_> {
         let mut first = source(product, 0);
         first.1 ^= source(add, at).1;
         Some(instead(add, both, &[first, source(product, 1), source(add, 1 - at)]))
+    }
+
+    /// Lets a multiply-add take halves, from either end of their words, as they are.
+    fn mixed_precision(&self, fma: &Inst) -> Option<Inst> {
+        if fma.op != Op::Machine(v_fma_f32)
+            || self.function.chip == Chip::Gfx900
+            || fma.fields.abs | fma.fields.omod != 0
+        {
+            return None;
+        }
+        let mut mixed = Inst { op: Op::Machine(v_fma_mix_f32), ..*fma };
+        for at in 0..3 {
+            let is_plain = |convert: &&Inst| convert.fields == Fields::default() && convert.sources[0].temp().is_some();
+            let Some(convert) = self.inner(fma, at, v_cvt_f32_f16).filter(is_plain) else { continue };
+            let shift = self.inner(convert, 0, v_lshrrev_b32).filter(|shift| shift.sources[0] == Operand::word(16));
+            mixed.sources[at] = shift.map_or(convert.sources[0], |shift| shift.sources[1]);
+            mixed.fields.opsel |= u8::from(shift.is_some()) << at;
+            mixed.fields.opsel_hi |= 1 << at;
+        }
+        (mixed.fields.opsel_hi != 0).then_some(mixed)
+    }
+
+    fn scaled_sum(&self, add: &Inst) -> Option<Inst> {
+        (0..2).find_map(|at| {
+            let [value, by, ..] = self.inner(add, at, s_lshl_b32)?.sources;
+            let opcodes = [s_lshl1_add_u32, s_lshl2_add_u32, s_lshl3_add_u32, s_lshl4_add_u32];
+            let &opcode = opcodes.get(by.constant()?.checked_sub(1)? as usize)?;
+            Some(instead(add, opcode, &[value, add.sources[1 - at]].map(plain)))
+        })
     }
 
     /// The sole producer of a source, if it can take output modifiers.

@@ -5,7 +5,7 @@
 
 use shaderkiln_ir::native::{Address, Hints, Space};
 use shaderkiln_ir::spv::BuiltIn;
-use shaderkiln_ir::{Alu, Intrinsic, Label, Module, Op, Region, Scalar, Value};
+use shaderkiln_ir::{Alu, Intrinsic, Label, Loop, Module, Op, Scalar, Value};
 
 /// How a value varies across a wave.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -41,7 +41,7 @@ impl Divergence {
         let (spreads, traffic) = (vec![Spread::Scalar; first_label + labels], vec![Traffic::default(); labels]);
         let result = Divergence { spreads, first_label, traffic, returns_early: false };
         let mut graph = Graph { module, result, edges: Vec::new(), open: Vec::new() };
-        graph.region(module[module.entry].body);
+        graph.sequence(&module[module[module.entry].body]);
         graph.propagate()
     }
 
@@ -71,6 +71,22 @@ pub fn suits_scalar_cache(address: Address) -> bool {
         Space::Shared | Space::Scratch => false,
     };
     unchanged && address.size >= 4 && !address.hints.has(Hints::COHERENT.with(Hints::VOLATILE))
+}
+
+/// Divides a loop's body before the first instruction that can continue, or else before its exit. Up to there, no lane
+/// can be waiting for the next iteration.
+pub fn split_at_first_continue(module: &Module, parts: Loop) -> (&[Value], &[Value]) {
+    fn continues(module: &Module, value: Value, next: Label) -> bool {
+        let mut regions = (0..).map_while(|index| module.child(value, index));
+        match module[value].op {
+            Op::Loop(_) => false,
+            op => {
+                op == Op::Jump(next) || regions.any(|at| module[at].iter().any(|&value| continues(module, value, next)))
+            }
+        }
+    }
+    let body = &module[parts.body];
+    body.split_at(body.iter().position(|&value| continues(module, value, parts.next)).unwrap_or(body.len() - 1))
 }
 
 /// One node's spread raises another's.
@@ -106,9 +122,9 @@ impl Graph<'_> {
         self.open.push(label);
     }
 
-    fn region(&mut self, region: Region) {
+    fn sequence(&mut self, list: &[Value]) {
         let module = self.module;
-        for &value in &module[region] {
+        for &value in list {
             if let Some(label) = module.target(value) {
                 self.result.traffic[label.index()].jumps += 1;
                 for (argument, param) in module.operands(value).iter().zip(&module[label]) {
@@ -118,16 +134,18 @@ impl Graph<'_> {
             match (module[value].op, module.merge_label(value)) {
                 (Op::Loop(id), _) => {
                     self.open(module[id].merge);
+                    let (before, after) = split_at_first_continue(module, module[id]);
+                    self.sequence(before);
                     self.open(module[id].next);
-                    for part in [module[id].body, module[id].continuing] {
-                        self.region(part);
+                    for part in [after, &module[module[id].continuing]] {
+                        self.sequence(part);
                         self.open.pop();
                     }
                 }
                 (_, Some(merge)) => {
                     self.edge(module.operand(value, 0).0, self.node(merge), true);
                     self.open(merge);
-                    (0..).map_while(|index| module.child(value, index)).for_each(|child| self.region(child));
+                    (0..).map_while(|index| module.child(value, index)).for_each(|child| self.sequence(&module[child]));
                     self.open.pop();
                 }
                 (Op::Jump(label), _) => self.jump(label),
@@ -166,6 +184,8 @@ impl Graph<'_> {
             (_, Some(UDot4 | SDot4 | SUDot4 | SinTurns | CosTurns)) => (Spread::Uniform, false),
             (Op::Construct | Op::Extract(_), _) => (Spread::Scalar, false),
             (Op::Alu(Alu::Select | Alu::Bitcast | Alu::FNegate | Alu::FAbs), _) => (Spread::Scalar, false),
+            // Whole numbers go on to addresses and branches, which are cheaper in SGPRs.
+            (Op::Alu(Alu::ConvertFToU | Alu::ConvertFToS), _) => (Spread::Scalar, true),
             (Op::Alu(_), _) => {
                 let is_float = |value| module.ty(value).component().is_some_and(Scalar::is_float);
                 (

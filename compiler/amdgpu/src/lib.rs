@@ -34,6 +34,10 @@ fn workgroup_size(module: &Module) -> [u32; 3] {
     module.info.workgroup_size.map_or([1; 3], |size| size.map(|axis| module.constant_bits(axis).unwrap_or(1) as u32))
 }
 
+fn refusal(loc: Loc, chip: Chip, what: &str) -> Diagnostic {
+    Diagnostic::error(loc, format!("{what} cannot be compiled for {}", chip.name()))
+}
+
 fn internal_error(fault: String) -> Diagnostic {
     Diagnostic::error(Loc::NONE, format!("internal compiler error: {fault}"))
 }

@@ -88,7 +88,7 @@ pub fn lower(module: &mut Module, chip: Chip, options: &Options) -> Result<Lower
 }
 
 fn refusal(module: &Module, chip: Chip, what: &str) -> Diagnostic {
-    Diagnostic::error(module[module.entry].loc, format!("{what} cannot be compiled for {}", chip.name()))
+    crate::refusal(module[module.entry].loc, chip, what)
 }
 
 /// Refuses the stages that this back end has no convention for.

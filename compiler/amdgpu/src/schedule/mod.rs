@@ -11,7 +11,7 @@ use std::ops::Range;
 pub use latency::hide_latency;
 pub use order::reduce_pressure;
 
-use crate::isa::Flags;
+use crate::isa::{Flags, Opcode};
 use crate::mir::{Function, Inst, Kind};
 
 /// A number of SGPRs and a number of VGPRs.
@@ -74,12 +74,14 @@ fn most(a: Demand, b: Demand) -> Demand {
     [a[0].max(b[0]), a[1].max(b[1])]
 }
 
-/// Divides a block into what moves as one: an instruction, or all from one that writes SCC to the last that reads that.
+/// Divides a block into what moves as one: an instruction, a series of exports, or all from one that writes SCC to the
+/// last that reads that.
 fn bundles(insts: &[Inst]) -> Vec<Range<usize>> {
     let (mut found, mut end, mut scc_is_read) = (Vec::new(), insts.len(), false);
+    let exports = |inst: &Inst| inst.opcode() == Some(Opcode::exp);
     for (at, inst) in insts.iter().enumerate().rev() {
         scc_is_read = inst.has(Flags::READS_SCC) || (scc_is_read && !inst.writes_scc());
-        if !scc_is_read {
+        if !scc_is_read && !(at > 0 && exports(inst) && exports(&insts[at - 1]) && !insts[at - 1].fields.done) {
             found.push(at..std::mem::replace(&mut end, at));
         }
     }

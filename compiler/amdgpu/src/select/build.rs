@@ -166,6 +166,10 @@ impl Selector<'_> {
         run.into()
     }
 
+    pub(super) fn in_vgpr(&mut self, word: Operand) -> Operand {
+        self.once(Inst::copy(Operand::None, word), |this| this.join(Bank::Vector, &[word]))
+    }
+
     /// A 64-bit value.
     pub(super) fn pair(&mut self, low: Operand, high: Operand) -> Operand {
         if let (Some(low), Some(high)) = (low.constant(), high.constant()) {

@@ -7,6 +7,7 @@ use shaderkiln_ir::{Alu, Label, Loop, Op, Region, Stage, Switch, Value};
 use super::boolean::Condition;
 use super::jump::{Meeting, Target};
 use super::{Selector, words};
+use crate::divergence::split_at_first_continue;
 use crate::isa::Opcode::*;
 use crate::mir::{Bank, Inst, Kind, Operand};
 
@@ -63,9 +64,13 @@ impl Selector<'_> {
 
     /// Selects a region, and ends the current block.
     fn region(&mut self, region: Region) -> Result<(), Diagnostic> {
+        self.through_exit(&self.module[region])
+    }
+
+    fn through_exit(&mut self, list: &[Value]) -> Result<(), Diagnostic> {
         let scope = self.known.scope();
-        if self.all_but_exit(region)? {
-            self.exit(self.last(region));
+        if self.all_but_exit(list)? {
+            self.exit(list[list.len() - 1]);
         }
         self.known.forget_since(scope);
         Ok(())
@@ -74,7 +79,7 @@ impl Selector<'_> {
     /// Selects a region that holds the only jump to `label`, if any, and goes straight on from there.
     fn run_into(&mut self, region: Region, label: Label) -> Continues {
         let (module, exit) = (self.module, self.last(region));
-        if !self.all_but_exit(region)? {
+        if !self.all_but_exit(&module[region])? {
             return Ok(false);
         } else if !self.ends_at(region, label) {
             self.exit(exit);
@@ -86,9 +91,9 @@ impl Selector<'_> {
         Ok(true)
     }
 
-    fn all_but_exit(&mut self, region: Region) -> Continues {
+    fn all_but_exit(&mut self, list: &[Value]) -> Continues {
         let module = self.module;
-        for &value in &module[region] {
+        for &value in list {
             if module[value].op.is_construct() {
                 self.check_parameters(value)?;
                 self.enter_construct(value);
@@ -277,9 +282,12 @@ impl Selector<'_> {
         let continues = if only_ends_there {
             self.run_into(parts.body, parts.next)?
         } else {
-            self.open(parts.next);
-            self.region(parts.body)?;
-            self.arrive(parts.next)
+            let (before, after) = split_at_first_continue(self.module, parts);
+            self.all_but_exit(before)? && {
+                self.open(parts.next);
+                self.through_exit(after)?;
+                self.arrive(parts.next)
+            }
         };
         if continues {
             self.region(parts.continuing)?;

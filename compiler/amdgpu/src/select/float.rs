@@ -117,6 +117,10 @@ impl Selector<'_> {
                 let raised = self.float_op(v_max_f32, &sources[..2]);
                 return Some(self.float_op(v_min_f32, &[raised.into(), sources[2]]));
             }
+            Alu::ConvertFToU | Alu::ConvertFToS if !self.divergence.is_divergent(value) => {
+                let whole = self.float_op(conversion(alu, from, to)?, &sources);
+                return Some(self.uniform(whole));
+            }
             _ => return Some(self.float_op(conversion(alu, from, to)?, &sources)),
         };
         Some(self.float_op(for_width(to, opcodes)?, &sources))

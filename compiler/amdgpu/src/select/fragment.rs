@@ -75,13 +75,7 @@ impl Selector<'_> {
                 [Operand::Undefined; 4],
             ));
         }
-        for (at, &(target, components)) in exports.iter().enumerate() {
-            let done = at + 1 == exports.len();
-            self.export(
-                components,
-                Fields { target, done, valid_mask: done && self.chip < Chip::Gfx1100, ..Fields::default() },
-            );
-        }
+        self.export(&exports, Fields { done: true, valid_mask: self.chip < Chip::Gfx1100, ..Fields::default() });
     }
 
     /// Whether discarded lanes can go on as helpers, so that their quads keep their derivatives. In a loop they might

@@ -52,8 +52,16 @@ impl Selector<'_> {
     }
 
     pub(super) fn multiply(&mut self, a: Operand, b: Operand) -> Operand {
-        let narrow = self.bound(a).max(self.bound(b)) <= LARGEST_24_BITS;
-        let product = self.either(s_mul_i32, if narrow { v_mul_u32_u24 } else { v_mul_lo_u32 }, a, b);
+        let (a, b) = if a.constant().is_some() { (b, a) } else { (a, b) };
+        let product = match b.constant().map(|factor| factor as u32) {
+            Some(factor) if factor.is_power_of_two() => self.shift_left(a, Operand::word(factor.ilog2())),
+            _ if self.bound(a).max(self.bound(b)) <= LARGEST_24_BITS => self.either(s_mul_i32, v_mul_u32_u24, a, b),
+            // The full multiplication takes four times as long as this.
+            Some(factor) if a.is_vector() && factor.wrapping_sub(1).is_power_of_two() => {
+                self.op(v_lshl_add_u32, &[a, Operand::word(factor.ilog2()), a])
+            }
+            _ => self.either(s_mul_i32, v_mul_lo_u32, a, b),
+        };
         self.bounded(product, self.bound(a) * self.bound(b))
     }
 

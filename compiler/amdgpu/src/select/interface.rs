@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use shaderkiln_ir::source::Diagnostic;
 use shaderkiln_ir::spv::{BuiltIn, StorageClass};
-use shaderkiln_ir::{Alu, Intrinsic, Module, Op, Scalar, Stage, Traits, Value};
+use shaderkiln_ir::{Alu, Intrinsic, Memory, Module, Op, Scalar, Stage, Traits, Value};
 
 use super::{Parts, Selector, defined, words};
 use crate::convention::Linkage;
 use crate::isa::{Fields, Opcode::*};
-use crate::mir::{Bank, Inst, Kind, Operand};
+use crate::mir::{Bank, Inst, Operand};
 
 /// The most locations that a variable indexed at run time may span, and the most parameters that there are.
 pub const MOST_LOCATIONS: u32 = 32;
@@ -245,22 +245,25 @@ impl Selector<'_> {
 
     /// Moves the outputs out of SGPRs, which a wave whose lanes have all been discarded would reach the end without.
     pub(super) fn settle_outputs(&mut self) {
-        let (mut outputs, mut moved) = (std::mem::take(&mut self.interface.outputs), Vec::new());
-        for (held, _) in outputs.values_mut().filter(|(held, _)| held.temp().is_some() && !held.is_vector()) {
-            if !moved.iter().any(|(from, _)| from == held) {
-                let register = self.function.temp(Bank::Vector, 1, Kind::Value);
-                self.copy(register, *held);
-                moved.push((*held, register));
-            }
-            *held = moved.iter().find(|(from, _)| from == held).map_or(*held, |&(_, to)| to.into());
-        }
+        let mut outputs = std::mem::take(&mut self.interface.outputs);
+        outputs
+            .values_mut()
+            .filter(|(held, _)| held.temp().is_some())
+            .for_each(|(held, _)| *held = self.in_vgpr(*held));
         self.interface.outputs = outputs;
     }
 
-    /// Exports the components that are defined.
-    pub(super) fn export(&mut self, components: Parts, mut fields: Fields) {
-        let sources = components.map(|word| if word == Operand::Undefined { Operand::None } else { word });
-        fields.mask = (0..4).fold(0, |mask, at| mask | u8::from(sources[at] != Operand::None) << at);
-        self.emit(Inst { fields, memory: shaderkiln_ir::Memory::OUTPUT, ..Inst::machine(exp, &[], &sources) });
+    /// Exports the components that are defined, to each target in turn. The last export gets the fields of `last`.
+    ///
+    /// Nothing comes between them, since whatever overwrote a source would have to wait for its export.
+    pub(super) fn export(&mut self, exports: &[(u8, Parts)], last: Fields) {
+        let in_vgpr =
+            |this: &mut Self, word| if word == Operand::Undefined { Operand::None } else { this.in_vgpr(word) };
+        let sources: Vec<Parts> = exports.iter().map(|(_, words)| words.map(|word| in_vgpr(self, word))).collect();
+        for (at, (&(target, _), sources)) in exports.iter().zip(sources).enumerate() {
+            let mask = (0..4).fold(0, |mask, at| mask | u8::from(sources[at] != Operand::None) << at);
+            let fields = Fields { target, mask, ..if at + 1 == exports.len() { last } else { Fields::default() } };
+            self.emit(Inst { fields, memory: Memory::OUTPUT, ..Inst::machine(exp, &[], &sources) });
+        }
     }
 }

@@ -178,7 +178,10 @@ impl Selector<'_> {
                 self.set_mask(lanes, s_or_b64, &[lanes, leaving]);
             }
             None if self.may_demote_for_discard() => {
-                let leaving = self.active_where(condition);
+                // A live lane that is not active must be waiting somewhere.
+                let all_are_active = self.meetings.len() == 1 && !self.divergence.returns_early;
+                let leaving =
+                    if all_are_active && !condition.inverted { condition.mask } else { self.active_where(condition) };
                 return self.demote(leaving);
             }
             None if self.live.is_some() => {

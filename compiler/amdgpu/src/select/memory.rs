@@ -7,7 +7,7 @@ use shaderkiln_ir::{Intrinsic, Loop, Memory, Stage, Value};
 use super::{Parts, Selector, words};
 use crate::convention::Input;
 use crate::divergence::suits_scalar_cache;
-use crate::isa::{Chip, Fields, Format, Opcode, Opcode::*, offset_range};
+use crate::isa::{Chip, Fields, Flags, Format, Opcode, Opcode::*, offset_range};
 use crate::mir::{Bank, Inst, Op, Operand};
 
 /// An address: a pointer, a descriptor or nothing, plus an offset, plus a constant.
@@ -46,6 +46,19 @@ pub fn size_class(size: u32) -> usize {
     if size < 4 { size as usize - 1 } else { size as usize / 4 + 1 }
 }
 
+/// The opcodes and fields that move two aligned parts of the LDS at once, from `start` bytes into an access.
+fn two_addresses(address: Address, start: u32) -> Option<([Opcode; 2], Fields)> {
+    let (size, constant) = (1 << (address.alignment | start).trailing_zeros(), address.constant + start);
+    let opcodes = match size {
+        _ if address.space != Space::Shared || !constant.is_multiple_of(size) => return None,
+        4 => [ds_load_2addr_b32, ds_store_2addr_b32],
+        8 => [ds_load_2addr_b64, ds_store_2addr_b64],
+        _ => return None,
+    };
+    let second = u8::try_from(constant / size + 1).ok()?;
+    Some((opcodes, Fields { offset: i32::from(second) - 1, offset1: second, ..Fields::default() }))
+}
+
 /// Divides the bytes in `range` into starts and sizes that one instruction can move.
 fn pieces(address: Address, is_scalar: bool, range: std::ops::Range<u32>) -> Vec<(u32, u32)> {
     let (mut start, mut found) = (range.start, Vec::new());
@@ -53,6 +66,7 @@ fn pieces(address: Address, is_scalar: bool, range: std::ops::Range<u32>) -> Vec
         let alignment = 1 << (address.alignment | start).trailing_zeros();
         let size = match range.end - start {
             12 if is_scalar => 8,
+            rest if 2 * alignment <= rest && two_addresses(address, start).is_some() => 2 * alignment,
             rest @ (8 | 12 | 16) if address.space == Space::Shared && alignment < rest => alignment,
             rest => rest,
         };
@@ -161,6 +175,19 @@ impl Selector<'_> {
         }
     }
 
+    /// A vector load or store of one of an access's [`pieces`], less its data.
+    fn transfer(&mut self, address: Address, place: Place, start: u32, size: u32, stores: bool) -> Inst {
+        let mut inst = match two_addresses(address, start)
+            .filter(|_| size > 1 << (address.alignment | start).trailing_zeros())
+        {
+            Some((opcodes, fields)) => Inst::machine(opcodes[usize::from(stores)], &[], &[place.offset]).with(fields),
+            None => self.reach(transfers(address.space)[usize::from(stores)][size_class(size)], place, start),
+        };
+        inst.memory = address.memory();
+        self.apply_hints(&mut inst, address.hints, !stores);
+        inst
+    }
+
     /// Loads 1, 2, 4 or 8 words through the scalar cache.
     pub(super) fn scalar_load(&mut self, place: Place, count: u32, memory: Memory) -> Operand {
         let through_descriptor = place.base.temp().is_some_and(|base| base.count == 4);
@@ -184,13 +211,12 @@ impl Selector<'_> {
         }
         let mut loaded = vec![Operand::Undefined; range.start as usize / 4];
         for (start, size) in pieces(address, is_scalar, range) {
-            let (place, count) = (Place { constant: place.constant + start, ..place }, size.div_ceil(4));
+            let count = size.div_ceil(4);
             let result = if is_scalar {
-                self.scalar_load(place, count, address.memory())
+                self.scalar_load(Place { constant: place.constant + start, ..place }, count, address.memory())
             } else {
-                let mut load = self.reach(transfers(address.space)[0][size_class(size)], place, 0);
-                (load.defs[0], load.memory) = (self.temp(Bank::Vector, count as u8).into(), address.memory());
-                self.apply_hints(&mut load, address.hints, true);
+                let mut load = self.transfer(address, place, start, size, false);
+                load.defs[0] = self.temp(Bank::Vector, count as u8).into();
                 self.emit(load);
                 if size < 4 { self.bounded(load.defs[0], (1 << (8 * size)) - 1) } else { load.defs[0] }
             };
@@ -202,11 +228,14 @@ impl Selector<'_> {
     fn store(&mut self, stored: Value, address: Address, place: Place) -> Vec<Operand> {
         let data = self.split(&self.components(stored), words(self.module.ty(stored)));
         for (start, size) in pieces(address, false, 0..address.size) {
-            let mut store = self.reach(transfers(address.space)[1][size_class(size)], place, start);
-            let last = store.opcode().map_or(0, |opcode| opcode.info().sources.len() - 1);
-            store.sources[last] = self.join(Bank::Vector, &data[start as usize / 4..][..size.div_ceil(4) as usize]);
-            store.memory = address.memory();
-            self.apply_hints(&mut store, address.hints, false);
+            let mut store = self.transfer(address, place, start, size, true);
+            let (words, parts) = (size.div_ceil(4) as usize, 1 + usize::from(store.has(Flags::TWO_ADDRESSES)));
+            let first = store.opcode().map_or(parts, |opcode| opcode.info().sources.len()) - parts;
+            for (source, part) in
+                store.sources[first..].iter_mut().zip(data[start as usize / 4..][..words].chunks(words / parts))
+            {
+                *source = self.join(Bank::Vector, part);
+            }
             self.write(store);
         }
         Vec::new()

@@ -125,7 +125,7 @@ impl Selector<'_> {
     }
 
     fn refusal(&self, value: Value, what: &str) -> Diagnostic {
-        Diagnostic::error(self.module[value].loc, format!("{what} cannot be compiled for {}", self.chip.name()))
+        crate::refusal(self.module[value].loc, self.chip, what)
     }
 
     /// The components of `value`, of which any may be undefined.

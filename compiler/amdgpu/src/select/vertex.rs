@@ -23,7 +23,7 @@ impl Selector<'_> {
             let primitives = self.shift_right(counts, Operand::word(8));
             self.activate_first(primitives);
             primitive[0] = self.input(Input::Primitive);
-            self.export(primitive, Fields { target: export::PRIMITIVE, done: true, ..Fields::default() });
+            self.export(&[(export::PRIMITIVE, primitive)], Fields { done: true, ..Fields::default() });
             self.activate_first(counts);
         }
     }
@@ -73,24 +73,19 @@ impl Selector<'_> {
     }
 
     pub(super) fn end_vertex(&mut self) -> Result<(), Diagnostic> {
-        let positions = self.positions();
-        for (at, &components) in positions.iter().enumerate() {
-            let (target, done) = (export::POSITION + at as u8, at + 1 == positions.len());
-            self.export(components, Fields { target, done, ..Fields::default() });
-        }
-        let mut parameters = self.interface.written_locations();
+        let (positions, mut parameters) = (self.positions(), self.interface.written_locations());
         parameters.retain(|(_, components)| *components != UNDEFINED);
         if parameters.len() > MOST_LOCATIONS as usize || positions.len() > 4 {
-            let last = self.module[self.module[self.module.entry].body][0];
-            return Err(self.refusal(last, "a shader with over 32 locations of outputs, or 8 distances,"));
+            let what = "a shader with over 32 locations of outputs, or over 8 distances,";
+            return Err(crate::refusal(self.module[self.module.entry].loc, self.chip, what));
         }
-        for (at, (location, components)) in parameters.into_iter().enumerate() {
-            self.interface.linkage.parameters.push(location);
-            if self.chip == Chip::Gfx1100 {
-                self.store_parameter(at as i32, components);
-            } else {
-                self.export(components, Fields { target: export::PARAMETER + at as u8, ..Fields::default() });
-            }
+        let (locations, parameters): (Vec<u32>, Vec<Parts>) = parameters.into_iter().unzip();
+        self.interface.linkage.parameters = locations;
+        self.export(&Vec::from_iter((export::POSITION..).zip(positions)), Fields { done: true, ..Fields::default() });
+        if self.chip == Chip::Gfx1100 {
+            (0..).zip(parameters).for_each(|(number, components)| self.store_parameter(number, components));
+        } else {
+            self.export(&Vec::from_iter((export::PARAMETER..).zip(parameters)), Fields::default());
         }
         Ok(())
     }
