@@ -9,6 +9,8 @@ mod assign;
 mod groups;
 mod spans;
 mod spill;
+#[cfg(test)]
+mod tests;
 mod validate;
 
 use spans::Spans;

@@ -23,7 +23,7 @@ impl Selector<'_> {
         self.meetings.push(Meeting { block: end, keeps_exec: self.stage() != Stage::Compute });
         match self.stage() {
             Stage::Vertex => self.begin_vertex(),
-            Stage::Fragment => self.begin_fragment()?,
+            Stage::Fragment => self.begin_fragment(),
             _ => {}
         }
         if waits || self.fragment.has_helpers {

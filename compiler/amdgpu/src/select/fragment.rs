@@ -7,7 +7,7 @@ use shaderkiln_ir::spv::{BuiltIn, Class, Glsl, Opcode as Spv};
 use shaderkiln_ir::{Alu, Intrinsic, Op, Scalar, Traits, Value};
 
 use super::float::Signed;
-use super::interface::{MOST_LOCATIONS, Output};
+use super::interface::{LOCATIONS, MOST_PARAMETERS, Output};
 use super::{Parts, Selector};
 use crate::convention::{Input, Sampling, location};
 use crate::isa::{Chip, Dpp, Fields, Opcode::*, Reg, export};
@@ -27,13 +27,8 @@ pub struct State {
 type Weights = Option<[Operand; 2]>;
 
 impl Selector<'_> {
-    pub(super) fn begin_fragment(&mut self) -> Result<(), Diagnostic> {
+    pub(super) fn begin_fragment(&mut self) {
         let (module, mut interpolates) = (self.module, false);
-        let second_source =
-            |&&global: &&Value| module.variable(global).is_some_and(|found| found.qualifiers.index == Some(1));
-        if let Some(&output) = module.globals.iter().find(second_source) {
-            return Err(self.refusal(output, "dual-source blending"));
-        }
         module.walk(module[module.entry].body, &mut |value| {
             use Intrinsic::*;
             let (needs_helpers, reads_attribute) = match (module[value].op, Intrinsic::of(module, value)) {
@@ -57,7 +52,6 @@ impl Selector<'_> {
             let mask = self.input(Input::PrimitiveMask);
             self.emit(Inst::copy(Operand::Fixed(Reg::scalar(Reg::M0, 1)), mask));
         }
-        Ok(())
     }
 
     pub(super) fn end_fragment(&mut self) {
@@ -165,7 +159,7 @@ impl Selector<'_> {
         });
         let fields = Fields { attribute: attribute as u8, channel: word as u8 % 4, ..Fields::default() };
         let key = Inst::machine(v_interp_p1_f32, &[], &weights.unwrap_or_default()).with(fields);
-        (attribute < MOST_LOCATIONS as usize).then(|| self.once(key, |this| this.interpolation(fields, weights)))
+        (attribute < MOST_PARAMETERS as usize).then(|| self.once(key, |this| this.interpolation(fields, weights)))
     }
 
     fn interpolation(&mut self, fields: Fields, weights: Weights) -> Operand {
@@ -245,12 +239,12 @@ impl Selector<'_> {
         let module = self.module;
         if module[pointer].op != Op::Access {
             let first = self.interface.declared.iter().find(|input| input.variable == pointer)?.first;
-            return Some(4 * (first % 1024) + module.variable(pointer)?.qualifiers.component.unwrap_or(0));
+            return Some(4 * first + module.variable(pointer)?.qualifiers.component.unwrap_or(0));
         }
         let base = module.operand(pointer, 0);
         let (mut word, mut ty) = (self.first_word(base)?, module.types.as_pointer(module.ty(base))?.0);
         for &index in &module.operands(pointer)[1..] {
-            let (index, part) = (module.constant_bits(index)? as u32 % 1024, module.types.part(ty, 0)?);
+            let (index, part) = (module.constant_bits(index)? as u32 % LOCATIONS, module.types.part(ty, 0)?);
             let is_plain = module.types.members(ty).is_empty() && part.is_scalar_or_vector();
             (word, ty) = is_plain.then_some((word + if ty.is_vector() { index } else { 4 * index }, part))?;
         }

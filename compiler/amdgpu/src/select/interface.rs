@@ -8,11 +8,13 @@ use shaderkiln_ir::{Alu, Intrinsic, Memory, Module, Op, Scalar, Stage, Traits, V
 
 use super::{Parts, Selector, defined, words};
 use crate::convention::Linkage;
-use crate::isa::{Fields, Opcode::*};
+use crate::isa::{Chip, Fields, Opcode::*};
 use crate::mir::{Bank, Inst, Operand};
 
-/// The most locations that a variable indexed at run time may span, and the most parameters that there are.
-pub const MOST_LOCATIONS: u32 = 32;
+/// The most parameters that pass between two stages.
+pub const MOST_PARAMETERS: u32 = 32;
+/// One more than the last location that a variable may have.
+pub const LOCATIONS: u32 = 128;
 
 /// One word of the outputs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -90,18 +92,32 @@ impl State {
 }
 
 impl Selector<'_> {
+    pub(super) fn check_interface(&self) -> Result<(), Diagnostic> {
+        for &Declared { variable, first, count, .. } in &self.interface.declared {
+            if first.saturating_add(count) > LOCATIONS {
+                return Err(self.refusal(variable, &format!("a location past {}", LOCATIONS - 1)));
+            }
+            // The two sources would have to be exchanged between neighbouring lanes.
+            let index = self.module.variable(variable).and_then(|found| found.qualifiers.index);
+            if index == Some(1) && self.chip == Chip::Gfx1100 {
+                return Err(self.refusal(variable, "dual-source blending"));
+            }
+        }
+        Ok(())
+    }
+
     /// Each first word that an access to an input or output may reach, and the offset at which it does.
     fn candidates(&self, access: Value) -> Vec<(u32, u32)> {
         let (base, is_input) =
             (self.literal(access, 0), Intrinsic::of(self.module, access) == Some(Intrinsic::LoadInput));
         let offsets = match self.module.constant_bits(self.module.operand(access, 2)) {
-            Some(offset) => offset as u32 % 1024..offset as u32 % 1024 + 1,
+            Some(offset) => offset as u32 % LOCATIONS..offset as u32 % LOCATIONS + 1,
             None => {
                 let variables = self.interface.declared.iter().filter(|at| (at.is_input, at.first) == (is_input, base));
-                0..variables.map(|at| at.count).max().unwrap_or(1).min(MOST_LOCATIONS)
+                0..variables.map(|at| at.count).max().unwrap_or(1)
             }
         };
-        offsets.map(|offset| (4 * (base % 1024 + offset) + self.literal(access, 1), offset)).collect()
+        offsets.map(|offset| (4 * (base + offset) + self.literal(access, 1), offset)).collect()
     }
 
     /// The lanes in which an access has this offset.

@@ -95,6 +95,7 @@ pub fn select(module: &mut Module, chip: Chip) -> Result<Selected, Diagnostic> {
         unordered_loads: 0,
     };
     selector.function.scratch_bytes = module.info.storage.scratch.next_multiple_of(4);
+    selector.check_interface()?;
     selector.shader()?;
     selector.arrange_blocks();
     Ok(Selected { function: selector.function, inputs: selector.inputs, linkage: selector.interface.linkage })

@@ -5,7 +5,7 @@ use shaderkiln_ir::native::Space;
 use shaderkiln_ir::source::Diagnostic;
 use shaderkiln_ir::spv::BuiltIn;
 
-use super::interface::{MOST_LOCATIONS, Output};
+use super::interface::{MOST_PARAMETERS, Output};
 use super::memory::{Place, size_class, transfers};
 use super::{Parts, Selector, defined};
 use crate::convention::{ATTRIBUTE_RING, ATTRIBUTE_STRIDE, Input};
@@ -75,7 +75,7 @@ impl Selector<'_> {
     pub(super) fn end_vertex(&mut self) -> Result<(), Diagnostic> {
         let (positions, mut parameters) = (self.positions(), self.interface.written_locations());
         parameters.retain(|(_, components)| *components != UNDEFINED);
-        if parameters.len() > MOST_LOCATIONS as usize || positions.len() > 4 {
+        if parameters.len() > MOST_PARAMETERS as usize || positions.len() > 4 {
             let what = "a shader with over 32 locations of outputs, or over 8 distances,";
             return Err(crate::refusal(self.module[self.module.entry].loc, self.chip, what));
         }

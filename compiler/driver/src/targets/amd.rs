@@ -12,6 +12,10 @@ use super::{Request, Target};
 /// Runs the passes that leave `module` as the back end takes it for `chip`.
 fn prepare(module: &mut Module, chip: Chip, passes: &shaderkiln_passes::Options) -> Result<(), Diagnostic> {
     check_stage(module, chip)?;
+    // The second source of a blend is exported as the next colour.
+    for output in module.variables.iter_mut().filter(|variable| variable.qualifiers.index == Some(1)) {
+        output.qualifiers.location = output.qualifiers.location.map(|location| location.saturating_add(1));
+    }
     let target = ScalarTarget {
         // Drivers give graphics stages the shortest form.
         flrp: if module.info.stage == Stage::Compute { Flrp::TwoFmas } else { Flrp::OneFma },
