@@ -119,6 +119,7 @@ impl Combiner<'_> {
             v_add_f32 => self.multiply_add(outer, v_mul_f32, v_fma_f32),
             v_add_f64 => self.multiply_add(outer, v_mul_f64, v_fma_f64),
             v_mul_f32 => self.scaled_result(outer),
+            v_rcp_f32 => self.reciprocal_root(outer),
             v_min_f32 => self.clamp(outer),
             v_min_i32 => self
                 .bounds(outer, v_max_i32)
@@ -162,6 +163,12 @@ impl Combiner<'_> {
             mixed.fields.opsel_hi |= 1 << at;
         }
         (mixed.fields.opsel_hi != 0).then_some(mixed)
+    }
+
+    fn reciprocal_root(&self, reciprocal: &Inst) -> Option<Inst> {
+        let root = self.producer(reciprocal.sources[0]).filter(|root| root.op == Op::Machine(v_sqrt_f32))?;
+        let is_plain = reciprocal.fields == Fields::default() && !reciprocal.exact && !root.exact;
+        is_plain.then(|| instead(reciprocal, v_rsq_f32, &[source(root, 0)]))
     }
 
     fn scaled_sum(&self, add: &Inst) -> Option<Inst> {

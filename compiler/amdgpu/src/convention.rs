@@ -8,7 +8,7 @@
 //! | Descriptors | In their set's memory, at [`descriptor_offset`] |
 //! | Vertex attributes | In one buffer, as 32-bit components, at 16 times their location |
 //! | Positions | Exported in order: the position; point size, layer and viewport if written; clip, then cull distances |
-//! | Colours | Exported as 32-bit components, to the target of their location plus their index |
+//! | Colours | Exported as 32-bit components, to the target of their location plus their index; on gfx1100 two sources go to [`DUAL_SOURCE`](crate::isa::export::DUAL_SOURCE) |
 //! | Depth, stencil, sample mask | The first three components of the depth export |
 //! | Multisampled images | Have no FMASK |
 //!

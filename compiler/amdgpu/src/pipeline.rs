@@ -16,8 +16,9 @@ const MOST_INVOCATIONS: u64 = 1024;
 const MOST_SCRATCH_BYTES: u32 = 8191 * 16;
 /// The most SGPRs that a driver can fill for a graphics stage.
 const MOST_USER_SGPRS: usize = 32;
-/// The SGPRs and VGPRs that scheduling leaves for the gaps between long runs.
-const SLACK: Demand = [10, 1];
+/// The SGPRs and VGPRs that scheduling leaves for the gaps between long runs. Each is tried in turn, until the
+/// gaps cost no waves.
+const SLACKS: [Demand; 3] = [[8, 0], [20, 3], [36, 8]];
 
 /// How to compile.
 #[derive(Clone, Copy, Debug, Default)]
@@ -66,18 +67,27 @@ pub fn lower(module: &mut Module, chip: Chip, options: &Options) -> Result<Lower
     legalise::legalise(&mut function);
     check(&function, "legalising")?;
 
-    let limits = limits(module, chip, options);
-    let peak = schedule::reduce_pressure(&mut function);
-    let budget = budget(module, &function, peak, limits);
-    merge_loads::merge_loads(&mut function, budget[0]);
-    schedule::hide_latency(&mut function, budget);
-    check(&function, "scheduling")?;
-
     let is_read = |temp: mir::Temp| {
         function.blocks[0].insts.iter().any(|inst| inst.op == Op::Input && inst.defs[0] == temp.into())
     };
     inputs.retain(|&(_, temp)| is_read(temp));
-    let (function, convention, assignment) = allocate_registers(module, function, &inputs, limits)?;
+    let (limits, peak) = (limits(module, chip, options), schedule::reduce_pressure(&mut function));
+    let (room, mut attempt) = (room(module, &function, peak, limits), 0);
+    let (function, convention, assignment) = loop {
+        let mut scheduled = function.clone();
+        let budget = [0, 1].map(|bank| room[bank].saturating_sub(SLACKS[attempt][bank]));
+        merge_loads::merge_loads(&mut scheduled, budget[0]);
+        schedule::hide_latency(&mut scheduled, budget);
+        check(&scheduled, "scheduling")?;
+        let allocated = allocate_registers(module, scheduled, &inputs, limits)?;
+        let overshoots = |bank: usize| {
+            budget[bank] > peak[bank] && (allocated.2.used[bank] > room[bank] || allocated.2.spilled[bank] > 0)
+        };
+        attempt += 1;
+        if attempt == SLACKS.len() || !(0..2).any(overshoots) {
+            break allocated;
+        }
+    };
     check(&function, "allocation")?;
     allocate::validate(&function, &assignment).map_err(internal_error)?;
 
@@ -124,7 +134,7 @@ fn limits(module: &Module, chip: Chip, options: &Options) -> Demand {
 }
 
 /// The registers that the shader can use while running as many waves as it could with only `peak`.
-fn budget(module: &Module, function: &Function, peak: Demand, limits: Demand) -> Demand {
+fn room(module: &Module, function: &Function, peak: Demand, limits: Demand) -> Demand {
     let (chip, wave_size) = (function.chip, function.wave_size);
     let mut waves = chip.waves_for_registers(wave_size, peak[0].min(limits[0]), peak[1].min(limits[1]));
     if module.info.stage == Stage::Compute {
@@ -132,7 +142,7 @@ fn budget(module: &Module, function: &Function, peak: Demand, limits: Demand) ->
         waves = chip.waves_for_workgroups(wave_size, waves, invocations, module.info.storage.shared);
     }
     let room = [chip.sgprs_for_waves(waves), chip.vgprs_for_waves(wave_size, waves)];
-    [0, 1].map(|bank| room[bank].min(limits[bank]).saturating_sub(SLACK[bank]))
+    [0, 1].map(|bank| room[bank].min(limits[bank]))
 }
 
 /// Private memory moves the inputs, so a shader that turns out to need it is allocated again.

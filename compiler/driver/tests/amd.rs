@@ -159,7 +159,7 @@ fn the_second_source_of_a_blend_is_the_second_target() {
     let text = "#version 450\nlayout(location = 0) out vec4 a;\nlayout(location = 0, index = 1) out vec4 b;
         void main() { a = vec4(1); b = vec4(2); }";
     Code::of(Gfx1030, "x.frag", text).has("mrt0", 1).has("mrt1", 1);
-    assert_eq!(compile(Gfx1100, "x.frag", text).why_missing(Gfx1100).unwrap().line(), 3);
+    Code::of(Gfx1100, "x.frag", text).has("mrt", 0).has("dual_src_blend0", 1).has("dual_src_blend1", 1);
 }
 
 #[test]

@@ -17,12 +17,12 @@ enum Order {
     LongestFirst,
 }
 
-/// Sets the registers of one bank's runs, and says whether they fit below `limit`.
-pub fn assign(function: &Function, spans: &Spans, bank: Bank, limit: u32, registers: &mut [u16]) -> bool {
+/// Sets the registers of one bank's runs, and gives how many they take. If that is over `limit`, they are not set.
+pub fn assign(function: &Function, spans: &Spans, bank: Bank, limit: u32, registers: &mut [u16]) -> u32 {
     let (chip, peak) = (function.chip, spans.pressure(function, bank).into_iter().max().unwrap_or(0) as u32);
     // Copies count twice in the peak, and VCC is beyond the limit.
     if peak > limit + limit / 4 {
-        return false;
+        return peak;
     }
     let goal = limit.min(match bank {
         Bank::Scalar => chip.sgprs_for_waves(chip.waves_for_registers(function.wave_size, peak, 1)),
@@ -43,12 +43,12 @@ pub fn assign(function: &Function, spans: &Spans, bank: Bank, limit: u32, regist
                 *register = packer.bases[group].map_or(*register, |base| (base + at) as u16);
             }
             if used <= goal {
-                return true;
+                return used;
             }
             best = used;
         }
     }
-    best <= limit
+    best
 }
 
 struct Packer<'a> {

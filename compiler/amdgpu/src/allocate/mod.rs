@@ -29,6 +29,8 @@ pub struct Assignment {
     registers: Vec<u16>,
     /// The words that were spilled, of each bank.
     pub spilled: Demand,
+    /// The registers that it takes.
+    pub used: Demand,
 }
 
 impl Assignment {
@@ -43,10 +45,13 @@ pub fn allocate(function: &mut Function, limits: Demand) -> Option<Assignment> {
     let (mut spiller, mut aims) = (spill::Spiller::default(), limits);
     loop {
         let spans = Spans::of(function, &Liveness::of(function));
-        let mut registers = vec![0; function.runs.len()];
-        let fails = |&bank: &Bank| !assign::assign(function, &spans, bank, limits[bank as usize], &mut registers);
+        let (mut registers, mut used) = (vec![0; function.runs.len()], [0; 2]);
+        let fails = |&bank: &Bank| {
+            used[bank as usize] = assign::assign(function, &spans, bank, limits[bank as usize], &mut registers);
+            used[bank as usize] > limits[bank as usize]
+        };
         let Some(bank) = [Bank::Scalar, Bank::Vector].into_iter().find(fails) else {
-            return Some(Assignment { registers, spilled: spiller.spilled });
+            return Some(Assignment { registers, spilled: spiller.spilled, used });
         };
         let aim = &mut aims[bank as usize];
         loop {

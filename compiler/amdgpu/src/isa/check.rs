@@ -245,6 +245,7 @@ fn check_rules(chip: Chip, wave_size: u32, instruction: &Instruction) -> Result<
                 0..=8 | 12..=15 => true,
                 9 | 32..64 => chip < Chip::Gfx1100,
                 20 => chip > Chip::Gfx900,
+                21 | 22 => chip == Chip::Gfx1100,
                 _ => false,
             };
             require(is_known && !(fields.compressed && chip == Chip::Gfx1100), "the chip lacks this kind of export")?;

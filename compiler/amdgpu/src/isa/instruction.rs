@@ -132,6 +132,9 @@ pub mod export {
     pub const POSITION: u8 = 12;
     /// Not on gfx900.
     pub const PRIMITIVE: u8 = 20;
+    /// The first of 2, only on gfx1100. The first has the colours of even lanes and the second those of odd ones: in
+    /// each pair of lanes, the first source and then the second.
+    pub const DUAL_SOURCE: u8 = 21;
     /// The first of 32. Not on gfx1100.
     pub const PARAMETER: u8 = 32;
 }

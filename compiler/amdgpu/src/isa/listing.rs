@@ -198,6 +198,7 @@ fn export_target(target: u8) -> String {
         export::NULL => "null".into(),
         export::PRIMITIVE => "prim".into(),
         export::PARAMETER.. => format!("param{}", target - export::PARAMETER),
+        export::DUAL_SOURCE.. => format!("dual_src_blend{}", target - export::DUAL_SOURCE),
         export::POSITION.. => format!("pos{}", target - export::POSITION),
         _ => format!("mrt{target}"),
     }

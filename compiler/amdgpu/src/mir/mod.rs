@@ -252,7 +252,7 @@ pub enum Kind {
     Value,
     /// It may be written many times, or is valid only in its turn.
     Variable,
-    /// It carries a spilled value to or from one instruction, so spilling it would gain nothing.
+    /// It must not be spilled: it only carries a spilled value to or from one instruction, or inactive lanes matter.
     Reload,
     /// A VGPR that is written whatever EXEC says. It shares its register with nothing.
     WholeWave,

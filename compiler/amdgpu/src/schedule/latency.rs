@@ -1,7 +1,7 @@
 //! Moves each load up, with the arithmetic that it needs, for as long as registers are to spare.
 //!
-//! A load stops at the previous one of its kind. So they keep their order, which lets each be waited for in turn, and
-//! they gather into clauses.
+//! A load stops at the previous one of its kind, unless that is itself waiting for a load. So they mostly keep their
+//! order, which lets each be waited for in turn, and they gather into clauses.
 
 use std::ops::Range;
 
@@ -49,6 +49,8 @@ struct Bundle {
     change: [i32; 2],
     unit: Option<Unit>,
     is_fence: bool,
+    /// Whether it is a load that must wait for another.
+    is_held_up: bool,
 }
 
 /// What is known of a word in the block at hand.
@@ -96,6 +98,7 @@ pub fn hide_latency(function: &mut Function, budget: Demand) {
                 change,
                 unit: members.iter().find_map(Unit::of),
                 is_fence: members.iter().any(Inst::is_fence),
+                is_held_up: false,
             }
         };
         let mut bundles: Vec<Bundle> = bundles(insts).into_iter().enumerate().rev().map(measure).collect();
@@ -144,11 +147,11 @@ impl<'a> Hoister<'a> {
     /// Moves the load at `position`, above which `live` words are live.
     fn hoist(&mut self, unit: Unit, position: usize, mut live: [i32; 2]) {
         *self.moves += 1;
-        let (now, mut moving) = (*self.moves, position..position + 1);
-        let (mut memory, mut change) = (self.enlist(self.order[position]), self.bundles[self.order[position]].change);
+        let (now, load, mut moving) = (*self.moves, self.order[position], position..position + 1);
+        let (mut memory, mut change) = (self.enlist(load), self.bundles[load].change);
         while moving.start > 0 && position + 1 - moving.end < unit.reach() {
             let above = self.order[moving.start - 1];
-            let (members, &Bundle { change: own, unit: kind, is_fence, .. }) =
+            let (members, &Bundle { change: own, unit: kind, is_fence, is_held_up, .. }) =
                 (self.members(above), &self.bundles[above]);
             let (mut is_needed, mut prolonged) = (false, Vec::new());
             for inst in members {
@@ -166,7 +169,9 @@ impl<'a> Hoister<'a> {
             }
             let stores = members.iter().any(|inst| inst.changes_memory() && (is_needed || inst.memory.has(memory)));
             let waits = is_needed && kind.is_some_and(|kind| kind == Unit::Vector || unit == Unit::Scalar);
-            if is_fence || stores || waits || kind == Some(unit) || (is_needed && moving.len() > MOST_FOLLOWERS) {
+            let follows = kind == Some(unit) && (!is_held_up || is_needed);
+            if is_fence || stores || waits || follows || (is_needed && moving.len() > MOST_FOLLOWERS) {
+                self.bundles[load].is_held_up = waits;
                 return;
             }
             live = [live[0] - own[0], live[1] - own[1]];

@@ -8,7 +8,7 @@ use shaderkiln_ir::{Alu, Intrinsic, Op, Scalar, Traits, Value};
 
 use super::float::Signed;
 use super::interface::{LOCATIONS, MOST_PARAMETERS, Output};
-use super::{Parts, Selector};
+use super::{Parts, Selector, defined};
 use crate::convention::{Input, Sampling, location};
 use crate::isa::{Chip, Dpp, Fields, Opcode::*, Reg, export};
 use crate::mir::{Bank, Inst, Kind, Operand, Temp};
@@ -62,6 +62,15 @@ impl Selector<'_> {
         exports.extend(
             self.interface.written_locations().into_iter().map(|(at, colour)| (export::COLOUR + at as u8, colour)),
         );
+        let is_second =
+            |&variable: &Value| self.module.variable(variable).is_some_and(|found| found.qualifiers.index == Some(1));
+        if self.chip == Chip::Gfx1100 && self.module.globals.iter().any(is_second) {
+            let source = |target| {
+                exports.iter().find(|found| found.0 == target).map_or([Operand::Undefined; 4], |found| found.1)
+            };
+            let [even, odd] = self.interleave([source(export::COLOUR), source(export::COLOUR + 1)]);
+            exports.splice(1.., [(export::DUAL_SOURCE, even), (export::DUAL_SOURCE + 1, odd)]);
+        }
         exports.retain(|(_, components)| *components != [Operand::Undefined; 4]);
         if exports.is_empty() {
             exports.push((
@@ -70,6 +79,27 @@ impl Selector<'_> {
             ));
         }
         self.export(&exports, Fields { done: true, valid_mask: self.chip < Chip::Gfx1100, ..Fields::default() });
+    }
+
+    /// Arranges the two sources of a blend as [`export::DUAL_SOURCE`] takes them.
+    fn interleave(&mut self, sources: [Parts; 2]) -> [Parts; 2] {
+        const EVEN_LANES: Operand = Operand::Constant(u64::MAX / 3);
+        let written = (0..4).filter(|&at| sources.iter().any(|source| source[at] != Operand::Undefined));
+        let channels: Vec<_> =
+            written.map(|at| (at, sources.map(|source| self.in_vgpr(defined(source[at]))))).collect();
+        let (survivors, mut results) = (self.save_exec(), [[Operand::Undefined; 4]; 2]);
+        self.set_mask(self.exec(), s_wqm_b64, &[self.exec()]);
+        for (at, [first, second]) in channels {
+            let [other_first, other_second] =
+                [first, second].map(|word| self.fresh(v_mov_b32, &[word], self.within_quad([1, 0, 3, 2]))[0]);
+            for (result, [in_even, in_odd]) in results.iter_mut().zip([[first, other_second], [other_first, second]]) {
+                // A reload would miss the lanes that hold only their neighbour's colour.
+                result[at] = self.function.temp(Bank::Vector, 1, Kind::Reload).into();
+                self.emit(Inst::machine(v_cndmask_b32, &[result[at]], &[in_odd, in_even, EVEN_LANES]));
+            }
+        }
+        self.set_exec(survivors);
+        results
     }
 
     /// Whether discarded lanes can go on as helpers, so that their quads keep their derivatives. In a loop they might

@@ -8,7 +8,7 @@ use shaderkiln_ir::{Alu, Intrinsic, Memory, Module, Op, Scalar, Stage, Traits, V
 
 use super::{Parts, Selector, defined, words};
 use crate::convention::Linkage;
-use crate::isa::{Chip, Fields, Opcode::*};
+use crate::isa::{Fields, Opcode::*};
 use crate::mir::{Bank, Inst, Operand};
 
 /// The most parameters that pass between two stages.
@@ -93,17 +93,10 @@ impl State {
 
 impl Selector<'_> {
     pub(super) fn check_interface(&self) -> Result<(), Diagnostic> {
-        for &Declared { variable, first, count, .. } in &self.interface.declared {
-            if first.saturating_add(count) > LOCATIONS {
-                return Err(self.refusal(variable, &format!("a location past {}", LOCATIONS - 1)));
-            }
-            // The two sources would have to be exchanged between neighbouring lanes.
-            let index = self.module.variable(variable).and_then(|found| found.qualifiers.index);
-            if index == Some(1) && self.chip == Chip::Gfx1100 {
-                return Err(self.refusal(variable, "dual-source blending"));
-            }
+        match self.interface.declared.iter().find(|found| found.first.saturating_add(found.count) > LOCATIONS) {
+            Some(found) => Err(self.refusal(found.variable, &format!("a location past {}", LOCATIONS - 1))),
+            None => Ok(()),
         }
-        Ok(())
     }
 
     /// Each first word that an access to an input or output may reach, and the offset at which it does.
