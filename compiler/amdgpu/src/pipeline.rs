@@ -14,6 +14,8 @@ use crate::{allocate, combine, dead_code, emit, internal_error, legalise, merge_
 const MOST_INVOCATIONS: u64 = 1024;
 /// The most private memory that a lane of a wave of 64 can have.
 const MOST_SCRATCH_BYTES: u32 = 8191 * 16;
+/// The most words that may be live into blocks, summed over the blocks. Time and memory grow with that.
+const MOST_CROSSINGS: usize = 1 << 22;
 /// The most SGPRs that a driver can fill for a graphics stage.
 const MOST_USER_SGPRS: usize = 32;
 /// The SGPRs and VGPRs that scheduling leaves for the gaps between long runs. Each is tried in turn, until the
@@ -61,6 +63,11 @@ pub fn lower(module: &mut Module, chip: Chip, options: &Options) -> Result<Lower
         false => Ok(()),
     };
     dead_code::remove_dead_code(&mut function);
+    if function.word_count().saturating_mul(function.blocks.len()) > MOST_CROSSINGS
+        && mir::Liveness::within(&function, MOST_CROSSINGS).is_none()
+    {
+        return Err(refusal(module, chip, "a shader with this many values live across this many branches"));
+    }
     check(&function, "selection")?;
     combine::combine(&mut function);
     dead_code::remove_dead_code(&mut function);

@@ -137,7 +137,7 @@ fn crowded(target: Target, count: u32) -> Code {
 #[test]
 fn the_statistics_follow_the_pressure() {
     let figures = |code: Code| ["+max_waves", "spilled_vgprs", "scratch_bytes"].map(|name| code.figure(name));
-    assert_eq!(figures(crowded(Gfx900, 8)), [10, 0, 0]);
+    assert_eq!(figures(crowded(Gfx900, 8)), [8, 0, 0], "16 barriers limit workgroups of two waves");
     assert_eq!(figures(crowded(Gfx900, 100)), [2, 0, 0]);
     let [waves, spilled, scratch] = figures(crowded(Gfx900, 300));
     assert!(waves == 1 && (45..60).contains(&spilled) && scratch == 4 * spilled, "{waves} {spilled} {scratch}");

@@ -9,8 +9,13 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    /// Walks back from each word's uses to its definitions, in time proportional to the answer.
     pub fn of(function: &Function) -> Liveness {
+        Liveness::within(function, usize::MAX).expect("no limit")
+    }
+
+    /// Walks back from each word's uses to its definitions, in time proportional to the answer. Gives up once words
+    /// have been found live into blocks `most` times.
+    pub fn within(function: &Function, mut most: usize) -> Option<Liveness> {
         const NEVER: u32 = u32::MAX;
         let block_count = function.blocks.len();
         // Each word with a block that reads it before writing it (true), or that writes it (false).
@@ -47,6 +52,7 @@ impl Liveness {
                 if live.live_in[block].last() == Some(&word) {
                     continue;
                 }
+                most = most.checked_sub(1)?;
                 live.live_in[block].push(word);
                 let predecessors = match run.temp.bank {
                     Bank::Scalar => &wave_predecessors[block],
@@ -63,6 +69,6 @@ impl Liveness {
                 }
             }
         }
-        live
+        Some(live)
     }
 }

@@ -81,7 +81,9 @@ fn bundles(insts: &[Inst]) -> Vec<Range<usize>> {
     let exports = |inst: &Inst| inst.opcode() == Some(Opcode::exp);
     for (at, inst) in insts.iter().enumerate().rev() {
         scc_is_read = inst.has(Flags::READS_SCC) || (scc_is_read && !inst.writes_scc());
-        if !scc_is_read && !(at > 0 && exports(inst) && exports(&insts[at - 1]) && !insts[at - 1].fields.done) {
+        let continues_exports =
+            exports(inst) && insts[..at].last().is_some_and(|last| exports(last) && !last.fields.done);
+        if !scc_is_read && !continues_exports {
             found.push(at..std::mem::replace(&mut end, at));
         }
     }
