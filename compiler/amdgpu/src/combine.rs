@@ -142,7 +142,11 @@ impl Combiner<'_> {
         let (at, product) = products.max_by_key(|(_, product)| product.defs[0].temp().map(|temp| temp.first))?;
         let mut first = source(product, 0);
         first.1 ^= source(add, at).1;
-        Some(instead(add, both, &[first, source(product, 1), source(add, 1 - at)]))
+        let fused = instead(add, both, &[first, source(product, 1), source(add, 1 - at)]);
+        // A move and a long encoding would be more than the two instructions were.
+        let is_long = fused.fields.neg & 4 != 0 && fused.sources[2].temp().is_some();
+        let needs_move = scalar_reads(&fused.sources[..2]) == 1 && scalar_reads(&fused.sources) == 2;
+        (!(self.function.chip == Chip::Gfx900 && is_long && needs_move)).then_some(fused)
     }
 
     /// Lets a multiply-add take halves, from either end of their words, as they are.
@@ -253,9 +257,8 @@ impl Combiner<'_> {
     fn fits(&self, inner: &Inst, third: Operand) -> bool {
         let sources = [inner.sources[0], inner.sources[1], third];
         let literals = sources.iter().filter(|&&source| is_literal(source)).count();
-        let scalars = sources.iter().filter(|source| source.temp().is_some() && !source.is_vector()).count();
         literals <= usize::from(self.function.chip > Chip::Gfx900)
-            && literals + scalars <= self.function.chip.constant_bus_limit()
+            && scalar_reads(&sources) <= self.function.chip.constant_bus_limit()
     }
 
     fn chain(&self, outer: &Inst, opcode: Opcode) -> Option<Inst> {
@@ -295,6 +298,11 @@ fn median(outer: &Inst, opcode: Opcode, (value, low, high): (Source, u32, u32)) 
 
 fn is_literal(operand: Operand) -> bool {
     operand.constant().is_some_and(|bits| Type::B32.inline_code(bits).is_none())
+}
+
+/// How many of the sources come over the constant bus.
+fn scalar_reads(sources: &[Operand]) -> usize {
+    sources.iter().filter(|&&source| is_literal(source) || (source.temp().is_some() && !source.is_vector())).count()
 }
 
 fn has_literal(inst: &Inst) -> bool {

@@ -1,6 +1,7 @@
 //! Appends instructions, and finds those that have been computed already.
 
 use rustc_hash::FxHashMap;
+use shaderkiln_ir::Stage;
 
 use super::Selector;
 use crate::convention::Input;
@@ -214,7 +215,10 @@ impl Selector<'_> {
         if let Some(&(_, temp)) = self.inputs.iter().find(|(known, _)| *known == input) {
             return temp.into();
         }
-        let temp = self.temp(if input.is_vector() { Bank::Vector } else { Bank::Scalar }, input.registers());
+        // A graphics stage starts before EXEC has all its lanes, so a spill there would miss some.
+        let kind = if input.is_vector() && self.stage() != Stage::Compute { Kind::Reload } else { Kind::Value };
+        let temp =
+            self.function.temp(if input.is_vector() { Bank::Vector } else { Bank::Scalar }, input.registers(), kind);
         self.inputs.push((input, temp));
         temp.into()
     }
