@@ -27,7 +27,7 @@ apt_install() {
 }
 
 if [[ -n $conda ]]; then
-  conda_install tools 'spirv-tools>=2026.3'
+  conda_install tools 'spirv-tools>=2026.3' glslang
   conda_install headers spirv-headers=1.4.350.0
   conda_install lavapipe 'mesa-lavapipe>=26' libvulkan-loader
   # Only the loader: the environment's other libraries must not stand in for the system's.
@@ -39,6 +39,7 @@ if [[ -n $conda ]]; then
 else
   drivers=/usr/share/vulkan/icd.d
   command -v spirv-val >/dev/null || apt_install spirv-tools
+  command -v glslangValidator >/dev/null || apt_install glslang-tools
   compgen -G "$drivers/lvp_icd*.json" >/dev/null || apt_install mesa-vulkan-drivers libvulkan1
 fi
 VK_ICD_FILENAMES=$(compgen -G "$drivers/lvp_icd*.json" | paste -sd:)

@@ -101,7 +101,11 @@ fn check_target(
     if settings.draws {
         machines::amd::draw(&compiled, &unoptimised(case, options)?)?;
     }
-    let machine = if settings.device || target == Target::Cpu { machines::device::run } else { machines::run };
+    let machine = match target {
+        Target::Wgpu => machines::wgpu::run,
+        _ if settings.device || target == Target::Cpu => machines::device::run,
+        _ => machines::run,
+    };
     for (index, run) in case.runs.iter().enumerate() {
         let mut job = run.job.clone();
         let outcome = machine(&compiled, &mut job).and_then(|()| match &run.expect {

@@ -172,7 +172,7 @@ pub fn shaders_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
         let path = entry?.path();
         if path.is_dir() {
             shaders.extend(shaders_in(&path)?);
-        } else if Stage::from_path(&path).is_some() {
+        } else if Stage::from_path(&path).is_some() || path.extension().is_some_and(|it| it == "wgsl") {
             shaders.push(path);
         }
     }

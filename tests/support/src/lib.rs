@@ -9,7 +9,7 @@ mod spirv_tools;
 mod values;
 
 pub use interpreter::{interpret, interpret_in_subgroups};
-pub use spirv_tools::{assemble, disassemble, validate};
+pub use spirv_tools::{assemble, compile_hlsl, disassemble, validate};
 
 /// Why a check did not pass.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,4 +1,4 @@
-//! `spirv-val`, `spirv-dis` and `spirv-as`, from the `PATH`.
+//! `spirv-val`, `spirv-dis`, `spirv-as` and glslang, from the `PATH`.
 
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -36,6 +36,15 @@ pub fn assemble(text: &str) -> Result<Vec<u32>, Verdict> {
     Ok(bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect())
 }
 
+/// Checks that glslang compiles the HLSL of a shader whose stage has this file extension.
+pub fn compile_hlsl(text: &[u8], stage: &str) -> Result<(), String> {
+    let arguments =
+        ["--stdin", "-D", "-V", "-Od", "--hlsl-enable-16bit-types", "-e", "main", "-S", stage, "-o", "/dev/null"];
+    let result =
+        pipe("glslangValidator", &arguments, text).map_err(|(Verdict::Failed(it) | Verdict::Skipped(it))| it)?;
+    result.map(drop).map_err(|complaint| format!("glslang: {complaint}"))
+}
+
 /// The text that the tool prints for a module, or its complaint.
 fn run(tool: &str, arguments: &[&str], input: &[u32]) -> Result<Result<String, String>, Verdict> {
     let bytes: Vec<u8> = input.iter().flat_map(|word| word.to_le_bytes()).collect();
@@ -53,6 +62,6 @@ fn pipe(tool: &str, arguments: &[&str], input: &[u8]) -> Result<Result<Vec<u8>, 
     Ok(if output.status.success() {
         Ok(output.stdout)
     } else {
-        Err(String::from_utf8_lossy(&output.stderr).into_owned())
+        Err(String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned())
     })
 }

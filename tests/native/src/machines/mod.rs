@@ -3,6 +3,7 @@
 pub mod amd;
 pub mod device;
 mod nvidia;
+pub mod wgpu;
 
 use shaderkiln_compiler::{Compiler, Options, Shader, Source, Target};
 use shaderkiln_ir::artifact::{Artifact, BufferArgument};
@@ -70,6 +71,7 @@ pub fn judge(compiled: &Compiled) -> Result<(), String> {
     match compiled.target.family() {
         "amd" => amd::judge(compiled),
         "nvidia" => nvidia::judge(compiled),
+        "hlsl" => wgpu::judge_hlsl(compiled),
         family => Err(format!("there is no judge for {family}")),
     }
 }

@@ -3,10 +3,12 @@
 use std::ffi::OsString;
 
 use shaderkiln_cli::Invocation;
-use shaderkiln_compiler::{Compiler, Diagnostic, Outcome, Shader, Source};
+use shaderkiln_compiler::{Compiler, Diagnostic, Outcome, Shader, Source, Target};
 use shaderkiln_test_support::case::{Case, Message};
 use shaderkiln_test_support::gpu::{self, Job};
 use shaderkiln_test_support::{Verdict, disassemble, interpret, validate};
+
+use crate::detours;
 
 pub fn check(case: &Case) -> Result<(), Verdict> {
     let mut verdict = Ok(());
@@ -21,7 +23,8 @@ pub fn check(case: &Case) -> Result<(), Verdict> {
 
 fn check_level(case: &Case, level: &str) -> Result<(), Verdict> {
     let arguments = case.flags.iter().map(String::as_str).chain([level, "-"]).map(OsString::from);
-    let compiler = Compiler::new(Invocation::parse(arguments.collect())?.options.verify(true));
+    let options = Invocation::parse(arguments.collect())?.options.verify(true);
+    let compiler = Compiler::new(if level == "-Os" { options.clone() } else { options.clone().target(Target::Wgpu) });
     let sources: Vec<Source> = case.paths.iter().map(Source::file).collect();
     if case.is_linked {
         let Some(shaders) = check_messages(case, compiler.link(&sources))? else { return Ok(()) };
@@ -37,6 +40,11 @@ fn check_level(case: &Case, level: &str) -> Result<(), Verdict> {
         shaders.push(compiler.compile(source).into_result().map_err(|error| error.to_string())?);
     }
     check_shaders(case, &shaders)?;
+    if level != "-Os" {
+        let again = detours::read_back(&options, &shaders).map_err(Verdict::from);
+        again.and_then(|again| check_shaders(case, &again)).map_err(|verdict| in_context("read back", verdict))?;
+        detours::check_wgsl(case, &shaders).map_err(|verdict| in_context("as WGSL", verdict))?;
+    }
     check_on_interpreter(case, &compiler, &sources[0]).map_err(|verdict| in_context("on the interpreter", verdict))?;
     check_patterns(case, level, &shaders[0])
 }

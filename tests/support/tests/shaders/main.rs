@@ -3,6 +3,7 @@
 //! It has its own `main`, as Rust's test harness cannot report a case as skipped once it has started.
 
 mod check;
+mod detours;
 
 use std::io::Write;
 use std::path::Path;

@@ -1,0 +1,4 @@
+@compute @workgroup_size(1)
+fn main() {
+    let size = lenght(vec2f()); //! error: `lenght`
+}
