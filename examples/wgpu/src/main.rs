@@ -1,6 +1,6 @@
 //! Draws a textured cube off screen with wgpu, from GLSL written for Vulkan, and writes `cube.png`.
 
-use glam::{Mat3, Mat4, Vec3, vec3};
+use glam::{Mat3, Mat4, Vec3};
 use shaderkiln::Plain;
 use wgpu::util::DeviceExt;
 
@@ -147,7 +147,7 @@ fn each_texel_is_where_vulkan_would_put_it_and_lit_as_the_override_says() -> Res
         for (index, texel) in TEXELS.iter().enumerate().filter(|_| normal.z > 0.0) {
             let [u, v] = [index % 2, index / 2].map(|half| 0.25 + 0.5 * half as f32);
             let point = to_clip.project_point3(to_world * (corner + (across - corner) * u + (down - corner) * v));
-            let pixel = ((point + vec3(1.0, 1.0, 0.0)) * (SIZE / 2) as f32).as_uvec3();
+            let pixel = ((point + Vec3::new(1.0, 1.0, 0.0)) * (SIZE / 2) as f32).as_uvec3();
             let found = &picture[4 * (pixel.y * SIZE + pixel.x) as usize..][..3];
             let light = normal.y.max(0.0) * (1.0 - ambient) + ambient;
             let is_near = |(&found, &texel): (&u8, &u8)| (f32::from(found) - f32::from(texel) * light).abs() < 1.5;

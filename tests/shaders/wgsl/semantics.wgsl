@@ -25,8 +25,8 @@ fn main() {
         }
     }
     data.sum -= 4;
-    var pair = array(0, data.seven);
-    twice(&pair[1 + data.zero]);
-    data.doubled = pair[1];
+    var copy = data.seven;
+    twice(&copy);
+    data.doubled = copy;
     data.remainder %= 2.0;
 }

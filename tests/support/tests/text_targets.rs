@@ -72,6 +72,7 @@ fn what_webgpu_lacks_is_named_at_its_line() {
         ("frag", "layout(binding = 600) uniform sampler2D t;", "c = texture(t, c.xy);", declared, "binding 1100"),
         ("frag", "layout(early_fragment_tests) in;", "discard;", used, "`early_fragment_tests`"),
         ("comp", "layout(binding = 0) buffer B { float x; };", "x = float(1.0lf / double(x));", used, "`double`"),
+        ("comp", "layout(binding = 0) buffer B { float x; };", "precise float y = x * x; x = y;", used, "`precise`"),
         ("comp", "layout(binding = 0) buffer B { int n; } b[2];", "b[b[0].n].n = 1;", used, "arrays of buffers"),
         ("comp", "layout(binding = 0) buffer B { int n; };", "n = 1; memoryBarrier(); n++;", used, "memory barrier"),
     ] {
@@ -82,4 +83,28 @@ fn what_webgpu_lacks_is_named_at_its_line() {
         assert!(error.line() == line && error.message().contains(reason), "{reason}: {error}");
         assert!(shader.binary(Target::Msl).is_none() && !shader.spirv().is_empty());
     }
+}
+
+#[test]
+fn a_wgsl_source_is_refused_at_its_own_line() {
+    let source = "@group(0) @binding(0) var<storage, read_write> n: u32;
+        @compute @workgroup_size(1) fn main() {
+            n = u32((u64(n) * u64(n)) >> 40);
+        }";
+    let shader = compile(&Source::text("wide.wgsl", source), Options::new());
+    assert!(shader.why_missing(Target::Wgpu).unwrap().to_string().starts_with("wide.wgsl:3:13: error: WebGPU has no"));
+}
+
+#[test]
+fn only_an_expression_that_naga_could_not_follow_is_too_long() {
+    let outcome = |terms: usize| {
+        let (chain, table, rule) = (vec!["a"; terms].join(" + "), vec!["-1.5"; 1500].join(", "), "-".repeat(3000));
+        let source = format!(
+            "const table = array({table}); // {rule}\n/* /* */ {rule} */ @fragment
+            fn main(@location(0) a: f32) -> @location(0) f32 {{ return {chain}; }}"
+        );
+        Compiler::default().compile(&Source::text("long.wgsl", source)).messages()
+    };
+    assert_eq!(outcome(2000), "");
+    assert!(outcome(100_000).starts_with("long.wgsl:3:"));
 }

@@ -191,11 +191,10 @@ impl<'a> Reader<'a> {
     pub(super) fn generic(&mut self, opcode: Opcode, mut ty: Type, words: &[u32]) -> Read<Value> {
         use {Class as C, Opcode as O};
         let class = opcode.entry().map(Entry::class);
-        let is_misplaced =
-            matches!(class, Some(C::Debug | C::Extension | C::ModeSetting | C::Annotation | C::Function))
-                || matches!(class, Some(C::TypeDeclaration | C::ConstantCreation))
-                || matches!(opcode, O::Label | O::LoopMerge | O::SelectionMerge)
-                || opcode.entry().is_some_and(|entry| entry.has_result() && !entry.has_type());
+        let is_misplaced = matches!(class, Some(C::Debug | C::Extension | C::ModeSetting | C::Annotation))
+            || matches!(class, Some(C::TypeDeclaration | C::ConstantCreation))
+            || matches!(opcode, O::FunctionParameter | O::Label | O::LoopMerge | O::SelectionMerge)
+            || opcode.entry().is_some_and(|entry| entry.has_result() && !entry.has_type());
         if is_misplaced {
             return self.fail(format!("`Op{opcode:?}` cannot stand here"));
         }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shaderkiln_ir::spv::{Opcode, StorageClass};
-use shaderkiln_ir::{FunctionId, Label, Loop, Op, Region, Scalar, Switch, Type, Value};
+use shaderkiln_ir::{Flags, FunctionId, Label, Loop, Op, Region, Scalar, Switch, Type, Value};
 
 use super::memory::Place;
 use super::{Writer, Written};
@@ -152,6 +152,12 @@ impl Writer {
         if let Some(constant) = constants.and_then(|constants| self.module.fold(inst.op, inst.ty, &constants)) {
             self.folded.insert(value, constant);
             return Ok(());
+        }
+        if inst.flags.has(Flags::PRECISE)
+            && matches!(inst.op, Op::Alu(_))
+            && inst.ty.component().is_some_and(Scalar::is_float)
+        {
+            return self.lacks("`precise` arithmetic: a driver may always reorder and fuse it");
         }
         let mut expression = match inst.op {
             Op::Alu(alu) => self.alu(alu, inst.ty, &operands)?,

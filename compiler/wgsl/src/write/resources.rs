@@ -15,6 +15,8 @@ use super::memory::Place;
 use super::{Writer, Written};
 
 const MOST_BINDINGS: u32 = 1000;
+/// More than any device allows.
+const MOST_IMMEDIATE_BYTES: u32 = 4096;
 
 bit_set! {
     /// What the code does with a global variable.
@@ -127,7 +129,10 @@ impl Writer {
                 StorageClass::Private | StorageClass::Workgroup => self.declare_memory(global, ty, storage)?,
                 StorageClass::PushConstant => {
                     let layout = self.block_layout(global, ty, storage)?;
-                    if self.holds_array(&layout) {
+                    if self.module.info.interface.push_constants.is_some_and(|it| it.size > MOST_IMMEDIATE_BYTES) {
+                        return self
+                            .lacks(format_args!("room for over {MOST_IMMEDIATE_BYTES} bytes of immediate data"));
+                    } else if self.holds_array(&layout) {
                         return self.lacks("arrays, padded matrices or matrices of two rows among immediate data");
                     }
                     let name = self.variable_name(global, "constants");

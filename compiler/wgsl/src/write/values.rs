@@ -4,6 +4,7 @@
 //! divides by zero, even in code that never runs. So the writer folds such expressions itself, and hides a constant
 //! that WGSL could object to behind a `var`.
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use shaderkiln_ir::eval::to_f64;
 use shaderkiln_ir::info::Numeric;
 use shaderkiln_ir::{Op, Scalar, Type, TypeKind, Value};
@@ -101,7 +102,7 @@ impl Writer {
             _ => None,
         };
         let constants = self.module.spec_constants.clone();
-        let mut uses_of_id = rustc_hash::FxHashMap::default();
+        let mut uses_of_id = FxHashMap::default();
         constants.iter().for_each(|&constant| *uses_of_id.entry(id_of(self, constant)).or_insert(0) += 1);
         for constant in constants {
             let (inst, Op::SpecConstant { id, default }) = (self.module[constant], self.module[constant].op) else {
@@ -179,10 +180,14 @@ impl Writer {
 
     /// Whether `constant` can be written with no statement before it.
     pub(super) fn is_literal(&self, constant: Value) -> bool {
-        match (self.module[constant].op, self.module.ty(constant).component()) {
-            (Op::Constant(bits), Some(scalar)) => literal(scalar, bits).is_some(),
-            _ => self.module.operands(constant).iter().all(|&part| self.is_literal(part)),
+        let (mut pending, mut seen) = (vec![constant], FxHashSet::default());
+        while let Some(part) = pending.pop() {
+            match (self.module[part].op, self.module.ty(part).component()) {
+                (Op::Constant(bits), Some(scalar)) if literal(scalar, bits).is_none() => return false,
+                _ => pending.extend(self.module.operands(part).iter().filter(|&&inner| seen.insert(inner))),
+            }
         }
+        true
     }
 
     fn spell(&mut self, constant: Value) -> Written<String> {

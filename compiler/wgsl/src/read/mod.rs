@@ -1,5 +1,7 @@
 //! WGSL to the IR, by way of naga's SPIR-V.
 
+mod limits;
+
 use naga::back::{pipeline_constants, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use naga::{ShaderStage, TypeInner};
@@ -8,9 +10,6 @@ use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{Module, Op, Packing, Stage};
 
 use crate::{cause, sentence};
-
-/// As much as any other source file.
-const MOST_BYTES: usize = 16 << 20;
 
 /// Which entry point to read, and how.
 #[derive(Clone, Copy, Default)]
@@ -61,11 +60,15 @@ pub fn read(bytes: &[u8], options: &ReadOptions, sources: &mut SourceMap) -> Res
     let whole = |message: String| Diagnostic::error(Loc::NONE, message);
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let file = sources.add_file(options.file, bytes.into());
-    let first = sources.enter(file, Loc::NONE).filter(|_| bytes.len() <= MOST_BYTES);
-    let first = first.ok_or_else(|| whole("the source is larger than the limit of 16 MiB".to_owned()))?;
+    let first = sources.enter(file, Loc::NONE).filter(|_| bytes.len() <= limits::MOST_BYTES);
+    let first = first.ok_or_else(|| whole("the source is larger than the limit of 1 MiB for WGSL".to_owned()))?;
     let not_text = |at: usize| Diagnostic::error(Loc(first.0 + at as u32), "WGSL is UTF-8 text with no null character");
     let text = Text { text: str::from_utf8(bytes).map_err(|error| not_text(error.valid_up_to()))?, first };
     text.text.find('\0').map_or(Ok(()), |at| Err(not_text(at)))?;
+    if let Some(at) = limits::overlong_expression(text.text) {
+        let message = format!("the expression has more than the limit of {} operators", limits::MOST_OPERATORS);
+        return Err(Diagnostic::error(Loc(first.0 + at as u32), message));
+    }
 
     let parsed = naga::front::wgsl::parse_str(text.text).map_err(|error| {
         error.notes().fold(text.error(sentence(error.message()), error.labels()), Diagnostic::with_note)
@@ -86,6 +89,14 @@ pub fn read(bytes: &[u8], options: &ReadOptions, sources: &mut SourceMap) -> Res
     let (baked, info) =
         pipeline_constants::process_overrides(&parsed, &info, Some((entry.stage, &entry.name)), &values)
             .map_err(|error| override_error(&error, &parsed, &text))?;
+
+    if let Some(call) = limits::call_with_part(&baked, &info) {
+        return Err(Diagnostic::error(
+            text.span(call),
+            "naga cannot pass a function a pointer to a part of a variable",
+        )
+        .with_help("copy the part to a variable of its own"));
+    }
 
     let pipeline = spv::PipelineOptions { shader_stage: entry.stage, entry_point: entry.name.clone() };
     let words = spv::write_vec(&baked, &info, &spirv_options(options, text.text), Some(&pipeline))
