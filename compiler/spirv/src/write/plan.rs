@@ -15,6 +15,8 @@ struct Uses {
     exact: bool,
     /// Something needs it with the other signedness.
     flipped: bool,
+    /// Something takes it with either signedness.
+    loose: bool,
     /// How many instructions continue its index list.
     continuations: u8,
 }
@@ -84,7 +86,7 @@ impl Plan {
                     (Op::Access, Op::Access) | (Op::Extract(_), Op::Extract(_)) if index == 0 => {
                         used.continuations = used.continuations.saturating_add(1);
                     }
-                    _ if takes_either_sign(module, value, index) => {}
+                    _ if takes_either_sign(module, value, index) => used.loose = true,
                     (_, Op::Alu(Alu::Bitcast)) => {
                         used.exact = true;
                         let source = without_sign_casts(module, operand);
@@ -120,6 +122,9 @@ impl Plan {
     #[inline]
     pub fn is_continued(&self, module: &Module, value: Value) -> bool {
         let uses = self.uses.as_slice()[value.index()];
-        !uses.exact && (1..=MOST_CONTINUATIONS).contains(&uses.continuations) && !module[value].flags.has(Flags::GLOBAL)
+        !uses.exact
+            && !uses.loose
+            && (1..=MOST_CONTINUATIONS).contains(&uses.continuations)
+            && !module[value].flags.has(Flags::GLOBAL)
     }
 }
