@@ -356,7 +356,7 @@ impl Generator {
             2 => (format!("int {i} = 0; do {{"), format!("}} while (++{i} < {limit}{also});")),
             3 => (format!("int {i} = -1; while (true) {{ if (++{i} >= {limit}) break;"), "}".into()),
             4 => (format!("int {i} = 0; do {{"), "} while (false);".into()),
-            5 => (format!("for (int {i} = 0; {i} <= {limit} - 1{also}; {i} += 2{step}) {{"), "}".into()),
+            5 => (format!("for (int {i} = 0; {i} + 1 <= {limit}{also}; {i} += 2{step}) {{"), "}".into()),
             _ => (format!("for (int {i} = 0; {i} < {limit}{also}; {i}++{step}) {{"), "}".into()),
         };
         self.line(context.depth, &head);
