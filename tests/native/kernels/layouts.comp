@@ -42,5 +42,9 @@ void main() {
     uvec2 small[3] = { uvec2(id), uvec2(1, 2), uvec2(random) };
     small[id % 3][random % 2] = 77;
     quads[8 * id + 4] = uvec4(TABLE[random % 7], grown[id % 20] + small[random % 3][id % 2]);
+    uvec3 pieced[7], changed[7];
+    for (int i = 0; i < 7; i++) { pieced[i].xy = uvec2(i, 2 * i); pieced[i].z = 3 * i; changed[i] = uvec3(i); }
+    if (id % 2 == 0) changed[3].y = 9;
+    quads[8 * id + 6].xyz = pieced[random % 7] + 100 * changed[id % 7];
     outputs[at + 20] = outputs.length() + 65536 * copies.length();
 }

@@ -77,6 +77,14 @@ impl Layouts {
         }
     }
 
+    /// The offset of a part of a type that has no explicit layout.
+    pub fn offset(&mut self, module: &Module, ty: Type, index: u32) -> u32 {
+        match module.types.kind(ty) {
+            TypeKind::Struct(_) => self.member(module, ty, index),
+            _ => index * self.stride(module, ty, None),
+        }
+    }
+
     /// Writes a constant, whose type has no explicit layout, over zeros.
     pub fn write(&mut self, module: &Module, constant: Value, bytes: &mut [u8]) {
         let ty = module.ty(constant);
@@ -85,10 +93,7 @@ impl Layouts {
             bytes[..size].copy_from_slice(&bits.to_le_bytes()[..size]);
         }
         for (index, &part) in (0..).zip(module.operands(constant)) {
-            let offset = match module.types.kind(ty) {
-                TypeKind::Struct(_) => self.member(module, ty, index),
-                _ => index * self.stride(module, ty, None),
-            };
+            let offset = self.offset(module, ty, index);
             self.write(module, part, &mut bytes[offset as usize..]);
         }
     }

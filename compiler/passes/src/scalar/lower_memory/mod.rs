@@ -9,6 +9,7 @@
 
 mod atomics;
 mod layout;
+mod uses;
 mod variables;
 
 use shaderkiln_ir::native::{Address, Hints, Space};

@@ -5,17 +5,19 @@ use shaderkiln_ir::artifact::Arguments;
 use shaderkiln_ir::native::{Hints, Space, Storage};
 use shaderkiln_ir::source::Diagnostic;
 use shaderkiln_ir::spv::{MemorySemantics, Opcode, Scope, StorageClass};
-use shaderkiln_ir::{Alu, Flags, Intrinsic, Memory, Module, Op, Region, Stage, Traits, Type, TypeKind, Value};
+use shaderkiln_ir::{Alu, Flags, Intrinsic, Module, Op, Region, Stage, Type, TypeKind, Value};
 
 use super::layout::{Layouts, aligned};
+use super::uses::Uses;
 use super::{Place, split};
-use crate::calls::is_opaque;
-use crate::edit::{children, pointee, storage};
+use crate::edit::{children, indexed, path, pointee, storage};
 use crate::scalar::code::{Code, Term};
 use crate::scalar::lower_builtins::{invocations, local_index};
 
 /// The most bytes in each of scratch memory, shared memory and the constant table. Targets have less.
 const MOST_BYTES: u32 = 16 << 20;
+/// The largest variable that is put together from the constants stored to its parts.
+const MOST_PIECED_BYTES: usize = 16 << 10;
 
 #[derive(Default)]
 pub struct Variables {
@@ -31,64 +33,6 @@ pub struct Variables {
     /// The addresses of buffers, by their places among the arguments, and the code that loads them once.
     bases: FxHashMap<u32, Value>,
     pub prologue: Vec<Value>,
-}
-
-/// How the code uses variables.
-#[derive(Default)]
-struct Uses {
-    used: FxHashSet<Value>,
-    /// For each root that is written: the constant, if that is all that is ever stored there, and stored whole.
-    written: FxHashMap<Value, Option<Value>>,
-    writes_images: bool,
-}
-
-impl Uses {
-    fn of(module: &Module) -> Uses {
-        let mut uses = Uses::default();
-        module.walk(module[module.entry].body, &mut |value| {
-            let op = module[value].op;
-            if !is_opaque(op) && !matches!(op, Op::Load(_) | Op::Store(_) | Op::ArrayLength(_)) {
-                return;
-            }
-            let writes = !matches!(op, Op::Load(_)) && module.effects(value).writes != Memory::NONE;
-            uses.writes_images |= matches!(op, Op::Generic(Opcode::ImageWrite | Opcode::ImageTexelPointer));
-            let operands = module.operands(value);
-            let pointers = if is_opaque(op) { operands } else { &operands[..1] };
-            for &pointer in pointers.iter().filter(|&&operand| module.types.as_pointer(module.ty(operand)).is_some()) {
-                let root = module.root(pointer);
-                uses.used.insert(root);
-                if writes {
-                    let is_whole = matches!(op, Op::Store(_)) && root == pointer && module.is_constant(operands[1]);
-                    let constant = is_whole.then(|| operands[1]);
-                    let only = uses.written.entry(root).or_insert(constant);
-                    *only = only.filter(|_| *only == constant);
-                }
-            }
-        });
-        uses
-    }
-
-    /// The buffers that no store can reach: `restrict` must part each from all that are written.
-    fn read_only(&self, module: &Module) -> FxHashSet<Value> {
-        let is_restrict = |root: Value| {
-            let members = module.types.members(module.types.without_arrays(pointee(module, root)));
-            module.variable(root).is_some_and(|variable| {
-                variable.qualifiers.traits.has(Traits::RESTRICT)
-                    || members.iter().all(|member| member.qualifiers.traits.has(Traits::RESTRICT))
-            })
-        };
-        let binding = |root: Value| module.variable(root).map(|it| (it.qualifiers.set, it.qualifiers.binding));
-        let written = || self.written.keys().copied().filter(|&root| module.memory(module.ty(root)) == Memory::BUFFER);
-        let bindings: FxHashSet<_> = written().map(binding).collect();
-        let all_restrict = !self.writes_images && written().all(is_restrict);
-        let is_read_only = |&global: &Value| match storage(module, global) {
-            StorageClass::StorageBuffer => {
-                !bindings.contains(&binding(global)) && (all_restrict || is_restrict(global))
-            }
-            class => class == StorageClass::Uniform,
-        };
-        module.globals.iter().copied().filter(is_read_only).collect()
-    }
 }
 
 /// Hands out addresses.
@@ -116,23 +60,59 @@ impl Placer<'_> {
         Ok(start)
     }
 
-    /// Places a local or `Private` variable: in the table if it only ever holds one constant, or else after `top`.
+    /// What `stores` leave in a variable, unless two disagree. Their order then does not matter, since a part is
+    /// undefined until it is stored.
+    fn contents(&mut self, variable: Value, stores: &[[Value; 2]]) -> Option<Vec<u8>> {
+        let (module, whole) = (self.module, pointee(self.module, variable));
+        let size = self.layouts.extent(module, whole, None).size;
+        let mut bytes = vec![None; Some(size as usize).filter(|&size| size <= MOST_PIECED_BYTES)?];
+        for &[pointer, constant] in stores {
+            let (mut start, mut ty) = (0, whole);
+            for index in path(module, pointer) {
+                let at = module.constant_bits(index).filter(|&at| at < module.part_count(ty).unwrap_or(0).into())?;
+                (start, ty) = (start + self.layouts.offset(module, ty, at as u32) as usize, indexed(module, ty, index));
+            }
+            let mut part = vec![0; self.layouts.extent(module, ty, None).size as usize];
+            self.layouts.write(module, constant, &mut part);
+            if bytes[start..].iter_mut().zip(part).any(|(old, new)| old.replace(new).is_some_and(|old| old != new)) {
+                return None;
+            }
+        }
+        Some(bytes.into_iter().map(|byte| byte.unwrap_or(0)).collect())
+    }
+
+    /// Makes room for `variable` in the table, and gives where it starts.
+    fn tabulate(&mut self, variable: Value) -> Result<usize, Diagnostic> {
+        let mut end = self.storage.table.len() as u32;
+        let start = self.append(variable, &mut end)?;
+        self.storage.table.resize(end as usize, 0);
+        Ok(start as usize)
+    }
+
+    /// Places a local or `Private` variable: in the table if each part only ever holds one constant, or else after `top`.
     fn own(&mut self, variable: Value, top: &mut u32) -> Result<(), Diagnostic> {
         let initializer = self.module.variable(variable).and_then(|found| found.initializer);
-        let constant = match self.uses.written.get(&variable) {
-            None => initializer,
-            Some(&stored) => stored.filter(|_| initializer.is_none()),
-        };
-        let home = match constant {
-            Some(constant) if self.tables.contains_key(&constant) => (Space::Table, self.tables[&constant]),
-            Some(constant) => {
-                let mut end = self.storage.table.len() as u32;
-                let start = self.append(variable, &mut end)?;
-                self.storage.table.resize(end as usize, 0);
-                self.layouts.write(self.module, constant, &mut self.storage.table[start as usize..]);
-                (Space::Table, *self.tables.entry(constant).or_insert(start))
+        let (constant, contents) = match (initializer, self.uses.written.remove(&variable)) {
+            (_, None) => (initializer, None),
+            (None, Some(Some(stores))) if stores.iter().all(|store| *store == [variable, stores[0][1]]) => {
+                (Some(stores[0][1]), None)
             }
-            None => {
+            (None, Some(Some(stores))) => (None, self.contents(variable, &stores)),
+            _ => (None, None),
+        };
+        let home = match (constant, contents) {
+            (Some(constant), _) if self.tables.contains_key(&constant) => (Space::Table, self.tables[&constant]),
+            (Some(constant), _) => {
+                let start = self.tabulate(variable)?;
+                self.layouts.write(self.module, constant, &mut self.storage.table[start..]);
+                (Space::Table, *self.tables.entry(constant).or_insert(start as u32))
+            }
+            (_, Some(bytes)) => {
+                let start = self.tabulate(variable)?;
+                self.storage.table[start..].copy_from_slice(&bytes);
+                (Space::Table, start as u32)
+            }
+            _ => {
                 self.variables.initialised.extend(initializer.map(|value| (variable, value)));
                 (Space::Scratch, self.append(variable, top)?)
             }
@@ -198,7 +178,7 @@ impl Variables {
     }
 
     pub fn is_table(&self, pointer: Term) -> bool {
-        matches!(self.homes.get(&pointer.value), Some((Space::Table, _)))
+        matches!(self.homes.get(&pointer.code.module().root(pointer.value)), Some((Space::Table, _)))
     }
 
     /// The place of the variable, buffer or reference that `pointer` leads into, and the indices that go on from there.
