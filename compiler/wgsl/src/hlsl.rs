@@ -46,7 +46,36 @@ impl Wgsl {
         let written = hlsl::Writer::new(&mut text, &options, &pipeline).write(&module, &info, None);
         let names = written.map_err(|error| refusal(&error))?.entry_point_names;
         names.iter().try_for_each(|name| name.as_ref().map(drop).map_err(|it| refusal(it)))?;
-        Ok(crate::write::artifact(text.lines().filter_map(bind_sampler).collect(), slots))
+        Ok(crate::write::artifact(revise(&text), slots))
+    }
+}
+
+/// naga's text, less what only suits wgpu or DXC.
+fn revise(text: &str) -> String {
+    // naga declares the clip distances twice, and leaves out their number the second time.
+    const CLIP: &str = " : SV_ClipDistance;";
+    let clip_distances = text.lines().find(|line| line.ends_with(CLIP)).unwrap_or_default();
+    let lines = text.lines().map(|line| if line.ends_with(CLIP) { clip_distances } else { line });
+    lines.map(without_array_cast).filter_map(|line| bind_sampler(&line)).collect()
+}
+
+/// glslang cannot cast zero to an array. The code never counts on a variable's first value, so that is dropped, and
+/// the zero that a function returns is spelled out.
+fn without_array_cast(line: &str) -> String {
+    const MOST_SPELLED: usize = 65_536;
+    let Some((before, cast)) = line.strip_suffix("])0;").and_then(|line| line.rsplit_once('(')) else {
+        return line.to_owned();
+    };
+    let (element, lengths) = cast.split_once('[').unwrap_or((cast, ""));
+    let lengths: Option<Vec<usize>> = lengths.split("][").map(|length| length.parse().ok()).collect();
+    match (before.strip_suffix("] = "), before.strip_suffix("return "), lengths) {
+        (Some(declaration), ..) => format!("{declaration}];"),
+        (_, Some(indent), Some(lengths)) if lengths.iter().product::<usize>() <= MOST_SPELLED => {
+            let repeat = |inner: String, &length: &usize| format!("{{ {} }}", vec![inner; length].join(", "));
+            let zeros = lengths.iter().rev().fold(format!("({element})0"), repeat);
+            format!("{indent}{element} zero{}] = {zeros};\n{indent}return zero;", &cast[element.len()..])
+        }
+        _ => line.to_owned(),
     }
 }
 

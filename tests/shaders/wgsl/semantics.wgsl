@@ -1,11 +1,10 @@
 // What WGSL defines and GLSL does not, and the control flow that only WGSL has.
-//! flags: --specialize=scale=3
 //! buffer 0: i32 0 7 0 0 0 0 f32 -7.5
 //! expect 0: i32 0 7 7 0 30 14 f32 -1.5
 struct Data { zero: i32, seven: i32, quotient: i32, fresh: i32, sum: i32, doubled: i32, remainder: f32 }
 @group(0) @binding(0) var<storage, read_write> data: Data;
 var<workgroup> counter: atomic<i32>;
-override scale: i32;
+override scale: i32 = 3;
 
 fn twice(part: ptr<function, i32>) { *part *= 2; }
 

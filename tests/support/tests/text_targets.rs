@@ -33,6 +33,18 @@ fn the_text_and_slots_match_their_snapshots_and_glslang_compiles_the_hlsl() {
 }
 
 #[test]
+fn glslang_compiles_hlsl_with_arrays_and_clip_distances() {
+    let glsl = "#version 450\nout float gl_ClipDistance[2];
+        void main() { gl_Position = vec4(1); gl_ClipDistance[gl_VertexIndex] = 2.0; }";
+    let wgsl = "@fragment fn main(@builtin(position) at: vec4f) -> @location(0) vec2f {
+        var cells = array<array<vec2f, 2>, 3>(); cells[u32(at.x)][1] = at.xy; return cells[u32(at.y)][u32(at.z)]; }";
+    for source in [Source::text("a.vert", glsl), Source::text("a.wgsl", wgsl)] {
+        let shader = compile(&source, Options::new());
+        compile_hlsl(text(&shader, Target::Hlsl).as_bytes(), shader.stage().extension()).unwrap();
+    }
+}
+
+#[test]
 fn flip_y_leaves_the_spirv_alone() {
     let source = Source::text("a.vert", "#version 450\nvoid main() { gl_Position = vec4(gl_VertexIndex); }");
     let [plain, flipped] = [false, true].map(|flip| compile(&source, Options::new().flip_y(flip)));

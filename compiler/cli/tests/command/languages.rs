@@ -35,3 +35,11 @@ fn reflect_gives_a_targets_slots() {
     let json: serde_json::Value = serde_json::from_slice(&folder.succeeds("reflect --json --gpu=msl x.frag")).unwrap();
     assert_eq!(json["shaders"][0]["slots"][1]["index"], 0);
 }
+
+#[cfg(feature = "wgpu")]
+#[test]
+fn specialize_gives_an_override_its_value() {
+    let folder = Folder::with(&[("x.wgsl", "override size: u32; @compute @workgroup_size(size) fn main() {}")]);
+    assert_has(&folder.assembly("--specialize=size=24 x.wgsl"), "LocalSize 24 1 1");
+    assert_has(&folder.fails("--specialize=size=-1 x.wgsl"), "`-1` is no value");
+}
