@@ -1,6 +1,6 @@
 // Memory that is reached both atomically and plainly.
-//! buffer 0: u32 5 0 0 0 i32 0 0 -3 0 u32 0 0
-//! expect 0: u32 9 7 0 4 i32 0 3 -3 0 u32 6 8
+//! buffer 0: u32 5 0 0 0 i32 0 0 -3 0 u32 0 0 0 0
+//! expect 0: u32 9 7 0 4 i32 0 3 -3 0 u32 6 16 0 0
 #version 450
 layout(local_size_x = 4) in;
 struct Pair { uint plain, counted; };
