@@ -121,3 +121,33 @@ fn random_directives_never_fault() {
     }
     assert!(accepted > 500, "{accepted}");
 }
+
+#[test]
+fn specialising_replaces_a_default_only_with_a_value_that_fits() {
+    let text = "#version 450
+        layout(local_size_x_id = 3) in;
+        layout(constant_id = 0) const int COUNT = 2;
+        layout(constant_id = 1) const bool FAST = false;
+        shared float cells[COUNT * 2];
+        layout(binding = 0) buffer Data { float first; };
+        void main() { if (FAST) cells[gl_LocalInvocationIndex] = 1.0; barrier(); first = cells[0]; }";
+    let compile = |values: &[(&str, &str)]| {
+        let options = values.iter().fold(Options::new(), |options, (name, value)| options.specialize(*name, *value));
+        Compiler::new(options).compile(&Source::text("a.comp", text)).into_result().map_err(|error| error.to_string())
+    };
+    let shader = compile(&[("3", "64"), ("COUNT", "32"), ("FAST", "true")]).unwrap();
+    let interface = &shader.reflection().interface;
+    assert_eq!((interface.workgroup_size, shader.reflection().usage.shared_memory), (Some([64, 1, 1]), 256));
+    assert!(interface.spec_constants.iter().any(|it| (it.name.as_str(), it.default) == ("FAST", 1)));
+    for (name, value, message) in [
+        ("CUONT", "1", "did you mean `COUNT`?"),
+        ("COUNT", "2147483648", "is no value for `int COUNT`"),
+        ("COUNT", "1.5", "is no value for"),
+        ("FAST", "1", "is no value for `bool FAST`"),
+        ("COUNT", "-1", "a length below 1"),
+        ("local_size_x", "0", "no invocations"),
+    ] {
+        let error = compile(&[(name, value)]).unwrap_err();
+        assert!(error.contains(message), "{error}");
+    }
+}

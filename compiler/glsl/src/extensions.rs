@@ -86,6 +86,8 @@ extensions! {
     ARB_vertex_attrib_64bit
     ARB_viewport_array
     ARM_shader_core_builtins
+    ARM_tensors
+    EXT_abort
     EXT_bfloat16
     EXT_blend_func_extended
     EXT_buffer_reference
@@ -135,6 +137,7 @@ extensions! {
     EXT_samplerless_texture_functions
     EXT_scalar_block_layout
     EXT_shader_16bit_storage
+    EXT_shader_64bit_indexing
     EXT_shader_8bit_storage
     EXT_shader_atomic_float
     EXT_shader_atomic_float2 [EXT_shader_atomic_float]
@@ -237,6 +240,8 @@ extensions! {
     OVR_multiview2 [OVR_multiview]
     QCOM_image_processing
     QCOM_image_processing2
+    QCOM_image_processing3
+    QCOM_tile_shading
 }
 
 impl Ext {

@@ -81,6 +81,8 @@ pub(crate) enum Template {
     MatrixNv(Scalar),
     TensorLayout,
     TensorView,
+    /// Arm's, which is a descriptor.
+    Tensor,
 }
 
 /// The meaning of `word`, and when it has it. Where the gate is shut, the word is a free name.
@@ -208,6 +210,7 @@ fn type_word(word: &str, vulkan: bool) -> Option<(TypeWord, Gate)> {
         "coopvecNV" => (TypeWord::Template(Template::CooperativeVector), gate!(NV_cooperative_vector)),
         "tensorLayoutNV" => (TypeWord::Template(Template::TensorLayout), gate!(NV_cooperative_matrix2)),
         "tensorViewNV" => (TypeWord::Template(Template::TensorView), gate!(NV_cooperative_matrix2)),
+        "tensorARM" => (TypeWord::Template(Template::Tensor), gate!(ARM_tensors)),
         "vector" => (TypeWord::Template(Template::Vector), gate!(EXT_long_vector)),
         "spirv_type" => (TypeWord::Spirv, gate!(EXT_spirv_intrinsics)),
         _ => {

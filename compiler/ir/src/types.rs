@@ -310,11 +310,13 @@ impl Types {
         ty
     }
 
-    /// Whether `ty` is a descriptor's handle: an image, a sampler or an acceleration structure.
+    /// Whether `ty` is a descriptor's handle: an image, a sampler, an acceleration structure or a tensor.
     pub fn is_handle(&self, ty: Type) -> bool {
         match self.kind(ty) {
             TypeKind::Image(_) | TypeKind::SampledImage(_) | TypeKind::Sampler { .. } => true,
-            TypeKind::Generic(id) => self.generics[id.index()].opcode == Opcode::TypeAccelerationStructureKHR,
+            TypeKind::Generic(id) => {
+                matches!(self.generics[id.index()].opcode, Opcode::TypeAccelerationStructureKHR | Opcode::TypeTensorARM)
+            }
             _ => false,
         }
     }

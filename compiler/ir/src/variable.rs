@@ -55,6 +55,8 @@ bit_set! {
         RESTRICT = 14,
         /// An array of descriptors that has no binding, because it is a view of a whole descriptor heap.
         HEAP = 15,
+        /// An image that is the current tile of an attachment. SPIR-V gives it a storage class of its own.
+        TILE_ATTACHMENT = 16,
     }
 }
 

@@ -55,6 +55,7 @@ const CONSTANTS: &[(Gate, Scalar, Values)] = &[
         ("StorageSemanticsNone", 0), ("StorageSemanticsBuffer", 0x40), ("StorageSemanticsShared", 0x100),
         ("StorageSemanticsImage", 0x800), ("StorageSemanticsOutput", 0x1000),
     ]),
+    (gate!(ARM_tensors), Scalar::U32, &[("TensorOperandsNonTemporalARM", 1), ("TensorOperandsOutOfBoundsValueARM", 2)]),
     (gate!(KHR_cooperative_matrix), Scalar::I32, &[
         ("MatrixUseA", 0), ("MatrixUseB", 1), ("MatrixUseAccumulator", 2), ("MatrixOperandsSaturatingAccumulation", 0x10),
         ("CooperativeMatrixLayoutRowMajor", 0), ("CooperativeMatrixLayoutColumnMajor", 1),

@@ -37,7 +37,8 @@ impl Checker<'_> {
             ));
         }
         let (mut passed, mut memory) = (Vec::new(), Vec::new());
-        for (letter, &arg) in letters.bytes().zip(args) {
+        for (at, (letter, &arg)) in letters.bytes().zip(args).enumerate() {
+            let follows_buffer = letters[..at].ends_with(['r', 'w']);
             let value = match letter {
                 b'v' => arg,
                 b'r' | b'w' => {
@@ -48,6 +49,10 @@ impl Checker<'_> {
                 }
                 b'I' => self.coerce(arg, Type::I32)?,
                 b'B' => self.coerce(arg, Type::BOOL)?,
+                // An offset follows its buffer.
+                _ if follows_buffer && self.ty(arg) == Type::U64 && self.is_open(&gate!(EXT_shader_64bit_indexing)) => {
+                    arg
+                }
                 _ => self.coerce(arg, Type::U32)?,
             };
             if letter.is_ascii_uppercase() && self.constant_value(value).is_none() {

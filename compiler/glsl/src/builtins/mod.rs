@@ -22,6 +22,7 @@ macro_rules! functions {
     (@types $types:expr) => { $types };
 }
 
+mod arm_tensor;
 mod atomic;
 mod constants;
 mod cooperative;
@@ -126,13 +127,14 @@ const TABLES: [&[Group]; 6] = [
 type Rule = fn(&mut Checker<'_>, &str, &[ExprId]) -> Checked<ExprId>;
 
 /// The functions that no signature describes.
-const IRREGULAR: [(&[&str], Rule); 7] = [
+const IRREGULAR: [(&[&str], Rule); 8] = [
     (texture::NAMES, |checker, name, args| checker.texture_function(name, args)),
     (image::NAMES, |checker, name, args| checker.image_function(name, args)),
     (cooperative::NAMES, |checker, name, args| checker.cooperative_function(name, args)),
     (cooperative_vector::NAMES, |checker, name, args| checker.cooperative_vector_function(name, args)),
     (tensor::NAMES, |checker, name, args| checker.tensor_function(name, args)),
-    (&["debugPrintfEXT"], |checker, name, args| checker.debug_print(name, args)),
+    (arm_tensor::NAMES, |checker, name, args| checker.arm_tensor_function(name, args)),
+    (&["debugPrintfEXT", "abortEXT"], |checker, name, args| checker.debug_print(name, args)),
     (&["saturatedConvertEXT"], |checker, name, args| checker.saturated_convert(name, args)),
 ];
 

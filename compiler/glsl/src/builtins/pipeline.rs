@@ -114,16 +114,35 @@ impl Checker<'_> {
     }
 
     pub(super) fn debug_print(&mut self, name: &str, args: &[ExprId]) -> Checked<ExprId> {
-        self.require(&gate!(EXT_debug_printf), self.span, format_args!("`{name}`"))?;
+        let aborts = name == "abortEXT";
+        self.require(
+            &if aborts { gate!(EXT_abort) } else { gate!(EXT_debug_printf) },
+            self.span,
+            format_args!("`{name}`"),
+        )?;
+        if aborts && args.is_empty() {
+            let message = self.module.string("");
+            let message = self.constant(message);
+            return self.stop(Opcode::AbortKHR, &[message]);
+        }
         let format = args.first().and_then(|&format| self.constant_value(format));
         if !format.is_some_and(|format| matches!(self.module[format].op, Op::String(_))) {
             refuse!(self.span, "the first argument of `{name}` is a string");
         }
         for &arg in &args[1..] {
             self.check_operand(arg)?;
-            if !self.ty(arg).is_scalar_or_vector() && !self.is_reference(self.ty(arg)) {
+            if !self.ty(arg).is_scalar_or_vector() && (aborts || !self.is_reference(self.ty(arg))) {
                 refuse!(self.tree[arg].span, "`{}` cannot be printed", self.type_name(self.ty(arg)));
             }
+        }
+        if aborts {
+            // The message is laid out in memory, where a boolean is a `uint`.
+            let stored = |&arg: &ExprId| match self.ty(arg).component() {
+                Some(Scalar::Bool) => self.convert(arg, Scalar::U32),
+                _ => arg,
+            };
+            let operands: Vec<ExprId> = args.iter().map(stored).collect();
+            return self.stop(Opcode::AbortKHR, &operands);
         }
         Ok(self.extended("NonSemantic.DebugPrintf", 1, Type::VOID, args))
     }

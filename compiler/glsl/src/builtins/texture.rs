@@ -22,6 +22,8 @@ pub(super) const NAMES: &[&str] = &[
     "textureGatherLodAMD", "textureGatherLodOffsetAMD", "textureGatherLodOffsetsAMD",
     "sparseTextureGatherLodAMD", "sparseTextureGatherLodOffsetAMD", "sparseTextureGatherLodOffsetsAMD",
     "fragmentMaskFetchAMD", "fragmentFetchAMD",
+    "textureGather4x1QCOM", "textureGatherDQCOM", "textureGatherH2QCOM", "textureGatherV2QCOM",
+    "textureGather4x1OffsetQCOM", "textureGatherDOffsetQCOM", "textureGatherH2OffsetQCOM", "textureGatherV2OffsetQCOM",
 ];
 
 /// What one argument after the image is for.
@@ -69,6 +71,8 @@ struct Features {
     offsets: bool,
     clamps: bool,
     sparse: bool,
+    /// The number of the shape in which one of Qualcomm's gathers takes its texels.
+    pattern: Option<usize>,
 }
 
 impl Features {
@@ -85,6 +89,7 @@ impl Features {
             offset: has("Offset") && !offsets,
             clamps: has("Clamp"),
             sparse: has("sparse"),
+            pattern: if has("QCOM") { ["4x1", "GatherD", "H2", "V2"].into_iter().position(has) } else { None },
             offsets,
         }
     }
@@ -238,11 +243,13 @@ impl Checker<'_> {
                 && !(is.gather && matches!(image.dim, Dim::Dim1D | Dim::Dim3D))
                 && !((is.lod || is.clamps) && image.dim == Dim::Rect)
                 && !(image.shadow && is.gather && is.lod)
+                && !(is.pattern.is_some() && (image.shadow || image.dim != Dim::Dim2D))
         };
         if !exists || (is.sparse && matches!(image.dim, Dim::Dim1D | Dim::Buffer)) {
             return Err(self.unsuitable_image(name, args));
         }
         let gate = match () {
+            _ if is.pattern.is_some() => gate!(QCOM_image_processing3),
             _ if is.gather && is.lod => gate!(AMD_texture_gather_bias_lod),
             _ if is.clamps => gate!(ARB_sparse_texture_clamp),
             _ if is.sparse => gate!(ARB_sparse_texture2),
@@ -290,7 +297,7 @@ impl Checker<'_> {
             form.optional.push((Role::Component, Type::I32));
         }
         let takes_bias = !(is.fetch || is.lod || is.gradients || image.dim == Dim::Rect || (is.gather && image.shadow));
-        if takes_bias && (!is.gather || self.is_open(&gate!(AMD_texture_gather_bias_lod))) {
+        if takes_bias && is.pattern.is_none() && (!is.gather || self.is_open(&gate!(AMD_texture_gather_bias_lod))) {
             form.optional.push((Role::Bias, Type::F32));
         }
         Ok(form)
@@ -328,7 +335,10 @@ impl Checker<'_> {
         let (offset, offsets) = (bound.get(Role::Offset), bound.get(Role::Offsets));
         let variable_offset = offset.filter(|&offset| self.constant_value(offset).is_none());
         if let Some(offset) = variable_offset {
-            let gate = if is.gather {
+            let gate = if is.pattern.is_some() {
+                self.add_capability(Capability::ImageGatherExtended);
+                Gate::OPEN
+            } else if is.gather {
                 gate!(400, 320, ARB_gpu_shader5 | EXT_gpu_shader5)
             } else {
                 gate!(EXT_texture_offset_non_const)
@@ -374,10 +384,20 @@ impl Checker<'_> {
             }
             operands.push(component);
         }
+        if let Some(pattern) = is.pattern {
+            self.add_capability(if pattern == 0 {
+                Capability::ImageGatherLinearQCOM
+            } else {
+                Capability::ImageGatherExtendedModesQCOM
+            });
+            self.module.info.extensions.push("SPV_QCOM_image_processing3".to_owned());
+            operands.push(self.scalar(Type::I32, pattern as u64));
+        }
         let (optional, is_explicit) = self.lookup_operands(image, is, bound)?;
         operands.extend(optional);
         let [plain, sparse] = match (is.projects, image.shadow, is_explicit) {
             _ if is.fetch => [O::ImageFetch, O::ImageSparseFetch],
+            _ if is.pattern.is_some() => [O::ImageGatherQCOM; 2],
             (_, false, _) if is.gather => [O::ImageGather, O::ImageSparseGather],
             (_, true, _) if is.gather => [O::ImageDrefGather, O::ImageSparseDrefGather],
             (false, false, false) => [O::ImageSampleImplicitLod, O::ImageSparseSampleImplicitLod],

@@ -116,6 +116,8 @@ const VARIABLES: &[Variable] = variables! {
         "uvec2[]" "gl_PrimitiveLineIndicesEXT" PrimitiveLineIndicesEXT,
         "uvec3[]" "gl_PrimitiveTriangleIndicesEXT" PrimitiveTriangleIndicesEXT;
 
+    gate!(QCOM_tile_shading), in stages!(Fragment | Compute), out NONE => "uvec2" "gl_TileOffsetQCOM" TileOffsetQCOM,
+        "uvec3" "gl_TileDimensionQCOM" TileDimensionQCOM, "uvec2" "gl_TileApronSizeQCOM" TileApronSizeQCOM;
     gate!(EXT_multiview), in GRAPHICS, out NONE => "int" "gl_ViewIndex" ViewIndex;
     gate!(OVR_multiview), in GRAPHICS, out NONE => "uint" "gl_ViewID_OVR" ViewIndex;
     gate!(EXT_device_group), in ALL, out NONE => "int" "gl_DeviceIndex" DeviceIndex;

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use shaderkiln_ir::source::Loc;
+use shaderkiln_ir::spv::ExecutionMode;
 
 use super::Checker;
 use crate::extensions::{self, Enabled, Ext};
@@ -52,6 +53,12 @@ impl Checker<'_> {
                 Directive::Extension { name, behavior, loc } => self.apply_extension(name, behavior, loc),
                 Directive::Pragma { words, .. } => {
                     self.interface.all_invariant |= self.is_pragma(&words, &["STDGL", "invariant", "all"]);
+                    if self.enabled(Ext::EXT_shader_64bit_indexing) {
+                        self.interface.widens_indices |= self.is_pragma(&words, &["promote_uint32_indices"]);
+                        if self.is_pragma(&words, &["shader_64bit_indexing"]) {
+                            self.add_mode(ExecutionMode::Shader64BitIndexingEXT);
+                        }
+                    }
                 }
             }
         }
@@ -78,7 +85,10 @@ impl Checker<'_> {
                 // Every use of it would be another error.
                 self.rewind(self.end_position());
             }
-            (_, None, _) => self.warn(loc, format!("the extension `{text}` is not supported")),
+            (_, None, _) => {
+                self.warn(loc, format!("the extension `{text}` is not supported"));
+                self.interface.unsupported_extension = Some((name, loc));
+            }
         }
         self.cursor.forget_gated_words();
     }

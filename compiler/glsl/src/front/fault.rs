@@ -60,7 +60,11 @@ impl Fault {
 
 impl Checker<'_> {
     pub(crate) fn report(&mut self, fault: Fault) {
-        if let Some(diagnostic) = fault.diagnostic {
+        if let Some(mut diagnostic) = fault.diagnostic {
+            if let Some((name, loc)) = self.interface.unsupported_extension.take() {
+                let cause = format!("the cause may be that `{}` is not supported", self.text(name));
+                *diagnostic = diagnostic.with_label(loc, cause);
+            }
             self.diagnostics.push(*diagnostic);
             self.errors += 1;
         }

@@ -272,6 +272,7 @@ impl Checker<'_> {
             Opcode::TypeHitObjectNV => "hitObjectNV",
             Opcode::TypeHitObjectEXT => "hitObjectEXT",
             Opcode::TypeTensorLayoutNV => "tensorLayoutNV",
+            Opcode::TypeTensorARM => "tensorARM",
             Opcode::TypeTensorViewNV => "tensorViewNV",
             opcode => opcode.name().unwrap_or("spirv_type"),
         };

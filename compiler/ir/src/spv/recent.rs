@@ -11,6 +11,8 @@ impl Capability {
     pub const Float8UnsignedE8M0EXT: Self = Self(4230);
     pub const MXInt8EXT: Self = Self(4231);
     pub const BitcastExtractEXT: Self = Self(4232);
+    pub const ImageGatherLinearQCOM: Self = Self(4543);
+    pub const ImageGatherExtendedModesQCOM: Self = Self(4544);
     pub const CooperativeMatrixDecodeVectorNV: Self = Self(5447);
     pub const RayTracingOpacityMicromapExecutionModeKHR: Self = Self(6032);
     pub const SplitBarrierEXT: Self = Self(6141);
@@ -18,6 +20,7 @@ impl Capability {
 
 impl Opcode {
     pub const BitcastExtractEXT: Self = Self(4195);
+    pub const ImageGatherQCOM: Self = Self(4545);
     pub const ControlBarrierArriveEXT: Self = Self(6142);
     pub const ControlBarrierWaitEXT: Self = Self(6143);
 }

@@ -257,7 +257,7 @@ impl Writer<'_> {
         self.locate(self.module[exit].loc);
         self.needs.entry(opcode.entry());
         self.note_narrow_use(exit);
-        let operands = self.generic_operands(exit);
+        let operands = if opcode == Opcode::AbortKHR { self.abort_message(exit) } else { self.generic_operands(exit) };
         self.code.add(opcode, &operands);
     }
 

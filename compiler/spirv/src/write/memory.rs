@@ -100,6 +100,9 @@ impl Writer<'_> {
                 (_, true) => Capability::StorageImageArrayNonUniformIndexing,
                 (_, false) => Capability::SampledImageArrayNonUniformIndexing,
             },
+            _ if types.as_generic(types.without_arrays(whole)).is_some_and(|it| it.opcode == Opcode::TypeTensorARM) => {
+                Capability::StorageTensorArrayNonUniformIndexingARM
+            }
             (_, TypeKind::Sampler { .. }) => Capability::SampledImageArrayNonUniformIndexing,
             _ => return,
         };

@@ -3,6 +3,7 @@
 //! Functions are written as the entry point reaches them, and each type and constant when it is first used, so nothing
 //! unused is declared. Every variable in `globals` is written: removing dead ones is a pass's job.
 
+mod abort;
 mod constants;
 mod control;
 mod debug;

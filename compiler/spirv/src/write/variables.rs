@@ -72,13 +72,22 @@ impl Writer<'_> {
         let ty = self.module.ty(pointer);
         if let Some((pointee, storage @ (StorageClass::UniformConstant | StorageClass::Workgroup))) =
             self.module.types.as_pointer(ty)
-            && let form = self.form(pointer, storage)
-            && form != Form::default()
+            && let (form, class) = (self.form(pointer, storage), self.class_of(pointer, storage))
+            && (form != Form::default() || class != storage)
         {
             let pointee = self.formed(pointee, form);
-            return self.pointer(pointee, storage);
+            return self.pointer(pointee, class);
         }
         self.ty(ty)
+    }
+
+    fn class_of(&mut self, pointer: Value, storage: StorageClass) -> StorageClass {
+        let root = self.module.variable(self.module.root(pointer));
+        if !root.is_some_and(|variable| variable.qualifiers.traits.has(Traits::TILE_ATTACHMENT)) {
+            return storage;
+        }
+        self.needs.entry(StorageClass::TileAttachmentQCOM.entry());
+        StorageClass::TileAttachmentQCOM
     }
 
     /// Declares a local or global variable.
@@ -92,7 +101,8 @@ impl Writer<'_> {
         }
         let outer_loc = std::mem::replace(&mut self.needs.loc, module[value].loc);
         let (pointer, form, id) = (self.pointer_type(value), self.form(value, storage), self.new_id());
-        let mut operands = vec![pointer, id, self.storage_class(storage).0];
+        let class = self.class_of(value, storage);
+        let mut operands = vec![pointer, id, self.storage_class(class).0];
         operands.extend(variable.initializer.map(|initializer| match module[initializer].op {
             // Shared memory can only start as zero, and only spelled this way.
             op if op == Op::Null || storage == StorageClass::Workgroup => {
@@ -153,7 +163,9 @@ impl Writer<'_> {
         }
         let takes_memory_traits = match types.kind(element) {
             TypeKind::Image(image) => image.storage,
-            TypeKind::Generic(_) => !types.is_handle(element),
+            TypeKind::Generic(_) => {
+                types.as_generic(element).is_some_and(|it| it.opcode != Opcode::TypeAccelerationStructureKHR)
+            }
             _ => storage == StorageClass::StorageBuffer,
         };
         if !takes_memory_traits {

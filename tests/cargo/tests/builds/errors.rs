@@ -46,12 +46,6 @@ fn each_wrong_argument_is_named() {
     project.write("a.comp", sized(""));
     project.write("a.vert", "#version 450\nlayout(location = 0) out vec2 uv;\nvoid main() { uv = vec2(0); }\n");
     project.write("a.frag", "#version 450\nlayout(location = 0) flat in int uv;\nvoid main() { gl_FragDepth = uv; }\n");
-    let calls: String =
-        cases.iter().map(|(arguments, _)| format!("shaderkiln::include_shader!({arguments});\n")).collect();
-    project.write("src/lib.rs", calls);
-    let errors = project.errors();
-    for (line, (arguments, message)) in (1..).zip(cases) {
-        let error = errors.split("\nerror").find(|error| error.contains(&format!("src/lib.rs:{line}:")));
-        assert_has(error.unwrap_or_else(|| panic!("no error for {arguments} in:\n{errors}")), &[message]);
-    }
+    project
+        .assert_each_fails(&cases.each_ref().map(|(arguments, message)| (*arguments, std::slice::from_ref(message))));
 }

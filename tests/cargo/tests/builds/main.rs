@@ -11,4 +11,5 @@ mod libraries;
 mod project;
 mod rebuilds;
 mod settings;
+mod targets;
 mod variants;

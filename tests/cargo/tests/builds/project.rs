@@ -166,6 +166,18 @@ impl Project {
         messages
     }
 
+    /// Makes a library of one `include_shader!` for each case's arguments, whose error must hold the case's texts.
+    #[track_caller]
+    pub fn assert_each_fails(&self, cases: &[(&str, &[&str])]) {
+        let call = |(arguments, _): &(&str, _)| format!("shaderkiln::include_shader!({arguments});\n");
+        self.write("src/lib.rs", cases.iter().map(call).collect::<String>());
+        let errors = self.errors();
+        for (line, (arguments, parts)) in (1..).zip(cases) {
+            let error = errors.split("\nerror").find(|error| error.contains(&format!("src/lib.rs:{line}:")));
+            assert_has(error.unwrap_or_else(|| panic!("no error for {arguments} in:\n{errors}")), parts);
+        }
+    }
+
     /// Runs the program, and also counts the shaders that were compiled for it, by the entries that they left.
     #[track_caller]
     pub fn run_counting(&self) -> (String, usize) {

@@ -76,6 +76,8 @@ pub(crate) const BLEND_EQUATIONS: &[&str] = &[
     "blend_support_all_equations",
 ];
 
+pub(crate) const TILE_RATES: &[&str] = &["shading_rate_xqcom", "shading_rate_yqcom", "shading_rate_zqcom"];
+
 const VALUE: bool = true;
 const FLAG: bool = false;
 
@@ -120,6 +122,8 @@ const IDS: &[(&[&str], bool, Gate)] = &[
           "non_coherent_stencil_attachment_readext"],
         FLAG, gate!(EXT_shader_tile_image),
     ),
+    (&["tile_attachmentqcom", "non_coherent_attachment_readqcom"], FLAG, gate!(QCOM_tile_shading)),
+    (TILE_RATES, VALUE, gate!(QCOM_tile_shading)),
     (&["bindless_sampler", "bindless_image", "bound_sampler", "bound_image"], FLAG, gate!(ARB_bindless_texture)),
     (BLEND_EQUATIONS, FLAG, gate!(NEVER, 320, KHR_blend_equation_advanced)),
 ];

@@ -12,13 +12,16 @@ use crate::tree::ExprId;
 
 /// The most dimensions of a tensor.
 const TENSOR_DIMENSIONS: i64 = 5;
+/// The same for one of Arm's: far more than any device has.
+const TENSOR_RANK: u64 = 255;
 
 impl Checker<'_> {
     pub(super) fn template_type(&mut self, template: Template) -> Checked<Type> {
         let start = self.loc();
         self.expect(TokenKind::Less)?;
         self.nest()?;
-        let starts_with_type = matches!(template, Template::Vector | Template::CooperativeVector | Template::Matrix);
+        let starts_with_type =
+            matches!(template, Template::Vector | Template::CooperativeVector | Template::Matrix | Template::Tensor);
         let element = if starts_with_type { Some(self.type_specifier()?) } else { None };
         let mut args = Vec::new();
         while (element.is_none() && args.is_empty()) || self.eat(TokenKind::Comma) {
@@ -58,8 +61,9 @@ impl Checker<'_> {
             }
             (_, element) => (element.unwrap_or(Type::VOID), parameters),
         };
-        let is_allowed =
-            |scalar: &Scalar| element.is_scalar() && (template == Template::Vector || *scalar != Scalar::Bool);
+        let is_allowed = |scalar: &Scalar| {
+            element.is_scalar() && (matches!(template, Template::Vector | Template::Tensor) || *scalar != Scalar::Bool)
+        };
         let Some(scalar) = element.component().filter(is_allowed) else {
             refuse!(self.span, "`{}` cannot be the component of this type", self.type_name(element));
         };
@@ -78,6 +82,13 @@ impl Checker<'_> {
                     Capability::CooperativeVectorNV
                 });
                 Opcode::TypeVectorIdEXT
+            }
+            (Template::Tensor, [Some(1..=TENSOR_RANK)]) => {
+                let operands = vec![self.module.type_operand(element), parameters[0]];
+                return Ok(self.generic_type(Opcode::TypeTensorARM, operands, None));
+            }
+            (Template::Tensor, _) => {
+                refuse!(self.span, "a tensor takes a scalar type and a rank from 1 to {TENSOR_RANK}")
             }
             (Template::Matrix, [_, _, _, None | Some(0..=2)]) => Opcode::TypeCooperativeMatrixKHR,
             (Template::MatrixNv(_), [_, _, _]) => Opcode::TypeCooperativeMatrixNV,

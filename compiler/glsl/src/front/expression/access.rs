@@ -131,6 +131,9 @@ impl Checker<'_> {
         // SPIR-V reads every index as signed.
         let is_narrow = matches!(self.ty(index).component(), Some(Scalar::U8 | Scalar::U16));
         let (mut base, mut index) = (base, if is_narrow { self.convert(index, Scalar::U32) } else { index });
+        if self.interface.widens_indices && self.ty(index) == Type::U32 && self.as_array(self.ty(base)).is_some() {
+            index = self.convert(index, Scalar::U64);
+        }
         if let ExprKind::Swizzle(lanes) = self.tree[base].kind {
             let size = self.ty(base).rows();
             let lanes: Vec<ExprId> = lanes[..size as usize].iter().map(|&lane| self.unsigned(lane.into())).collect();
@@ -232,8 +235,8 @@ impl Checker<'_> {
         swizzle
     }
 
-    /// `base.length()`.
-    pub(super) fn length(&mut self, base: ExprId) -> Checked<ExprId> {
+    /// `base.length()`, as a signed integer of this many bits.
+    pub(super) fn length(&mut self, base: ExprId, bits: u32) -> Checked<ExprId> {
         let ty = self.ty(base);
         let length = match (self.as_array(ty), self.long_vector_length(ty)) {
             (Some((_, Some(length))), _) | (_, Some(length)) => self.constant(length),
@@ -245,15 +248,19 @@ impl Checker<'_> {
                     refuse!(self.span, "the length of an array behind a buffer reference is not known");
                 }
                 let block = self.address(block);
-                let length = self.node(ExprKind::Op(Op::ArrayLength(member)), Type::U32, &[block]);
-                return Ok(self.convert(length, Scalar::I32));
+                let length = self.node(
+                    ExprKind::Op(Op::ArrayLength(member)),
+                    Type::scalar(Scalar::integer(bits, false)),
+                    &[block],
+                );
+                return Ok(self.convert(length, Scalar::integer(bits, true)));
             }
             _ if self.is_cooperative_matrix(ty) => self.cooperative_matrix_length(ty),
             _ if ty.is_matrix() => self.unsigned(ty.columns()),
             _ if ty.is_vector() => self.unsigned(ty.rows()),
             _ => refuse!(self.span, "`{}` has no `length()`", self.type_name(ty)),
         };
-        let length = self.convert(length, Scalar::I32);
+        let length = self.convert(length, Scalar::integer(bits, true));
         Ok(self.after(&[base], length))
     }
 }

@@ -53,7 +53,8 @@ impl Checker<'_> {
             return true;
         }
         let widens = match (from.is_integer(), to.is_integer()) {
-            _ if from == Bool || to == Bool || matches!(from, F8E8M0 | MxInt8) => false,
+            _ if from == Bool || to == Bool || from == F8E8M0 => false,
+            _ if from == F4E2M1 && matches!(to, F8E4M3 | F8E5M2) => true,
             (true, true) => to.bits() > from.bits() || (to.bits() == from.bits() && to.is_unsigned()),
             (true, false) => matches!(to, F16 | F32 | F64) && to.bits() >= from.bits(),
             (false, false) => matches!(to, F16 | BF16 | F32 | F64) && to.bits() > from.bits(),

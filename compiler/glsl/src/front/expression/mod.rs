@@ -190,12 +190,15 @@ impl Checker<'_> {
     fn selection(&mut self, base: ExprId, start: Loc) -> Checked<ExprId> {
         let name = self.word()?;
         if self.eat(TokenKind::LeftParen) {
-            if self.text(name.symbol) != "length" {
+            let is_wide = self.text(name.symbol) == "length64";
+            if is_wide {
+                self.require(&gate!(EXT_shader_64bit_indexing), name.loc, "`length64()`")?;
+            } else if self.text(name.symbol) != "length" {
                 refuse!(name.loc, "unknown method `{}`; the only one is `length()`", self.text(name.symbol));
             }
             self.expect(TokenKind::RightParen)?;
             self.span = self.since(start);
-            return self.length(base);
+            return self.length(base, if is_wide { 64 } else { 32 });
         }
         self.span = self.since(start);
         self.field(base, name)

@@ -24,6 +24,10 @@ use crate::tree::{Var, VarId};
 pub(crate) struct State {
     /// `#pragma STDGL invariant(all)`.
     pub all_invariant: bool,
+    /// Whether a `uint` index becomes a `uint64_t`.
+    pub widens_indices: bool,
+    /// The last that the shader enables and the front end lacks, which is the likely cause of the next error.
+    pub unsupported_extension: Option<(crate::symbol::Symbol, shaderkiln_ir::source::Loc)>,
     pub constant_ids: FxHashMap<u32, Loc>,
     pub block_names: FxHashMap<(Symbol, StorageClass), Loc>,
     /// Each buffer-reference type, and where it was first named.

@@ -1,7 +1,7 @@
 //! Uniforms that are not blocks, and the bindings of all resources.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use shaderkiln_ir::spv::{Dim, StorageClass};
+use shaderkiln_ir::spv::{Dim, Opcode, StorageClass};
 use shaderkiln_ir::{Qualifiers, Scalar, Traits, Type, TypeKind};
 
 use crate::extensions::{Ext, Stages};
@@ -42,6 +42,13 @@ impl Checker<'_> {
         if (storage == StorageClass::TileImageEXT) != image.is_some_and(|image| image.dim == Dim::TileImageDataEXT) {
             refuse!(name.loc, "`tileImageEXT` and the `attachmentEXT` types go together");
         }
+        if let Some(item) = qualifier.layout.take("tile_attachmentqcom") {
+            self.require_stage(stages!(Fragment | Compute), item.loc, "a tile attachment")?;
+            if image.is_none_or(|image| image.dim != Dim::Dim2D) {
+                refuse!(item.loc, "a tile attachment is a 2D image, texture or sampler");
+            }
+            variable.qualifiers.traits |= Traits::TILE_ATTACHMENT;
+        }
         match image {
             Some(image) if image.dim == Dim::TileImageDataEXT => {
                 self.require_stage(Stages::FRAGMENT, name.loc, "a tile image")?;
@@ -80,13 +87,18 @@ impl Checker<'_> {
         Ok(variable)
     }
 
-    /// If `ty` is a storage image or an array of them, moves its format and memory qualifiers to `into`.
+    /// If `ty` is a storage image or a tensor, or an array of them, moves its format and memory qualifiers to `into`.
     pub(crate) fn take_image_qualifiers(
         &self,
         qualifier: &mut Qualifier,
         ty: Type,
         into: &mut Qualifiers,
     ) -> Checked<Marks> {
+        if self.generic_opcode(self.module.types.without_arrays(ty)) == Some(Opcode::TypeTensorARM) {
+            let marks = qualifier.take_marks(Marks::READONLY | Marks::WRITEONLY);
+            into.traits |= memory_traits(marks);
+            return Ok(marks);
+        }
         let Some((image, _)) = self.as_image(self.module.types.without_arrays(ty)) else { return Ok(Marks::NONE) };
         if !image.storage || matches!(image.dim, Dim::SubpassData | Dim::TileImageDataEXT) {
             return Ok(qualifier.take_marks(Marks::NONTEMPORAL | Marks::NON_PRIVATE));

@@ -5,7 +5,7 @@ use shaderkiln_ir::spv::{Capability, ExecutionMode as Mode, StorageClass};
 use shaderkiln_ir::{Stage, Type, Value};
 
 use crate::extensions::{Ext, Gate, Stages};
-use crate::front::declaration::layout::{BLEND_EQUATIONS, LayoutItem};
+use crate::front::declaration::layout::{BLEND_EQUATIONS, LayoutItem, TILE_RATES};
 use crate::front::declaration::qualifier::Qualifier;
 use crate::front::{Checked, Checker};
 
@@ -36,6 +36,7 @@ const SETTINGS: &[Setting] = settings! {
     Stages::WORKGROUP, IN, "derivative group":
         "derivative_group_quadskhr" DerivativeGroupQuadsKHR, "derivative_group_linearkhr" DerivativeGroupLinearKHR,
         "derivative_group_quadsnv" DerivativeGroupQuadsKHR, "derivative_group_linearnv" DerivativeGroupLinearKHR;
+    stages!(Compute), IN, "": "shading_rate_xqcom", "shading_rate_yqcom", "shading_rate_zqcom";
     stages!(Vertex), IN, "": "num_views";
     stages!(TessControl), OUT, "": "vertices" OutputVertices;
     stages!(TessEvaluation), IN, "input primitive": "triangles" Triangles, "quads" Quads, "isolines" Isolines;
@@ -53,6 +54,7 @@ const SETTINGS: &[Setting] = settings! {
     stages!(Mesh), OUT, "output primitive": "points" OutputPoints, "lines" OutputLinesEXT, "triangles" OutputTrianglesEXT;
     Stages::FRAGMENT, IN, "": "early_fragment_tests" EarlyFragmentTests, "post_depth_coverage" PostDepthCoverage,
         "full_quads" RequireFullQuadsKHR, "quad_derivatives" QuadDerivativesKHR,
+        "non_coherent_attachment_readqcom" NonCoherentTileAttachmentReadQCOM,
         "non_coherent_color_attachment_readext" NonCoherentColorAttachmentReadEXT,
         "non_coherent_depth_attachment_readext" NonCoherentDepthAttachmentReadEXT,
         "non_coherent_stencil_attachment_readext" NonCoherentStencilAttachmentReadEXT;
@@ -239,9 +241,26 @@ impl Checker<'_> {
                     refuse!(item.loc, "`post_depth_coverage` needs `early_fragment_tests`");
                 }
             }
+            _ if TILE_RATES.iter().any(|id| self.setting(id).is_some()) => self.finish_tile_rate()?,
             _ if self.stage.has_workgroups() => self.finish_workgroup_size()?,
             _ => {}
         }
+        Ok(())
+    }
+
+    /// The driver then chooses the workgroup size, so the shader has none.
+    fn finish_tile_rate(&mut self) -> Checked<()> {
+        let mut rates = Vec::new();
+        for id in TILE_RATES {
+            let (rate, loc) = self.setting(id).map_or((1, Loc::NONE), |item| (item.value, item.loc));
+            if rate == 0 || !(rate.is_power_of_two() || rates.len() == 2) {
+                refuse!(loc, "a shading rate is at least 1, and across or down a power of two");
+            } else if self.interface.size_was_read {
+                refuse!(loc, "with a shading rate, `gl_WorkGroupSize` is not known while compiling");
+            }
+            rates.push(self.module.literal(rate));
+        }
+        self.module.info.modes.push((Mode::TileShadingRateQCOM, rates));
         Ok(())
     }
 
