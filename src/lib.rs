@@ -87,6 +87,7 @@ pub mod __private {
     pub use ::mint;
     pub use shaderkiln_macro::include_shader;
 
+    pub use crate as runtime;
     pub use crate::generated::{Aligned, Words, assert_layout};
     #[cfg(feature = "hot-reload")]
     pub use crate::watch::leak::shaders as leak_shaders;

@@ -6,6 +6,7 @@ use std::{env, fs, io};
 
 use quote::quote;
 
+use crate::cache::Cache;
 use crate::declaration::{Declaration, ModuleHeader};
 use crate::expand::build;
 use crate::generate::names::{Scope, spell};
@@ -264,7 +265,7 @@ impl Builder {
         let mut package = Package::current()?;
         package.settings.apply(&self.options, "", &[])?;
         let declarations = self.all_modules(&package.root)?.into_iter().map(Module::declaration);
-        let build = build(&package, declarations.collect::<Result<_, _>>()?, Some(&out_dir))?;
+        let build = build(&package, declarations.collect::<Result<_, _>>()?, Cache::open(Some(&out_dir))?.as_ref())?;
         write(&build, &out_dir, self.output.as_deref().unwrap_or("shaders.rs"))?;
 
         instruct_cargo(&build, &package.root, &self.dirs, &out_dir)

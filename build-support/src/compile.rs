@@ -12,7 +12,7 @@ use crate::targets::ENABLED;
 use crate::wire::Wire;
 
 /// Tells this compiler's cache entries from those of any other.
-const COMPILER: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("COMPILER_FINGERPRINT"));
+pub(crate) const COMPILER: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("COMPILER_FINGERPRINT"));
 
 /// One variant of a declaration: a shader, or stages to link. With the files that it reads, it decides the output.
 #[derive(Clone, Debug)]

@@ -2,17 +2,20 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use proc_macro2::{Literal, Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 
 use crate::cache::Cache;
+use crate::compile::COMPILER;
 use crate::declaration::{Declaration, Plan};
 use crate::files::Snapshot;
-use crate::generate::{Built, Generator};
+use crate::generate::{Built, Generator, runtime_alias};
 use crate::manifest::Package;
+use crate::targets::ENABLED;
 use crate::value::Origin;
+use crate::wire::Wire;
 use crate::{Error, jobs};
 
 /// Declarations, compiled, and what their output depends on.
@@ -24,22 +27,17 @@ pub(crate) struct Build {
     pub missed: BTreeSet<PathBuf>,
 }
 
-/// The cache is in `build_folder` unless the environment moves it.
-pub(crate) fn build(
-    package: &Package,
-    declarations: Vec<Declaration>,
-    build_folder: Option<&Path>,
-) -> Result<Build, Error> {
+pub(crate) fn build(package: &Package, declarations: Vec<Declaration>, cache: Option<&Cache>) -> Result<Build, Error> {
     let plans = declarations.into_iter().map(|declaration| declaration.plan(&package.settings));
     let plans: Vec<Plan> = plans.collect::<Result<_, _>>()?;
     let mut units = Vec::new();
     for plan in &plans {
         units.extend(plan.units.iter().enumerate().map(|(variant, unit)| (unit, plan.origin, &plan.matrix, variant)));
     }
-    let (snapshot, cache) = (Snapshot::new(package), Cache::open(build_folder)?);
+    let snapshot = Snapshot::new(package);
     let outputs = jobs::run(units.len(), &|index| {
         let (unit, origin, matrix, variant) = units[index];
-        unit.compile_cached(&snapshot, cache.as_ref()).map_err(|mut failure| {
+        unit.compile_cached(&snapshot, cache).map_err(|mut failure| {
             if !matrix.axes.is_empty() {
                 failure.message += &format!("\n  note: in the variant {}", matrix.describe(variant));
             }
@@ -85,7 +83,8 @@ pub fn expand_macro(
     declarations: Vec<Declaration>,
     span_of: &dyn Fn(Origin) -> Span,
 ) -> Result<TokenStream, Error> {
-    let build = build(&Package::current()?, declarations, macro_build_folder().as_deref())?;
+    let cache = Cache::open(macro_build_folder().as_deref())?;
+    let build = build(&Package::current()?, declarations, cache.as_ref())?;
     // A macro cannot tell Cargo what it read, but rustc does for an include. These leave nothing in the program.
     let paths = build.read.iter().map(|path| path.to_string_lossy());
     let tracking = quote!(const _: () = { #(let _ = ::core::include_bytes!(#paths);)* };);
@@ -93,18 +92,39 @@ pub fn expand_macro(
     let is_expression = build.built.iter().any(|built| built.plan.module.is_none());
     let (mut extra, mut code) = if is_expression { (tracking, quote!()) } else { (quote!(), tracking) };
 
-    let mut embed = |bytes: &[u8]| quote::ToTokens::into_token_stream(Literal::byte_string(bytes));
-    let mut generator = Generator::new(runtime, &mut embed);
-    for built in &build.built {
+    for (built, body) in build.built.iter().zip(bodies(&build.built, cache.as_ref())) {
         // Nor can it warn, except by using something deprecated.
         for warning in built.warnings().map(|warning| format!("\n{warning}")) {
             let span = span_of(built.plan.origin);
             let name = quote_spanned!(span=> SHADER_WARNING);
             extra.extend(quote!(const _: () = { #[deprecated(note = #warning)] const #name: () = (); #name };));
         }
-        code.extend(generator.write(built, std::mem::take(&mut extra)));
+        let body = body.parse().map_err(|error| Error::new(None, format!("internal error: generated {error}")))?;
+        code.extend(built.enclose(runtime, body, std::mem::take(&mut extra)));
     }
     Ok(code)
+}
+
+/// The generated code of each of `all`, as text. The macro runs unoptimised at every edit of its crate, where making
+/// tokens costs many times more than having rustc read them, so this is cached too.
+fn bodies(all: &[Built], cache: Option<&Cache>) -> Vec<String> {
+    let mut key = (format!("{COMPILER} text"), all.len() as u32).to_bytes();
+    ENABLED.to_vec().put(&mut key);
+    for Built { plan: Plan { module, is_pipeline, style, matrix, units, origin: _ }, outputs, recipes } in all {
+        let header = module.as_ref().map(|header| (header.name.to_string(), header.is_conditional));
+        (header, format!("{is_pipeline} {style:?} {matrix:?}")).put(&mut key);
+        units.put(&mut key);
+        recipes.put(&mut key);
+        outputs.iter().for_each(|output| output.probes.put(&mut key));
+    }
+    if let Some(known) = cache.and_then(|cache| Vec::take(&mut &cache.get(&key)?[..])) {
+        return known;
+    }
+    let (runtime, mut embed) = (runtime_alias(), |bytes: &[u8]| Literal::byte_string(bytes).into_token_stream());
+    let mut generator = Generator::new(&runtime, &mut embed);
+    let bodies: Vec<String> = all.iter().map(|built| generator.body(built).to_string()).collect();
+    cache.inspect(|cache| cache.put(&key, &bodies.to_bytes()));
+    bodies
 }
 
 /// The crate's `OUT_DIR`, or with no build script, the folder under Cargo's target directory that rustc writes to.

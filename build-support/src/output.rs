@@ -7,7 +7,7 @@ use std::{fs, io};
 use quote::quote;
 
 use crate::expand::Build;
-use crate::generate::Generator;
+use crate::generate::{Generator, runtime_alias};
 use crate::{Error, cache, library};
 
 /// Writes the Rust file, and beside it a folder of the binaries, which rustc reads faster than it does literals.
@@ -15,14 +15,18 @@ pub(crate) fn write(build: &Build, out_dir: &Path, file_name: &str) -> Result<()
     if Path::new(file_name).file_name().is_none_or(|name| name != file_name) {
         return Err(Error::new(None, format!("the output `{file_name}` must be a file name, with no folder")));
     }
-    let (folder, runtime, mut binaries) = (format!("{file_name}.bin"), quote!(::shaderkiln), BTreeMap::new());
+    let (folder, runtime, mut binaries) = (format!("{file_name}.bin"), runtime_alias(), BTreeMap::new());
     let mut embed = |bytes: &[u8]| {
         let path = format!("{folder}/{:016x}", cache::hash(bytes));
         binaries.entry(out_dir.join(&path)).or_insert_with(|| bytes.to_vec());
         quote!(::core::include_bytes!(#path))
     };
     let mut generator = Generator::new(&runtime, &mut embed);
-    let code: String = build.built.iter().map(|built| format!("{}\n", generator.write(built, quote!()))).collect();
+    let code: String = build
+        .built
+        .iter()
+        .map(|built| format!("{}\n", built.enclose(&quote!(::shaderkiln), generator.body(built), quote!())))
+        .collect();
 
     let folder = out_dir.join(&folder);
     fs::create_dir_all(&folder).map_err(|error| io_error("create", &folder, &error))?;

@@ -16,7 +16,7 @@ use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
 use crate::compile::Compiled;
-use crate::declaration::Plan;
+use crate::declaration::{ModuleHeader, Plan};
 use shaders::Storage;
 use types::{StructId, Structs};
 
@@ -31,7 +31,7 @@ pub(crate) struct Built {
 
 /// Writes the declarations of one macro call or one Builder. Modules that it writes are siblings, and share types.
 pub(crate) struct Generator<'a> {
-    /// The path of the run-time crate.
+    /// The [`runtime_alias`].
     runtime: &'a TokenStream,
     /// Gives an expression of type `&[u8; N]` with these bytes.
     embed: &'a mut dyn FnMut(&[u8]) -> TokenStream,
@@ -45,23 +45,39 @@ impl<'a> Generator<'a> {
         Generator { runtime, embed, structs: Structs::default(), homes: HashMap::new() }
     }
 
-    /// A module, or an expression, with the items `extra` inside it.
-    pub fn write(&mut self, built: &Built, extra: TokenStream) -> TokenStream {
+    /// What stands between the braces of a module, or of a block that gives the shader.
+    pub fn body(&mut self, built: &Built) -> TokenStream {
         let mut storage = Storage::new(built.outputs.len() > 1);
         let mut shaders: Vec<Vec<TokenStream>> = Vec::new();
         for (output, recipe) in built.outputs.iter().zip(&built.recipes) {
             shaders.push(output.stages.iter().map(|stage| storage.shader(self, stage, recipe)).collect());
         }
-        storage.items.extend(extra);
         let (runtime, items, stages, count) = (self.runtime, storage.items, &shaders[0], shaders[0].len());
         match &built.plan.module {
             Some(header) => self.module(header, built, &shaders, items),
             None if built.plan.is_pipeline => {
-                quote!({ #items static STAGES: [#runtime::Shader; #count] = [#(#stages),*]; STAGES })
+                quote!(#items static STAGES: [#runtime::Shader; #count] = [#(#stages),*]; STAGES)
             }
-            None => quote!({ #items static SHADER: #runtime::Shader = #(#stages)*; SHADER }),
+            None => quote!(#items static SHADER: #runtime::Shader = #(#stages)*; SHADER),
         }
     }
+}
+
+impl Built {
+    /// The module or the block, with `body` and the items `extra`. `runtime` is the path of the run-time crate.
+    pub fn enclose(&self, runtime: &TokenStream, body: TokenStream, extra: TokenStream) -> TokenStream {
+        let alias = runtime_alias();
+        let extra = quote!(use #runtime::__private::runtime as #alias; #extra);
+        match &self.plan.module {
+            Some(ModuleHeader { prefix, name, .. }) => quote!(#prefix mod #name { #body #extra }),
+            None => quote!({ #extra #body }),
+        }
+    }
+}
+
+/// What generated code calls the run-time crate. The macro's `$crate` would not survive being cached as text.
+pub(crate) fn runtime_alias() -> TokenStream {
+    quote!(__shaderkiln)
 }
 
 /// A literal that takes its type from where it stands.

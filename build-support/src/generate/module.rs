@@ -20,6 +20,7 @@ use crate::variants::Matrix;
 const RESERVED: &[&str] = &[
     "Default",
     "Option",
+    "__shaderkiln",
     "bindings",
     "bool",
     "core",
@@ -64,14 +65,11 @@ impl Generator<'_> {
         let (types, constants) = (self.types(header, built, &mut scope), self.constants(built));
         let sources: Vec<String> = plan.units[0].inputs.iter().map(|input| code(&input.name)).collect();
         let doc = format!("Compiled from {}.", sources.join(", "));
-        let ModuleHeader { prefix, name, .. } = header;
         quote! {
-            #prefix mod #name {
-                #![doc = #doc]
-                #![allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub, unused_imports, unused_parens)]
-                #![allow(clippy::all, clippy::nursery, clippy::pedantic)]
-                #statics #constants #types #private
-            }
+            #![doc = #doc]
+            #![allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub, unused_imports, unused_parens)]
+            #![allow(clippy::all, clippy::nursery, clippy::pedantic)]
+            #statics #constants #types #private
         }
     }
 
@@ -157,7 +155,10 @@ impl Generator<'_> {
 
         let mut submodule = |name: &str, doc: &str, constants: Vec<TokenStream>| {
             let name = format_ident!("{name}");
-            items.extend((!constants.is_empty()).then(|| quote!(#[doc = #doc] pub mod #name { #(#constants)* })));
+            items.extend(
+                (!constants.is_empty())
+                    .then(|| quote!(#[doc = #doc] pub mod #name { use super::#runtime; #(#constants)* })),
+            );
         };
         let bindings = assign_names(bindings.into_iter(), matrix, &mut Scope::new(&[]), screaming_case);
         let bindings = bindings.into_iter().map(|(name, (glsl, set, binding))| {

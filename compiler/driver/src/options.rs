@@ -218,6 +218,7 @@ impl Options {
         fast_math in passes: bool,
         /// The passes after which the IR is printed. For studying the optimiser, as are the next two.
         #[doc(hidden)]
+        #[cfg(feature = "__inspect")]
         print_after in passes: Vec<String>,
         /// The passes to leave out.
         #[doc(hidden)]
@@ -229,6 +230,7 @@ impl Options {
         preserve_bindings in passes: bool,
         /// Whether the IR is verified after the front end and after each pass. For testing the compiler.
         #[doc(hidden)]
+        #[cfg(feature = "__inspect")]
         verify in passes: bool,
         /// Whether a target with machine code gives its listing instead.
         #[doc(hidden)]

@@ -155,6 +155,7 @@ impl<'a> Session<'a> {
         };
         options.binding_bases = self.options.binding_bases_in(stage);
         let module = glsl::translate(preprocessed, stage, &options, &mut self.found)?;
+        #[cfg(feature = "__inspect")]
         if self.options.passes.verify
             && let Err(error) = shaderkiln_ir::verify(&module)
         {

@@ -17,6 +17,7 @@ pub struct Source {
     path: PathBuf,
     pub(crate) text: Option<Arc<[u8]>>,
     pub(crate) stage: Option<Stage>,
+    #[cfg_attr(not(feature = "spirv-in"), allow(dead_code))]
     pub(crate) entry_point: Option<String>,
 }
 

@@ -128,7 +128,10 @@ impl Module {
             Op::Call(_) => Effects::ordered(Memory::ALL, Memory::ALL),
             Op::Generic(opcode) => self.through_pointers(value, generic(opcode)),
             Op::Extended { set, number } => match Intrinsic::of(self, value) {
+                #[cfg(feature = "native")]
                 Some(intrinsic) => self.intrinsic_effects(value, intrinsic),
+                #[cfg(not(feature = "native"))]
+                Some(_) => Effects::UNKNOWN,
                 None => self.through_pointers(value, extended(&self[set], number)),
             },
             Op::Stop(_) => self.through_pointers(value, Effects::UNKNOWN),

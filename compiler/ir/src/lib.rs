@@ -48,14 +48,17 @@ mod inst;
 pub mod interpret;
 mod intrinsic;
 mod module;
+#[cfg(feature = "native")]
 pub mod native;
 mod numeric;
 pub mod source;
 pub mod spv;
 mod sweep;
+#[cfg(any(test, feature = "inspect"))]
 pub mod text;
 pub mod types;
 mod variable;
+#[cfg(any(test, feature = "inspect"))]
 mod verify;
 
 pub use alu::{Alu, AluEncoding, AluShape};
@@ -70,4 +73,5 @@ pub use module::{Function, FunctionId, Module};
 pub use numeric::Scalar;
 pub use types::{GenericType, Image, MatrixLayout, Member, Packing, Struct, Type, TypeKind, Types};
 pub use variable::{Qualifiers, Traits, Variable, VariableId};
+#[cfg(any(test, feature = "inspect"))]
 pub use verify::{VerifyError, verify, verify_before_inlining};

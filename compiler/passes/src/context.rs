@@ -1,7 +1,7 @@
 //! What passes share while a pipeline runs, and the running of each under the switches.
 
+use shaderkiln_ir::Module;
 use shaderkiln_ir::source::{Diagnostic, Span, closest_name};
-use shaderkiln_ir::{Module, text, verify};
 
 use crate::calls::Calls;
 use crate::opt_constant_folding::NarrowTypes;
@@ -47,6 +47,7 @@ pub struct Context<'a> {
     /// Handles are tokens, so the module is not fit to be printed or verified.
     pub between_states: bool,
     skip: Vec<Pass>,
+    #[cfg_attr(not(feature = "inspect"), allow(dead_code))]
     print_after: Vec<Pass>,
     /// What the switches have printed.
     pub printed: String,
@@ -107,6 +108,7 @@ impl<'a> Context<'a> {
         for group in passes.chunk_by(|a, b| a.shares_walk() && b.shares_walk()) {
             progress |= self.dispatch(group)?;
             if !self.between_states {
+                #[cfg(feature = "inspect")]
                 self.inspect(group)?;
             }
         }
@@ -146,14 +148,15 @@ impl<'a> Context<'a> {
         })
     }
 
+    #[cfg(feature = "inspect")]
     fn inspect(&mut self, group: &[Pass]) -> Result<(), Diagnostic> {
         let names = || group.iter().map(|pass| pass.name()).collect::<Vec<_>>().join(", ");
         if group.iter().any(|pass| self.print_after.contains(pass)) {
-            self.printed += &format!("// after {}\n{}\n", names(), text::print(self.module));
+            self.printed += &format!("// after {}\n{}\n", names(), shaderkiln_ir::text::print(self.module));
         }
         // Until calls are inlined, the module may pass pointers that the IR does not allow.
         if self.options.verify && group != [Pass::LowerPrecise] {
-            verify(self.module).map_err(|error| {
+            shaderkiln_ir::verify(self.module).map_err(|error| {
                 let message = format!("internal error: the IR is broken after {}: {}", names(), error.message);
                 Diagnostic::error(error.loc, message).with_note(error.excerpt)
             })?;

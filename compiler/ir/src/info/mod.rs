@@ -42,6 +42,7 @@ pub struct ShaderInfo {
     /// What the code does, as of the last `gather_info`.
     pub usage: Usage,
     /// The memory that its variables take, once the scalar pipeline has placed them.
+    #[cfg(feature = "native")]
     pub storage: crate::native::Storage,
 }
 
@@ -59,6 +60,7 @@ impl ShaderInfo {
             interface: Interface::default(),
             declared: Vec::new(),
             usage: Usage::default(),
+            #[cfg(feature = "native")]
             storage: Default::default(),
         }
     }

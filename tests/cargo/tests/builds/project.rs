@@ -182,7 +182,9 @@ impl Project {
     #[track_caller]
     pub fn run_counting(&self) -> (String, usize) {
         let (before, printed) = (files_under(&self.cache), self.run());
-        (printed, files_under(&self.cache).iter().filter(|(path, time)| before.get(*path) != Some(time)).count())
+        let fresh = files_under(&self.cache).into_iter().filter(|(path, time)| before.get(path) != Some(time));
+        // The macro also keeps its text, in which SPIR-V's magic number is escaped.
+        (printed, fresh.filter(|(path, _)| holds(&fs::read(path).unwrap(), "\x03\x02\x23\x07")).count())
     }
 
     /// Whether a build finds nothing to do.

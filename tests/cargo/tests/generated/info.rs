@@ -10,7 +10,6 @@ fn the_expression_form_is_a_constant_with_valid_words() {
     assert_eq!(SIZE, Some([8, 8, 1]));
     shaderkiln_test_support::validate(SHADER.spirv(), "vulkan1.0", &[]).unwrap();
     assert_eq!(SHADER.binary(Target::Spirv).unwrap().bytes(), SHADER.spirv().as_bytes());
-    assert!(SHADER.binary(Target::Gfx1100).is_none());
 }
 
 #[test]

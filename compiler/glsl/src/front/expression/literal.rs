@@ -58,7 +58,7 @@ impl Checker<'_> {
 
     /// A string, which only some built-in functions take. It has the type `void`.
     pub(super) fn string(&mut self) -> Checked<ExprId> {
-        self.require(&gate!(EXT_debug_printf | EXT_spirv_intrinsics), self.loc(), "a string literal")?;
+        self.require(&gate!(EXT_debug_printf | EXT_abort | EXT_spirv_intrinsics), self.loc(), "a string literal")?;
         let text = self.string_text()?;
         let value = self.module.string(&text);
         Ok(self.constant(value))
