@@ -12,6 +12,8 @@ pub(super) struct Features {
     /// The newest version of SPIR-V, as its header spells it.
     spirv: u32,
     capabilities: Vec<&'static str>,
+    /// The `x` of Vulkan 1.`x`.
+    minor: u32,
     /// Whether buffers have device addresses.
     pub addresses: bool,
 }
@@ -22,12 +24,21 @@ impl Features {
         if version > self.spirv {
             return Err(Error(format!("the device does not take SPIR-V 1.{}", version >> 8 & 0xff)));
         }
-        let lacking = shader.info().capabilities().iter().find(|name| !self.capabilities.contains(name));
-        lacking.map_or(Ok(()), |name| Err(Error(format!("the capability {name} is not available"))))
+        let capability = shader.info().capabilities().iter().find(|name| !self.capabilities.contains(name));
+        // Other extensions come with a capability.
+        let extension = shader.info().extensions().iter().find(|name| match **name {
+            "SPV_KHR_non_semantic_info" | "SPV_KHR_subgroup_uniform_control_flow" => self.minor < 3,
+            "SPV_KHR_storage_buffer_storage_class" => self.minor < 1,
+            name => {
+                name == "SPV_KHR_maximal_reconvergence" || name.starts_with("SPV_AMD") || name.starts_with("SPV_GOOGLE")
+            }
+        });
+        capability.or(extension).map_or(Ok(()), |name| Err(Error(format!("{name} is not available"))))
     }
 }
 
-/// Opens `physical` with every core feature that it has, and with atomics on floats.
+/// Opens `physical` with every core feature that it has, and with atomics on floats. Robust buffer access is among them,
+/// as a software driver's buffers lie in this process.
 pub(super) fn create_device(
     instance: &Instance,
     physical: vk::PhysicalDevice,
@@ -55,9 +66,12 @@ pub(super) fn create_device(
     all = if has_floats { all.push_next(&mut floats) } else { all };
 
     let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
-    let extensions = has_floats.then_some(atomic_float.as_ptr());
-    let info =
-        vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(extensions.as_slice());
+    // A driver that is not fully conformant, such as MoltenVK, must be acknowledged.
+    let subset = ash::khr::portability_subset::NAME;
+    let is_subset = offered.iter().any(|it| it.extension_name_as_c_str() == Ok(subset));
+    let extensions: Vec<_> =
+        has_floats.then_some(atomic_float.as_ptr()).into_iter().chain(is_subset.then_some(subset.as_ptr())).collect();
+    let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions);
     let info = if minor == 0 {
         info.enabled_features(&v10)
     } else {
@@ -127,5 +141,5 @@ pub(super) fn create_device(
     let capabilities =
         table.iter().filter(|(has, _)| *has == vk::TRUE).flat_map(|(_, names)| *names).copied().collect();
     let spirv = 0x1_0000 | [0, 3, 5, 6][minor as usize] << 8;
-    Ok((device, Features { spirv, capabilities, addresses: v12.buffer_device_address == vk::TRUE }))
+    Ok((device, Features { spirv, capabilities, minor, addresses: v12.buffer_device_address == vk::TRUE }))
 }

@@ -42,9 +42,16 @@ pub(super) fn adapters() -> Result<Vec<Adapter>> {
     let known = check("vkEnumerateInstanceVersion", unsafe { loader.try_enumerate_instance_version() })?;
     let version = known.unwrap_or(vk::API_VERSION_1_0).min(vk::API_VERSION_1_3);
     let application = vk::ApplicationInfo::default().api_version(version);
-    let handle = match unsafe {
-        loader.create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None)
-    } {
+    let offered = check("vkEnumerateInstanceExtensionProperties", unsafe {
+        loader.enumerate_instance_extension_properties(None)
+    })?;
+    let (portability, mut info) =
+        (ash::khr::portability_enumeration::NAME, vk::InstanceCreateInfo::default().application_info(&application));
+    let names = [portability.as_ptr()];
+    if version > vk::API_VERSION_1_1 && offered.iter().any(|it| it.extension_name_as_c_str() == Ok(portability)) {
+        info = info.enabled_extension_names(&names).flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+    }
+    let handle = match unsafe { loader.create_instance(&info, None) } {
         // The loader is there, and no driver.
         Err(vk::Result::ERROR_INCOMPATIBLE_DRIVER) => return Ok(Vec::new()),
         other => check("vkCreateInstance", other)?,

@@ -37,7 +37,8 @@ fn of_200_shaders_only_the_one_that_was_edited_is_compiled() {
 fn a_damaged_or_unusable_cache_is_a_miss() {
     let project = many("damaged", 3, false);
     project.run();
-    for (path, length) in files_under(&project.cache).keys().zip([0, 100]) {
+    let (binaries, texts): (Vec<_>, Vec<_>) = files_under(&project.cache).into_keys().partition(|it| holds_spirv(it));
+    for (path, length) in binaries.iter().zip([0, 100]).chain(texts.iter().zip([0, 100])) {
         fs::File::options().write(true).open(path).unwrap().set_len(length).unwrap();
     }
     project.edit("src/main.rs", "fn main", "\nfn main");

@@ -68,7 +68,7 @@ fn on_docs_rs_types_are_documented_and_nothing_is_written_outside_out_dir() {
     assert!(!cache.exists());
     project.write("shaders/main.comp", sized("#define WIDTH 2"));
     succeed(project.cargo("build").env_remove("SHADERKILN_CACHE_DIR"));
-    assert_eq!(files_under(&cache).len(), 1);
+    assert_eq!(files_under(&cache).keys().filter(|entry| holds_spirv(entry)).count(), 1);
 }
 
 #[test]

@@ -56,6 +56,11 @@ pub fn holds(bytes: &[u8], text: &str) -> bool {
     bytes.windows(text.len()).any(|window| window == text.as_bytes())
 }
 
+/// Whether a cache entry is that of a compiled shader. In the macro's text, SPIR-V's magic number is escaped.
+pub fn holds_spirv(entry: &Path) -> bool {
+    holds(&fs::read(entry).unwrap(), "\x03\x02\x23\x07")
+}
+
 #[track_caller]
 pub fn assert_has(text: &str, parts: &[&str]) {
     for part in parts {
@@ -183,8 +188,7 @@ impl Project {
     pub fn run_counting(&self) -> (String, usize) {
         let (before, printed) = (files_under(&self.cache), self.run());
         let fresh = files_under(&self.cache).into_iter().filter(|(path, time)| before.get(path) != Some(time));
-        // The macro also keeps its text, in which SPIR-V's magic number is escaped.
-        (printed, fresh.filter(|(path, _)| holds(&fs::read(path).unwrap(), "\x03\x02\x23\x07")).count())
+        (printed, fresh.filter(|(path, _)| holds_spirv(path)).count())
     }
 
     /// Whether a build finds nothing to do.
