@@ -13,6 +13,7 @@ use std::time::{Duration, SystemTime};
 use std::{env, process};
 
 use crate::Error;
+use shaderkiln_ir::sort_by_number;
 
 const SHARDS: u64 = 16;
 const DEFAULT_MIB: u64 = 256;
@@ -97,7 +98,9 @@ impl Cache {
             (path.extension()? == EXTENSION).then_some((facts.modified().ok()?, facts.len(), path))
         });
         let mut entries: Vec<_> = entries.collect();
-        entries.sort();
+        sort_by_number(&mut entries, &|(time, ..)| {
+            time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |age| age.as_nanos() as u64)
+        });
         let mut kept = 0;
         for (_, size, path) in entries.into_iter().rev() {
             if kept + size <= self.shard_limit {

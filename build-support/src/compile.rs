@@ -4,6 +4,7 @@ use shaderkiln_compiler::{Compiler, Optimization, Options, Source, Target, Targe
 use shaderkiln_ir::Stage;
 use shaderkiln_ir::artifact::Artifact;
 use shaderkiln_ir::info::Reflection;
+use shaderkiln_ir::sort_by_number;
 
 use crate::cache::Cache;
 use crate::files::{Probe, Reader, Snapshot};
@@ -115,7 +116,7 @@ impl Unit {
             binaries: ENABLED.iter().map(|&target| (target, binary(shader, target))).collect(),
         };
         let mut stages: Vec<CompiledStage> = named.map(stage).collect();
-        stages.sort_by_key(|stage| stage.reflection.stage);
+        sort_by_number(&mut stages, &|stage| stage.reflection.stage as u64);
         Ok(Compiled { probes, warnings: messages, stages })
     }
 }

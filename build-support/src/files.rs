@@ -3,7 +3,7 @@
 //! The compiler is given *names*, never places on this machine: a path from the crate's root, or `<library>/path`. So
 //! messages, debug information and cache keys are the same in every checkout, wherever Cargo was started.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -32,7 +32,7 @@ struct File {
 pub(crate) struct Snapshot<'a> {
     package: &'a Package,
     files: Mutex<HashMap<String, Arc<File>>>,
-    libraries: Mutex<BTreeMap<String, Result<Library, String>>>,
+    libraries: Mutex<HashMap<String, Result<Library, String>>>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -57,7 +57,9 @@ impl<'a> Snapshot<'a> {
         let found = |(name, library): (&String, &Result<Library, _>)| {
             Some((name.clone(), library.as_ref().ok()?.folder.to_string_lossy().into_owned()))
         };
-        lock(&self.libraries).iter().filter_map(found).collect()
+        let mut all: Vec<_> = lock(&self.libraries).iter().filter_map(found).collect();
+        all.sort();
+        all
     }
 
     /// The lock files that decided where the libraries are.

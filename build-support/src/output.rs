@@ -1,6 +1,6 @@
 //! What the Builder leaves behind: files in `OUT_DIR`, and `cargo::` lines.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -15,7 +15,7 @@ pub(crate) fn write(build: &Build, out_dir: &Path, file_name: &str) -> Result<()
     if Path::new(file_name).file_name().is_none_or(|name| name != file_name) {
         return Err(Error::new(None, format!("the output `{file_name}` must be a file name, with no folder")));
     }
-    let (folder, runtime, mut binaries) = (format!("{file_name}.bin"), runtime_alias(), BTreeMap::new());
+    let (folder, runtime, mut binaries) = (format!("{file_name}.bin"), runtime_alias(), HashMap::new());
     let mut embed = |bytes: &[u8]| {
         let path = format!("{folder}/{:016x}", cache::hash(bytes));
         binaries.entry(out_dir.join(&path)).or_insert_with(|| bytes.to_vec());

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use shaderkiln_ir::info::{Element, Field, Interface, Layout, Numeric, SpecConstant, Varying};
-use shaderkiln_ir::{MatrixLayout, Packing, Scalar};
+use shaderkiln_ir::{MatrixLayout, Packing, Scalar, sort_by_number};
 
 use super::names::code;
 use crate::settings::Style;
@@ -119,7 +119,7 @@ impl<'a> Converter<'a> {
         }
         let layout: &Layout = &self.interface.layouts[index as usize];
         let mut fields: Vec<&Field> = layout.fields.iter().collect();
-        fields.sort_by_key(|field| field.offset);
+        sort_by_number(&mut fields, &|field| field.offset.into());
         let (mut members, mut role) = (Vec::new(), if layout.block { Role::Block } else { Role::Struct });
         for (position, field) in fields.iter().enumerate() {
             if let Some(stride) = field.shape.runtime_stride() {
@@ -187,7 +187,7 @@ impl<'a> Converter<'a> {
     /// location, or if one has a type that no vertex format has.
     pub fn vertex(&mut self) -> Option<()> {
         let mut inputs: Vec<&Varying> = self.interface.inputs.iter().collect();
-        inputs.sort_by_key(|input| input.location);
+        sort_by_number(&mut inputs, &|input| input.location.into());
         let (mut members, mut attributes, mut free) = (Vec::new(), Vec::new(), 0);
         for input in inputs {
             let numeric = input.numeric.filter(|_| input.component == 0 && input.location >= free)?;

@@ -51,6 +51,7 @@ mod module;
 #[cfg(feature = "native")]
 pub mod native;
 mod numeric;
+mod order;
 pub mod source;
 pub mod spv;
 mod sweep;
@@ -71,6 +72,7 @@ pub use inst::{Coherence, Flags, Inst, MemoryAccess, Op, StringId, Value};
 pub use intrinsic::Intrinsic;
 pub use module::{Function, FunctionId, Module};
 pub use numeric::Scalar;
+pub use order::sort_by_number;
 pub use types::{GenericType, Image, MatrixLayout, Member, Packing, Struct, Type, TypeKind, Types};
 pub use variable::{Qualifiers, Traits, Variable, VariableId};
 #[cfg(any(test, feature = "inspect"))]

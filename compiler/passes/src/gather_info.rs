@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use shaderkiln_ir::info::{Access, Behaviour, Resource, Usage};
 use shaderkiln_ir::spv::{Class, Opcode, StorageClass};
-use shaderkiln_ir::{FunctionId, Module, Op, TypeKind, Value};
+use shaderkiln_ir::{FunctionId, Module, Op, TypeKind, Value, sort_by_number};
 
 const READ: Access = Access::USED.with(Access::READ);
 const WRITE: Access = Access::USED.with(Access::WRITE);
@@ -197,7 +197,7 @@ fn locations(module: &mut Module, variable: Value, members: &Members, wanted: Ac
 }
 
 fn merge_ranges(ranges: &mut Vec<(u32, u32)>) {
-    ranges.sort_unstable();
+    sort_by_number(ranges, &|range| range.0.into());
     ranges.dedup_by(|(first, count), (kept_first, kept_count)| {
         let touches = *first - *kept_first <= *kept_count;
         if touches {

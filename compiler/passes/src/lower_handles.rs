@@ -13,7 +13,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use shaderkiln_ir::source::{Diagnostic, Loc};
 use shaderkiln_ir::spv::Opcode;
-use shaderkiln_ir::{Alu, Case, Flags, Memory, Module, Op, Region, Scalar, Switch, Type, TypeKind, Value};
+use shaderkiln_ir::{
+    Alu, Case, Flags, Memory, Module, Op, Region, Scalar, Switch, Type, TypeKind, Value, sort_by_number,
+};
 
 use crate::calls::is_opaque;
 use crate::context::Context;
@@ -305,7 +307,7 @@ impl Lowering {
             }
         }
         named.retain(|&number| self.sources.get(number).is_some_and(|source| source.ty == ty));
-        named.sort_unstable();
+        sort_by_number(&mut named, &|&number| number as u64);
         named
     }
 

@@ -9,7 +9,7 @@
 
 use rustc_hash::FxHashMap;
 use shaderkiln_ir::spv::StorageClass;
-use shaderkiln_ir::{Module, Op, Type, Value};
+use shaderkiln_ir::{Module, Op, Type, Value, sort_by_number};
 
 use crate::calls::is_opaque;
 use crate::context::Context;
@@ -53,7 +53,7 @@ fn member(module: &Module, value: Value) -> Option<usize> {
 
 fn shrink(module: &mut Module, block: Value, uses: &[Value]) -> Option<()> {
     let mut kept: Vec<usize> = uses.iter().map(|&value| member(module, value)).collect::<Option<_>>()?;
-    kept.sort_unstable();
+    sort_by_number(&mut kept, &|&member| member as u64);
     kept.dedup();
     let whole = pointee(module, block);
     if kept.is_empty() || kept.len() == module.types.members(whole).len() {

@@ -11,7 +11,7 @@
 
 use rustc_hash::FxHashMap;
 use shaderkiln_ir::spv::StorageClass;
-use shaderkiln_ir::{Flags, Module, Op, Type, Value};
+use shaderkiln_ir::{Flags, Module, Op, Type, Value, sort_by_number};
 
 use crate::calls::is_opaque;
 use crate::context::Context;
@@ -172,7 +172,7 @@ impl Splitter {
             let part = self.part(module, node, index);
             self.nodes[part as usize].copied_whole = true;
         }
-        self.nodes[node as usize].parts.sort_unstable();
+        sort_by_number(&mut self.nodes[node as usize].parts, &|part| part.0.into());
         for (index, part) in self.nodes[node as usize].parts.clone() {
             let mut variable = template.clone();
             match module.types.members(ty).get(index as usize) {

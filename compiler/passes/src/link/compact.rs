@@ -9,7 +9,7 @@
 //! ties one varying to its place, they all stay.
 
 use shaderkiln_ir::spv::StorageClass;
-use shaderkiln_ir::{Module, Op, Stage, Traits, Type};
+use shaderkiln_ir::{Module, Op, Stage, Traits, Type, sort_by_number};
 
 use super::varyings::{self, Varying};
 
@@ -34,8 +34,9 @@ pub fn run(producer: &mut Module, consumer: &mut Module) {
         return;
     }
     // The widest go first, so that the narrow fill the gaps.
-    outputs.sort_by_key(|output| {
-        (if is_small(output) { 4 - output.ty.rows() } else { 0 }, output.location, output.component)
+    sort_by_number(&mut outputs, &|output| {
+        let narrowness = if is_small(output) { 4 - output.ty.rows() } else { 0 };
+        u64::from(narrowness) << 40 | u64::from(output.location) << 8 | u64::from(output.component)
     });
     let (mut next, mut partial, mut places) = (0, Vec::<Partial>::new(), Vec::new());
     for output in &outputs {

@@ -1,7 +1,7 @@
 //! Checks that the stages can form one pipeline, and puts them in its order.
 
 use shaderkiln_ir::source::{Diagnostic, Loc};
-use shaderkiln_ir::{Module, Stage};
+use shaderkiln_ir::{Module, Stage, sort_by_number};
 
 use super::passthrough::{self, Patch};
 
@@ -56,6 +56,6 @@ pub fn arrange(modules: &mut Vec<Module>, patch: Option<&Patch>) -> Result<Vec<u
         _ => {}
     }
     let mut chain: Vec<usize> = (0..modules.len()).filter(|&at| modules[at].info.stage <= Stage::Fragment).collect();
-    chain.sort_by_key(|&at| modules[at].info.stage);
+    sort_by_number(&mut chain, &|&at| modules[at].info.stage as u64);
     Ok(chain)
 }

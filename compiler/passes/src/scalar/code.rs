@@ -69,8 +69,11 @@ pub fn try_lower(
     refusal.map_or(Ok(progress), Err)
 }
 
-/// Offers every [`Alu`] instruction to `lower`, with its type and its operands.
-pub fn lower_alu(context: &mut Context, lower: &dyn for<'c> Fn(Alu, Type, &[Term<'c>]) -> Option<Term<'c>>) -> bool {
+/// Gives what replaces an operation of this type on these operands, if anything does.
+pub type AluLowering<'a> = dyn for<'c> Fn(Alu, Type, &[Term<'c>]) -> Option<Term<'c>> + 'a;
+
+/// Offers every [`Alu`] instruction to `lower`.
+pub fn lower_alu(context: &mut Context, lower: &AluLowering) -> bool {
     lower_each(context, &mut |build, value| {
         let Op::Alu(op) = build.module[value].op else { return None };
         let code = Code::new(build);

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashSet;
 use shaderkiln_ir::source::{Diagnostic, Loc};
 use shaderkiln_ir::spv::{Capability, Entry, Opcode};
-use shaderkiln_ir::{Environment, Scalar};
+use shaderkiln_ir::{Environment, Scalar, sort_by_number};
 
 use super::section::{Section, string};
 
@@ -127,14 +127,15 @@ impl Needs {
             self.choose_capability(&[Capability::RayQueryKHR, Capability::RayTracingKHR]);
         }
         let mut entries = std::mem::take(&mut self.entries);
-        entries.sort_by_key(|(entry, _)| entry.capabilities().len() > 1);
+        sort_by_number(&mut entries, &|(entry, _)| (entry.capabilities().len() > 1).into());
         for &(entry, loc) in &entries {
             self.loc = loc;
             self.choose_capability(entry.capabilities());
         }
         let mut capabilities = self.capabilities.clone();
-        capabilities
-            .sort_by_key(|(capability, _)| capability.entry().is_some_and(|entry| entry.extensions().len() > 1));
+        sort_by_number(&mut capabilities, &|(capability, _)| {
+            capability.entry().is_some_and(|entry| entry.extensions().len() > 1).into()
+        });
         for (capability, loc) in capabilities {
             self.loc = loc;
             self.admit(capability)?;

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use shaderkiln_ir::source::Loc;
-use shaderkiln_ir::{MatrixLayout, Member, Packing, Struct, Type, TypeKind};
+use shaderkiln_ir::{MatrixLayout, Member, Packing, Struct, Type, TypeKind, sort_by_number};
 
 use crate::front::declaration::layout::LayoutItem;
 use crate::front::{Checked, Checker};
@@ -132,7 +132,7 @@ impl Checker<'_> {
             (member.ty, member.offset, member.matrix) = (laid.ty, Some(offset as u32), laid.matrix);
             extents.push((offset, next, declared.loc));
         }
-        extents.sort_by_key(|extent| extent.0);
+        sort_by_number(&mut extents, &|extent| extent.0);
         if let Some(pair) = extents.windows(2).find(|pair| pair[1].0 < pair[0].1) {
             return Err(fault!(pair[1].2, "this member overlaps another").label(pair[0].2, "it ends at a later offset"));
         }

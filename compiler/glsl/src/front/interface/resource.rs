@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shaderkiln_ir::spv::{Dim, Opcode, StorageClass};
-use shaderkiln_ir::{Qualifiers, Scalar, Traits, Type, TypeKind};
+use shaderkiln_ir::{Qualifiers, Scalar, Traits, Type, TypeKind, sort_by_number};
 
 use crate::extensions::{Ext, Stages};
 use crate::front::cursor::Name;
@@ -168,7 +168,9 @@ impl Checker<'_> {
     pub(super) fn assign_bindings(&mut self) -> Checked<()> {
         let mut resources: Vec<VarId> =
             self.interface.globals.iter().copied().filter(|&id| self.tree[id].qualifiers.set.is_some()).collect();
-        resources.sort_by_key(|&id| (self.tree[id].qualifiers.binding.is_none(), !self.tree[id].live));
+        sort_by_number(&mut resources, &|&id| {
+            2 * u64::from(self.tree[id].qualifiers.binding.is_none()) + u64::from(!self.tree[id].live)
+        });
         let mut taken = FxHashSet::default();
         let mut next_free: FxHashMap<(Option<u32>, u32), u32> = FxHashMap::default();
         for id in resources {

@@ -80,7 +80,7 @@ fn ptx(text: &str) -> Result<String, (u32, String)> {
     let shader =
         Compiler::new(Options::new().target(Target::Sm90).verify(true)).compile(&source).into_result().unwrap();
     match shader.why_missing(Target::Sm90) {
-        Some(reason) => Err((reason.line() as u32, reason.message().into())),
+        Some(reason) => Err((reason.line(), reason.message().into())),
         None => Ok(String::from_utf8(shader.binary(Target::Sm90).unwrap().bytes().into()).unwrap()),
     }
 }
