@@ -1,6 +1,6 @@
 //! What a shader finds in its registers when it starts, and where graphics stages find everything else.
 //!
-//! Kernels follow [`object::Inputs`](crate::object::Inputs). Vertex and fragment stages follow RADV, Mesa's Vulkan
+//! Kernels follow [`object::Inputs`]. Vertex and fragment stages follow RADV, Mesa's Vulkan
 //! driver, with waves of 64, and with the pipeline state that a driver would know fixed as follows.
 //!
 //! | What | Where |
