@@ -101,5 +101,6 @@ struct Bound {
     binding: u32,
     element: u32,
     buffer: Handle,
+    #[cfg_attr(not(feature = "compute"), allow(dead_code))]
     size: usize,
 }
