@@ -3,17 +3,16 @@
 //! The interpreter runs each scene three times, twice with every float slightly off. How far its results then move
 //! says how far rounding alone can take the emulator's.
 
-use shaderkiln_ir::interpret::Program;
 use shaderkiln_ir::{Module, Scalar, Stage};
 
 use super::driver::{self, Outputs};
-use super::reference::{Reference, interpret};
+use super::reference::{Reference, interpret, plan};
 use super::scene::{Scene, VERTICES};
 use super::{Compiled, artifact, back_end_input, chip, figure};
 
 /// The scenes that are compared, and the most that are tried to find those.
 const SCENES: usize = 2;
-const MOST_SCENES: u32 = 12;
+const MOST_SCENES: u32 = 48;
 
 /// Whether `found` is right, or `None` if the references disagree too much to say.
 fn agrees(scalar: Scalar, [wanted, others @ ..]: [u32; 3], found: Option<u32>) -> Option<bool> {
@@ -61,12 +60,15 @@ fn compare(references: &[Reference; 3], found: &Outputs, covered: u64) -> Result
 
 /// `module` is the shader at `-O0`.
 pub fn draw(compiled: &Compiled, module: &Module) -> Result<(), String> {
+    if module.info.stage == Stage::Compute {
+        return Err("a compute shader cannot be drawn".into());
+    }
     // The bytes are the artifact's. Lowering again only tells where they expect their inputs.
     let (artifact, (mut prepared, options)) = (artifact(compiled)?, back_end_input(compiled)?);
     let lowered =
         shaderkiln_amdgpu::lower(&mut prepared, chip(compiled)?, &options).map_err(|refusal| refusal.message)?;
     let (code, vgprs) = (&artifact.bytes, figure(&artifact, "vgprs"));
-    let mut program = Program::for_stage(module.clone()).map_err(|fault| format!("on the interpreter: {fault}"))?;
+    let mut program = plan(module)?;
     let (mut compared, mut trouble) = (0, String::from("every lane is discarded or undefined"));
     for seed in 0..MOST_SCENES {
         let references = match [0, 1, 2].map(|jitter| interpret(&mut program, module, Scene { seed, jitter })) {

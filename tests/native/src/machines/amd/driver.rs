@@ -22,6 +22,8 @@ const VERTEX_BYTES: u32 = 32 * convention::ATTRIBUTE_STRIDE;
 /// The wave's number in its workgroup, and the start of that in the attribute ring, in vertices.
 const WAVE: u32 = 1;
 const RING_START: u32 = 2;
+/// The first of two targets.
+const DUAL_SOURCE: u8 = 21;
 const PRIMITIVES: u32 = 57;
 
 /// What a wave sent on.
@@ -131,7 +133,10 @@ fn input(input: Input, module: &Module, reference: &Reference, memory: &mut Memo
 /// Checks that the exports end as the hardware needs, and gives the lanes of the last.
 fn check_ending(exports: &[Export], chip: Chip, is_vertex: bool) -> Result<u64, String> {
     let target = |export: &Export| export.instruction.fields.target;
-    let main: Vec<&Export> = exports.iter().filter(|export| target(export) < export::PRIMITIVE).collect();
+    let main: Vec<&Export> = exports
+        .iter()
+        .filter(|export| target(export) < export::PARAMETER && target(export) != export::PRIMITIVE)
+        .collect();
     let (last, others) = main.split_last().ok_or("it exports neither a position nor a pixel")?;
     let fields = last.instruction.fields;
     let sends_primitives = |export: &Export| {
@@ -156,6 +161,17 @@ fn check_ending(exports: &[Export], chip: Chip, is_vertex: bool) -> Result<u64, 
     rules.iter().find(|(holds, _)| !holds).map_or(Ok(last.exec), |(_, rule)| Err(rule.to_string()))
 }
 
+/// gfx1100 sends both colours of an even pixel to one target, and both of its odd neighbour to the next.
+fn untangle_dual_sources(exports: &mut [Export]) {
+    if let [.., even, odd] = exports
+        && [&even, &odd].map(|export| export.instruction.fields.target) == [DUAL_SOURCE, DUAL_SOURCE + 1]
+    {
+        for (even, odd) in even.values.iter_mut().zip(&mut odd.values) {
+            (0..64).step_by(2).for_each(|lane| std::mem::swap(&mut even[lane + 1], &mut odd[lane]));
+        }
+    }
+}
+
 /// What one channel of an export is. `has_miscellany` says whether the second position holds the point size and layer.
 fn slot(lowered: &Lowered, target: u8, channel: u32, has_miscellany: bool) -> Option<Slot> {
     let built_in = |names: &[BuiltIn]| names.get(channel as usize).map(|&name| Slot::BuiltIn(name, 0));
@@ -163,7 +179,8 @@ fn slot(lowered: &Lowered, target: u8, channel: u32, has_miscellany: bool) -> Op
         export::PARAMETER.. => {
             Some(Slot::Word(4 * lowered.linkage.parameters.get(usize::from(target - export::PARAMETER))? + channel))
         }
-        export::PRIMITIVE.. | export::NULL => None,
+        DUAL_SOURCE.. => Some(Slot::Word(4 * u32::from(target - DUAL_SOURCE) + channel)),
+        export::PRIMITIVE | export::NULL => None,
         export::POSITION => Some(Slot::BuiltIn(BuiltIn::Position, channel)),
         13 if has_miscellany => built_in(&[BuiltIn::PointSize, BuiltIn::ViewportIndex, BuiltIn::Layer]),
         13.. => {
@@ -205,7 +222,8 @@ pub fn run(
     let scratch = (lowered.scratch_bytes, SCRATCH_ADDRESS + u64::from(SCRATCH_OFFSET));
     let stage =
         Stage { chip, code, vgprs, scratch, exec, registers, primitive_mask: PRIMITIVE_MASK, parameter: &parameter };
-    let exports = run_stage(&stage, &mut memory.0)?;
+    let mut exports = run_stage(&stage, &mut memory.0)?;
+    untangle_dual_sources(&mut exports);
 
     let mut outputs = Outputs { values: BTreeMap::new(), live: check_ending(&exports, chip, is_vertex)? };
     let has_miscellany = [BuiltIn::PointSize, BuiltIn::Layer]

@@ -95,6 +95,9 @@ pub fn look_up(reference: &mut Reference, name: &str, active: &[(u32, Vec<Lanes>
         return Err(format!("Op{name} is not modelled"));
     }
     let images = reference.images.clone();
+    if !active.iter().all(|(_, operands)| images.contains_key(&(operands[0].bits[0] as u32))) {
+        return Err("arrays of images with no size are not modelled".into());
+    }
     let image_of = |operands: &[Lanes]| images[&(operands[0].bits[0] as u32)];
     let is_implicit = name.contains("Implicit") || name == "ImageQueryLod";
     let quads =

@@ -4,16 +4,19 @@ use std::collections::BTreeMap;
 
 use shaderkiln_amd_emulator::texture::Image;
 use shaderkiln_amdgpu::convention::Sampling;
-use shaderkiln_ir::eval::Lanes;
+use shaderkiln_ir::eval::{self, Lanes, to_f64};
 use shaderkiln_ir::interpret::{Binding, Launch, Program, Storage, Surroundings};
 use shaderkiln_ir::spv::{BuiltIn, Opcode};
-use shaderkiln_ir::{Module, Op, Qualifiers, Scalar, Stage, Traits, Type, TypeKind, Value};
+use shaderkiln_ir::{Alu, Module, Op, Qualifiers, Scalar, Stage, Traits, Type, TypeKind, Value};
 
 use super::lookups;
 use super::scene::{BASE_INSTANCE, BASE_VERTEX, INSTANCE, Scene, descriptor_id};
 
 const MOST_STEPS: u64 = 5_000_000;
 const UNWRITTEN: u64 = 0xcdcd_cdcd;
+
+/// Stands for `pow`, so that the interpreter hands it over: it is undefined for a negative base.
+const POWER: Opcode = Opcode::ExtInst;
 
 /// One 32-bit component of an input or output.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -32,7 +35,7 @@ pub struct Reference {
     pub outputs: BTreeMap<Slot, (Scalar, [Option<u32>; 64])>,
     /// The lanes that were discarded.
     pub discarded: u64,
-    /// The lanes that took a derivative without their whole quad, after which anything may happen.
+    /// The lanes that took a derivative without their whole quad, or an undefined power, after which anything may happen.
     pub spoilt: u64,
 }
 
@@ -82,7 +85,8 @@ fn slots(
 
 fn slots_of(module: &Module, ty: Type, qualifiers: &Qualifiers) -> Result<Vec<(Slot, Scalar, Traits)>, String> {
     let mut all = Vec::new();
-    slots(module, ty, qualifiers, &mut qualifiers.location.unwrap_or(0), &mut all).map(|()| all)
+    slots(module, ty, qualifiers, &mut (qualifiers.location.unwrap_or(0) + qualifiers.index.unwrap_or(0)), &mut all)
+        .map(|()| all)
 }
 
 fn declared(module: &Module, variable: Value) -> Result<(Type, &Qualifiers), String> {
@@ -146,6 +150,15 @@ impl Reference {
             quads.extend(std::iter::repeat_n(whole.unwrap_or_default(), lanes.len()));
         }
         quads
+    }
+
+    fn power(&mut self, lane: u32, operands: &[Lanes]) -> Vec<u64> {
+        let pairs = operands[0].components().iter().zip(operands[1].components());
+        let mut pairs = pairs.map(|(base, exponent)| [base, exponent].map(|&bits| to_f64(operands[0].scalar(), bits)));
+        if pairs.any(|[base, exponent]| base < 0.0 || (base == 0.0 && exponent <= 0.0)) {
+            self.spoilt |= 15 << (lane & !3);
+        }
+        eval::alu(Alu::Pow, operands[0].ty, operands).components().into()
     }
 
     fn derivatives(&mut self, name: &str, active: &[(u32, Vec<Lanes>)]) -> Vec<Vec<u64>> {
@@ -219,6 +232,7 @@ impl Surroundings for Reference {
         let name = format!("{opcode:?}");
         let each = |rule: fn(&[Lanes]) -> u64| Ok(active.iter().map(|(_, operands)| vec![rule(operands)]).collect());
         match opcode {
+            POWER => Ok(active.iter().map(|(lane, operands)| self.power(*lane, operands)).collect()),
             Opcode::SampledImage => each(|operands| operands[0].bits[0] | operands[1].bits[0]),
             Opcode::Image => each(|operands| operands[0].bits[0] & 0xffff_ffff),
             _ if name.starts_with("DPd") || name.starts_with("Fwidth") => Ok(self.derivatives(&name, active)),
@@ -243,6 +257,16 @@ pub fn buffers(module: &Module, scene: Scene) -> Vec<([u32; 3], Vec<u8>)> {
 pub fn push_constants(module: &Module, scene: Scene) -> Vec<u8> {
     let interface = &module.info.interface;
     interface.push_constants.map_or(Vec::new(), |block| scene.block(interface, block.layout, 0))
+}
+
+pub fn plan(module: &Module) -> Result<Program, String> {
+    let mut module = module.clone();
+    for value in (0..module.value_count() as u32).map(Value) {
+        if module[value].op == Op::Alu(Alu::Pow) {
+            module[value].op = Op::Generic(POWER);
+        }
+    }
+    Program::for_stage(module).map_err(|fault| format!("on the interpreter: {fault}"))
 }
 
 /// Runs `module`, of which `program` was made.

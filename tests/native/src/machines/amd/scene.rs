@@ -41,7 +41,9 @@ impl Scene {
         let draw = unit((self.seed, key));
         match scalar {
             Scalar::Bool => u64::from(draw < 0.5),
-            _ if !scalar.is_float() => (draw * if self.seed.is_multiple_of(2) { 2.0 } else { 4.0 }) as u64,
+            _ if !scalar.is_float() => {
+                (draw * [2.0, 4.0, 3.0, 2.0][self.seed as usize % 4]) as u64 + [0, 0, 1, 2][self.seed as usize % 4]
+            }
             _ => from_f64(
                 scalar,
                 self.jittered(if self.seed.is_multiple_of(2) { 0.05 + draw } else { 2.4 * draw - 0.8 }, key).into(),

@@ -1,9 +1,11 @@
 //! The project's own shaders, on every chip.
 
+use shaderkiln_amd_emulator::decode;
+use shaderkiln_amdgpu::isa::{Chip, Instruction, Opcode, encode};
 use shaderkiln_compiler::{Compiler, Target};
 use shaderkiln_random::generate;
 
-use super::figure;
+use super::{Compiled, draw, figure};
 use crate::check::options;
 use crate::{Case, Settings, cases, check_all};
 
@@ -49,4 +51,27 @@ fn random_programs_agree_with_the_interpreter() {
 #[test]
 fn exports_agree_with_the_interpreter_and_satisfy_llvm() {
     assert_all_pass(&cases::stages().unwrap(), &Settings { draws: true, judges: true, ..amd() });
+}
+
+#[test]
+fn the_comparison_of_exports_notices_wrong_code() {
+    use Opcode::*;
+    let (target, chip, stages) = (Target::Gfx900, Chip::Gfx900, cases::stages().unwrap());
+    let case = stages.iter().find(|case| case.name == "discard.frag").unwrap();
+    let (source, options) = (&case.source, &options(case, &amd()).unwrap());
+    let shader = &Compiler::new(options.clone().target(target)).compile(source).into_result().unwrap();
+    let module = Compiler::new(options.clone()).compile_to_ir(source).into_result().unwrap();
+    for (right, wrong) in [(s_wqm_b64, s_mov_b64), (v_add_f32, v_max_f32), (image_sample, image_sample_lz)] {
+        let (mut artifact, mut place) = (shader.binary(target).unwrap().artifact().clone(), 0);
+        while let Ok((instruction, size)) = decode(chip, 64, &artifact.bytes[place..]) {
+            if instruction.opcode == right {
+                let mut words = Vec::new();
+                encode(chip, &Instruction { opcode: wrong, ..instruction }, &mut words);
+                artifact.bytes.splice(place..place + size, words.into_iter().flat_map(u32::to_le_bytes));
+            }
+            place += size;
+        }
+        let compiled = Compiled { target, source, options, shader, artifact: &artifact, registers: None };
+        assert!(draw(&compiled, &module).is_err(), "{wrong:?} went unnoticed");
+    }
 }
