@@ -1,7 +1,8 @@
 //! Compares the exports of a vertex or fragment shader on the emulator with its outputs on the interpreter.
 //!
 //! The interpreter runs each scene three times, twice with every float slightly off. How far its results then move
-//! says how far rounding alone can take the emulator's.
+//! says how far rounding alone can take the emulator's. The third time its variables start as zero, which shows
+//! the results that depend on one that was never written.
 
 use shaderkiln_ir::{Module, Scalar, Stage};
 
@@ -68,10 +69,12 @@ pub fn draw(compiled: &Compiled, module: &Module) -> Result<(), String> {
     let lowered =
         shaderkiln_amdgpu::lower(&mut prepared, chip(compiled)?, &options).map_err(|refusal| refusal.message)?;
     let (code, vgprs) = (&artifact.bytes, figure(&artifact, "vgprs"));
-    let mut program = plan(module)?;
+    let mut programs = [plan(module, false)?, plan(module, true)?];
     let (mut compared, mut trouble) = (0, String::from("every lane is discarded or undefined"));
     for seed in 0..MOST_SCENES {
-        let references = match [0, 1, 2].map(|jitter| interpret(&mut program, module, Scene { seed, jitter })) {
+        let references = match [0, 1, 2]
+            .map(|jitter| interpret(&mut programs[jitter as usize / 2], module, Scene { seed, jitter }))
+        {
             [Ok(first), Ok(second), Ok(third)] => [first, second, third],
             outcomes => {
                 trouble = outcomes.into_iter().find_map(Result::err).unwrap_or_default();

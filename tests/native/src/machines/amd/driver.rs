@@ -22,8 +22,6 @@ const VERTEX_BYTES: u32 = 32 * convention::ATTRIBUTE_STRIDE;
 /// The wave's number in its workgroup, and the start of that in the attribute ring, in vertices.
 const WAVE: u32 = 1;
 const RING_START: u32 = 2;
-/// The first of two targets.
-const DUAL_SOURCE: u8 = 21;
 const PRIMITIVES: u32 = 57;
 
 /// What a wave sent on.
@@ -164,7 +162,8 @@ fn check_ending(exports: &[Export], chip: Chip, is_vertex: bool) -> Result<u64, 
 /// gfx1100 sends both colours of an even pixel to one target, and both of its odd neighbour to the next.
 fn untangle_dual_sources(exports: &mut [Export]) {
     if let [.., even, odd] = exports
-        && [&even, &odd].map(|export| export.instruction.fields.target) == [DUAL_SOURCE, DUAL_SOURCE + 1]
+        && [&even, &odd].map(|export| export.instruction.fields.target)
+            == [export::DUAL_SOURCE, export::DUAL_SOURCE + 1]
     {
         for (even, odd) in even.values.iter_mut().zip(&mut odd.values) {
             (0..64).step_by(2).for_each(|lane| std::mem::swap(&mut even[lane + 1], &mut odd[lane]));
@@ -179,7 +178,7 @@ fn slot(lowered: &Lowered, target: u8, channel: u32, has_miscellany: bool) -> Op
         export::PARAMETER.. => {
             Some(Slot::Word(4 * lowered.linkage.parameters.get(usize::from(target - export::PARAMETER))? + channel))
         }
-        DUAL_SOURCE.. => Some(Slot::Word(4 * u32::from(target - DUAL_SOURCE) + channel)),
+        export::DUAL_SOURCE.. => Some(Slot::Word(4 * u32::from(target - export::DUAL_SOURCE) + channel)),
         export::PRIMITIVE | export::NULL => None,
         export::POSITION => Some(Slot::BuiltIn(BuiltIn::Position, channel)),
         13 if has_miscellany => built_in(&[BuiltIn::PointSize, BuiltIn::ViewportIndex, BuiltIn::Layer]),

@@ -12,9 +12,9 @@ pub fn image(id: u32, image: shaderkiln_ir::Image) -> Result<Image, String> {
     let [plain, layered] = match image.dim {
         _ if image.multisampled => [D2Multisampled, D2MultisampledArray],
         Dim::Cube => [Cube; 2],
-        Dim(0) => [D1, D1Array],
-        Dim(1) => [D2, D2Array],
-        Dim(2) => [D3; 2],
+        Dim::Dim1D => [D1, D1Array],
+        Dim::Dim2D => [D2, D2Array],
+        Dim::Dim3D => [D3; 2],
         other => return Err(format!("images of the shape {other:?} are not modelled")),
     };
     Ok(Image { id, dimension: if image.arrayed { layered } else { plain }, is_integer: !image.texel.is_float() })

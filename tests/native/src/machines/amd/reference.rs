@@ -6,8 +6,9 @@ use shaderkiln_amd_emulator::texture::Image;
 use shaderkiln_amdgpu::convention::Sampling;
 use shaderkiln_ir::eval::{self, Lanes, to_f64};
 use shaderkiln_ir::interpret::{Binding, Launch, Program, Storage, Surroundings};
-use shaderkiln_ir::spv::{BuiltIn, Opcode};
-use shaderkiln_ir::{Alu, Module, Op, Qualifiers, Scalar, Stage, Traits, Type, TypeKind, Value};
+use shaderkiln_ir::source::Loc;
+use shaderkiln_ir::spv::{BuiltIn, Opcode, StorageClass};
+use shaderkiln_ir::{Alu, Flags, Module, Op, Qualifiers, Scalar, Stage, Traits, Type, TypeKind, Value};
 
 use super::lookups;
 use super::scene::{BASE_INSTANCE, BASE_VERTEX, INSTANCE, Scene, descriptor_id};
@@ -259,8 +260,32 @@ pub fn push_constants(module: &Module, scene: Scene) -> Vec<u8> {
     interface.push_constants.map_or(Vec::new(), |block| scene.block(interface, block.layout, 0))
 }
 
-pub fn plan(module: &Module) -> Result<Program, String> {
+/// Makes every local and private variable start as zero.
+fn zero_variables(module: &mut Module) {
+    for value in module.globals.clone() {
+        if let (Op::Variable(id), Some((ty, StorageClass::Private))) =
+            (module[value].op, module.types.as_pointer(module.ty(value)))
+        {
+            module[id].initializer = module[id].initializer.or(Some(module.zero(ty)));
+        }
+    }
+    for region in 0..module.regions.len() {
+        for value in std::mem::take(&mut module.regions[region]) {
+            module.regions[region].push(value);
+            if let Ok((ty, _)) = declared(module, value) {
+                let operands = [value, module.zero(ty)];
+                let store = module.add(Op::Store(Default::default()), Type::VOID, &operands, Flags::NONE, Loc::NONE);
+                module.regions[region].push(store);
+            }
+        }
+    }
+}
+
+pub fn plan(module: &Module, zeroes_variables: bool) -> Result<Program, String> {
     let mut module = module.clone();
+    if zeroes_variables {
+        zero_variables(&mut module);
+    }
     for value in (0..module.value_count() as u32).map(Value) {
         if module[value].op == Op::Alu(Alu::Pow) {
             module[value].op = Op::Generic(POWER);
