@@ -161,6 +161,12 @@ impl Legaliser<'_> {
     }
 
     fn vector(&mut self, inst: &mut Inst) {
+        // Mixed precision leaves the width of a constant in doubt.
+        if inst.opcode().is_some_and(|opcode| opcode.has(Flags::MIXED)) {
+            for source in inst.sources.iter_mut().filter(|source| source.constant().is_some()) {
+                self.move_to(Bank::Scalar, source, Type::F32);
+            }
+        }
         let Some(opcode) =
             inst.opcode().filter(|opcode| inst.fields.dpp.is_none() && !opcode.has(Flags::SCALAR_RESULT))
         else {

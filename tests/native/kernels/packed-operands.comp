@@ -17,6 +17,8 @@ void main() {
     outputs[at + 4] = (x + s << t % 8) * 17 + (s << 2) + t;
     outputs[at + 5] = clamp(int(x), -1000, 123456) + min(min(x, s), t) + (x > s ? 0x1234 : 0x5678);
     outputs[at + 6] = uint(clamp(-abs(float(x % 9)) * -0.25, 0.0, 1.0) * 8.0 + clamp(float(y % 99), 2.0, 77.0));
+    vec2 signs = unpackHalf2x16(0x3c004400 ^ y & 0x80008000);
+    outputs[at + 7] = uint(signs.x * float(x & 7) + 40.5) + uint(signs.y * 2.0 + 9.0);
     for (uint i = 0; i < 5; i++) words[9 * id + i] = x + i;
     for (uint i = 0; i < 4; i++) words[9 * id + 2000 + i] = y - i;
     for (uint i = 0; i < 3; i++) pairs[3 * id + i] = uvec2(x * i, y ^ i);
