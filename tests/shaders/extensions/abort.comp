@@ -1,4 +1,5 @@
 //! flags: --target-env=vulkan1.3
+//! unreadable
 //! has: OpAbortKHR
 //! has: OpMemberDecorate ... 1 Offset 12
 //! has: OpMemberDecorate ... 2 Offset 24

@@ -47,6 +47,8 @@ pub struct Case {
     slots: BTreeMap<Key, Slot>,
     pub is_run: bool,
     skips_interpreter: bool,
+    /// Whether its SPIR-V holds something that the reader must refuse.
+    pub is_unreadable: bool,
     pub is_linked: bool,
     pub is_only_linked: bool,
     push_constants: Values,
@@ -78,6 +80,7 @@ impl Case {
                 self.paths.extend(words().map(|name| first.with_file_name(name)));
             }
             ["link"] => self.is_linked = true,
+            ["unreadable"] => self.is_unreadable = true,
             ["no-interpreter"] => self.skips_interpreter = true,
             ["link", "only"] => (self.is_linked, self.is_only_linked) = (true, true),
             [severity @ ("error" | "warning"), ref place @ ..] if place.len() <= 1 => {

@@ -12,7 +12,10 @@ impl<'a> Reader<'a> {
     pub(super) fn instruction(&mut self, instruction: Instruction<'a>) -> Read<()> {
         self.visit(instruction);
         let opcode = instruction.opcode;
-        if !opcode.entry().map_or(opcode == Opcode::BitcastExtractEXT, Entry::has_type) {
+        if !opcode
+            .entry()
+            .map_or(matches!(opcode, Opcode::BitcastExtractEXT | Opcode::ImageGatherQCOM), Entry::has_type)
+        {
             return self.statement(instruction);
         }
         let ([ty, id], operands) = instruction.split()?;
@@ -157,9 +160,12 @@ impl<'a> Reader<'a> {
         by_id: fn(&mut Self, u32) -> Read<Value>,
     ) -> Read<Vec<Value>> {
         const IDS: &[Operand] = &[Operand::Many(OperandKind::IdRef)];
+        const ID: Operand = Operand::One(OperandKind::IdRef);
+        const GATHER: &[Operand] = &[ID, ID, ID, ID, Operand::Optional(OperandKind::ImageOperands)];
         let layout = match (opcode.entry(), opcode) {
             (Some(entry), _) => entry.arguments(),
             (_, Opcode::BitcastExtractEXT | Opcode::ControlBarrierArriveEXT | Opcode::ControlBarrierWaitEXT) => IDS,
+            (_, Opcode::ImageGatherQCOM) => GATHER,
             _ => return self.unsupported(format_args!("the opcode {}", opcode.0)),
         };
         self.operands_of(layout, words, by_id)

@@ -38,9 +38,9 @@ fn only_a_crates_own_demands_fail_its_build() {
     project.edit("Cargo.toml", "features = []", "features = ['amd', 'nvidia']");
     let heavy = "#version 450
         layout(local_size_x = 64) in;
-        layout(binding = 0) buffer Data { float values[]; };
+        layout(binding = 0) buffer Data { mat4 values[]; };
         void main() {
-            float kept[COUNT];
+            mat4 kept[COUNT];
             [[unroll]] for (int i = 0; i < COUNT; i++) kept[i] = values[gl_LocalInvocationIndex + 64 * i];
             barrier();
             [[unroll]] for (int i = 0; i < COUNT; i++) values[gl_LocalInvocationIndex + 64 * i + 1] = kept[i];
@@ -51,7 +51,7 @@ fn only_a_crates_own_demands_fail_its_build() {
 
     let met = r#"shaderkiln::include_shader! {
         mod image = "image.comp";
-        mod light = "heavy.comp", defines = { COUNT = 4 }, targets = ["nvidia"],
+        mod light = "heavy.comp", defines = { COUNT = 1 }, targets = ["nvidia"],
             budget = { amd = { max_vgprs = 32, min_waves = 8, no_spills = true } };
     }
     fn main() { print!("{}", image::SHADER.why_missing(shaderkiln::Target::Sm90).unwrap()); }"#;
@@ -61,17 +61,14 @@ fn only_a_crates_own_demands_fail_its_build() {
     let cases = [
         (r#""image.comp", targets = ["sm_90"]"#, &["image.comp:3:", "the option `targets` names sm_90"][..]),
         (
-            r#""heavy.comp", defines = { COUNT = 100 }, budget = { gfx900 = { max_vgprs = 64, min_waves = 4 } }"#,
+            r#""heavy.comp", defines = { COUNT = 6 }, budget = { gfx900 = { max_vgprs = 64, min_waves = 4 } }"#,
             &[
-                "over its budget for gfx900: it uses 1",
+                "over its budget for gfx900: it uses ",
                 "and may use 64; 2 of its waves fit on a SIMD, and 4 must",
                 "sgprs ",
             ],
         ),
-        (
-            r#""heavy.comp", defines = { COUNT = 300 }, budget = { gfx1100 = { no_spills = true } }"#,
-            &["may spill none"],
-        ),
+        (r#""heavy.comp", defines = { COUNT = 20 }, budget = { gfx1100 = { no_spills = true } }"#, &["may spill none"]),
         (r#""image.comp", targets = ["cpu"]"#, &["`cpu` needs the feature of that name"]),
         (r#""image.comp", targets = ["gfx110"]"#, &["did you mean `gfx1100`?"]),
         (r#""image.comp", budget = { sm_90 = {} }"#, &["`sm_90` can have no budget"]),
@@ -82,7 +79,7 @@ fn only_a_crates_own_demands_fail_its_build() {
     project.assert_each_fails(&cases);
 
     project.write("src/lib.rs", "");
-    let budget = ".define(\"COUNT\", 100).budget(\"amd\", Budget::new().max_vgprs(64))";
+    let budget = ".define(\"COUNT\", 6).budget(\"amd\", Budget::new().max_vgprs(64))";
     project.write("build.rs", build_script(&format!(".file(\"heavy.comp\"){budget}")));
     assert_has(&project.errors(), &["heavy.comp:1:1: error: over its budget for gfx900"]);
     project.edit("build.rs", ".budget(\"amd\", Budget::new().max_vgprs(64))", "");

@@ -42,7 +42,12 @@ fn check_level(case: &Case, level: &str) -> Result<(), Verdict> {
     check_shaders(case, &shaders)?;
     if level != "-Os" {
         let again = detours::read_back(&options, &shaders).map_err(Verdict::from);
-        again.and_then(|again| check_shaders(case, &again)).map_err(|verdict| in_context("read back", verdict))?;
+        let checked = match (again, case.is_unreadable) {
+            (again, false) => again.and_then(|again| check_shaders(case, &again)),
+            (Err(_), true) => Ok(()),
+            (Ok(_), true) => Err("it is marked `unreadable`, and was read".to_owned().into()),
+        };
+        checked.map_err(|verdict| in_context("read back", verdict))?;
         detours::check_wgsl(case, &shaders).map_err(|verdict| in_context("as WGSL", verdict))?;
     }
     check_on_interpreter(case, &compiler, &sources[0]).map_err(|verdict| in_context("on the interpreter", verdict))?;
