@@ -23,6 +23,11 @@ impl Opcode {
     pub const ImageGatherQCOM: Self = Self(4545);
     pub const ControlBarrierArriveEXT: Self = Self(6142);
     pub const ControlBarrierWaitEXT: Self = Self(6143);
+
+    /// Whether it is one of those above, and has a type and a result.
+    pub fn is_recent_expression(self) -> bool {
+        matches!(self, Self::BitcastExtractEXT | Self::ImageGatherQCOM)
+    }
 }
 
 impl FPEncoding {

@@ -12,10 +12,7 @@ impl<'a> Reader<'a> {
     pub(super) fn instruction(&mut self, instruction: Instruction<'a>) -> Read<()> {
         self.visit(instruction);
         let opcode = instruction.opcode;
-        if !opcode
-            .entry()
-            .map_or(matches!(opcode, Opcode::BitcastExtractEXT | Opcode::ImageGatherQCOM), Entry::has_type)
-        {
+        if !opcode.entry().map_or(opcode.is_recent_expression(), Entry::has_type) {
             return self.statement(instruction);
         }
         let ([ty, id], operands) = instruction.split()?;

@@ -114,7 +114,7 @@ impl<'a> Parsed<'a> {
             }
             let result = match opcode.entry() {
                 Some(entry) => entry.has_result().then_some(usize::from(entry.has_type())),
-                None => (opcode == Opcode::BitcastExtractEXT).then_some(1),
+                None => opcode.is_recent_expression().then_some(1),
             };
             if let Some(index) = result {
                 let (id, bound) = (instruction.word(index)?, words[3]);
