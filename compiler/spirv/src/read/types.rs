@@ -112,6 +112,10 @@ impl<'a> Reader<'a> {
             O::TypeArray | O::TypeRuntimeArray => self.array_type(instruction)?,
             O::TypeStruct => self.struct_type(id, operands)?,
             O::TypeForwardPointer => self.forward_pointer(id)?,
+            // In the IR a tile attachment is a descriptor like any other, and its variable has a trait.
+            O::TypePointer if instruction.word(1)? == StorageClass::TileAttachmentQCOM.0 => {
+                self.pointer_type(StorageClass::UniformConstant, instruction.word(2)?)?
+            }
             O::TypePointer => self.pointer_type(StorageClass(instruction.word(1)?), instruction.word(2)?)?,
             O::TypeNodePayloadArrayAMDX => return self.unsupported("`OpTypeNodePayloadArrayAMDX`"),
             opcode => {

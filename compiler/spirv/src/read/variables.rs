@@ -29,7 +29,7 @@ impl<'a> Reader<'a> {
 
     pub(super) fn global_variable(&mut self, instruction: Instruction<'a>) -> Read<()> {
         use StorageClass as S;
-        let ([pointer, id, _], initializer) = instruction.split()?;
+        let ([pointer, id, declared_storage], initializer) = instruction.split()?;
         let (ty, storage) = self.variable_type(pointer)?;
         let pointee = self.parsed.find(pointer, Opcode::TypePointer).map_or(Ok(0), |pointer| pointer.word(2))?;
         let (forms, element) = (self.forms(pointee)?, self.module.types.without_arrays(ty));
@@ -41,7 +41,7 @@ impl<'a> Reader<'a> {
             S::Uniform | S::StorageBuffer | S::PushConstant | S::ShaderRecordBufferKHR => {
                 self.ensure(is_block && forms.laid_out.is_some(), "a buffer needs a block with an explicit layout")?;
             }
-            S::UniformConstant | S::TileAttachmentQCOM | S::TileImageEXT => {}
+            S::UniformConstant | S::TileImageEXT => {}
             _ => self.ensure(!forms.is_unsized, "only a descriptor can have no size")?,
         }
         let members = self.module.types.members(element);
@@ -56,6 +56,9 @@ impl<'a> Reader<'a> {
         let mut variable = Variable { name: self.annotations.name((id, None)), ..Variable::default() };
         variable.qualifiers = self.qualifiers((id, None), storage == S::Output)?;
         variable.qualifiers.format = forms.format;
+        if declared_storage == S::TileAttachmentQCOM.0 {
+            variable.qualifiers.traits |= Traits::TILE_ATTACHMENT;
+        }
         if storage == S::Workgroup && self.annotations.has((id, None), Decoration::Aliased) {
             variable.qualifiers.decorations.push((Decoration::Aliased, Vec::new()));
         }
