@@ -6,9 +6,9 @@
 use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use shaderkiln_compiler::{Disk, Files};
+use shaderkiln_compiler::{Disk, Files, Text};
 
 use crate::library::Library;
 use crate::manifest::Package;
@@ -26,9 +26,16 @@ struct File {
     exists: bool,
     contents: io::Result<Vec<u8>>,
     hash: Option<u64>,
+    text: OnceLock<Arc<Text>>,
 }
 
-/// Reads each file once, so that all the shaders of a build see one version of it.
+impl File {
+    fn bytes(&self) -> io::Result<&[u8]> {
+        self.contents.as_deref().map_err(|error| io::Error::new(error.kind(), error.to_string()))
+    }
+}
+
+/// Reads each file once, so that all the shaders of a build see one version of it, and share the work on it.
 pub(crate) struct Snapshot<'a> {
     package: &'a Package,
     files: Mutex<HashMap<String, Arc<File>>>,
@@ -81,7 +88,7 @@ impl<'a> Snapshot<'a> {
                 Ok(path) => (Disk.exists(&path), Disk.read(&path)),
                 Err(reason) => (false, Err(io::Error::other(reason))),
             };
-            Arc::new(File { exists, hash: contents.as_deref().ok().map(cache::hash), contents })
+            Arc::new(File { exists, hash: contents.as_deref().ok().map(cache::hash), contents, text: OnceLock::new() })
         };
         lock(&self.files).entry(name.to_owned()).or_insert_with(load).clone()
     }
@@ -106,7 +113,8 @@ fn library_of(name: &str) -> Option<(&str, &str)> {
 /// One compilation's view of a [`Snapshot`].
 pub(crate) struct Reader<'a> {
     snapshot: &'a Snapshot<'a>,
-    seen: HashSet<String>,
+    /// The addresses of the files that have a probe.
+    seen: HashSet<usize>,
     pub probes: Vec<Probe>,
 }
 
@@ -117,10 +125,11 @@ impl<'a> Reader<'a> {
 
     fn file(&mut self, path: &Path) -> Arc<File> {
         let name = path.to_string_lossy();
-        if self.seen.insert(name.to_string()) {
-            self.probes.push(self.snapshot.probe(&name));
+        let file = self.snapshot.file(&name);
+        if self.seen.insert(Arc::as_ptr(&file).addr()) {
+            self.probes.push(Probe { name: name.into_owned(), hash: file.hash });
         }
-        self.snapshot.file(&name)
+        file
     }
 }
 
@@ -130,7 +139,12 @@ impl Files for Reader<'_> {
     }
 
     fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
-        self.file(path).contents.as_ref().cloned().map_err(|error| io::Error::new(error.kind(), error.to_string()))
+        self.file(path).bytes().map(<[u8]>::to_vec)
+    }
+
+    fn __text(&mut self, path: &Path) -> io::Result<Arc<Text>> {
+        let file = self.file(path);
+        file.bytes().map(|bytes| file.text.get_or_init(|| Arc::new(Text::new(bytes))).clone())
     }
 
     fn identity(&mut self, path: &Path) -> PathBuf {

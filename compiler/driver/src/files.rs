@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use shaderkiln_glsl::preprocess::{Includer, MAX_SOURCE_BYTES};
+use shaderkiln_glsl::preprocess::{Includer, MAX_SOURCE_BYTES, Text};
 
 /// The compiler's only way to files. Paths appear in messages and debug information as they are given here.
 pub trait Files: Send {
@@ -25,6 +25,12 @@ pub trait Files: Send {
     fn fallbacks(&mut self, name: &str) -> Vec<PathBuf> {
         let _ = name;
         Vec::new()
+    }
+
+    /// The same file as [`Files::read`] gives. Compilations that get one value for it share the work on it.
+    #[doc(hidden)]
+    fn __text(&mut self, path: &Path) -> io::Result<Arc<Text>> {
+        Ok(Arc::new(Text::new(&self.read(path)?)))
     }
 }
 
@@ -61,6 +67,12 @@ pub(crate) struct Recorder<'a> {
 }
 
 impl Recorder<'_> {
+    /// Notes that `path` was read, with this result.
+    pub fn record<T>(&mut self, path: &Path, result: io::Result<T>) -> io::Result<T> {
+        if result.is_ok() { &mut self.read } else { &mut self.missed }.push(path.to_owned());
+        result
+    }
+
     fn first_existing(&mut self, candidates: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
         for candidate in candidates {
             if self.files.exists(&candidate) {
@@ -86,10 +98,9 @@ impl Includer for Recorder<'_> {
         found.ok_or_else(|| self.missed[missed_before..].to_vec())
     }
 
-    fn read(&mut self, path: &Path) -> io::Result<Arc<[u8]>> {
-        let result = self.files.read(path);
-        if result.is_ok() { &mut self.read } else { &mut self.missed }.push(path.to_owned());
-        result.map(Arc::from)
+    fn read(&mut self, path: &Path) -> io::Result<Arc<Text>> {
+        let result = self.files.__text(path);
+        self.record(path, result)
     }
 
     fn identity(&mut self, path: &Path) -> PathBuf {

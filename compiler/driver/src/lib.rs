@@ -39,6 +39,8 @@ pub use files::{Disk, Files};
 pub use guard::spawn_worker;
 pub use options::{Optimization, Options, ResourceKind, SpirvVersion, TargetEnv};
 pub use outcome::{Diagnostic, Error, Outcome, Shader};
+#[doc(hidden)]
+pub use shaderkiln_glsl::preprocess::Text;
 pub use source::{Source, Stage};
 pub use targets::{Binary, Target};
 

@@ -1,11 +1,12 @@
 //! One call to the compiler: the phases in order, and the messages that they leave.
 
 use std::collections::HashSet;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use shaderkiln_glsl as glsl;
-use shaderkiln_glsl::preprocess::{Includer, Input, Preprocessed, Version};
+use shaderkiln_glsl::preprocess::{Input, Preprocessed, Text, Version};
 use shaderkiln_ir::Module;
 use shaderkiln_ir::info::Reflection;
 use shaderkiln_ir::source::{Diagnostic, Loc, Severity, SourceMap};
@@ -83,7 +84,7 @@ impl<'a> Session<'a> {
     pub fn preprocess_to_text(&mut self, source: &Source) -> Option<String> {
         if Language::of(source.path()) != Language::Glsl {
             // There is nothing to expand, but a list of dependencies names the file.
-            return self.read_main(source).map(|_| String::new());
+            return self.read_bytes(source).map(|_| String::new());
         }
         Some(self.preprocess(source)?.0.to_text(&self.sources))
     }
@@ -110,15 +111,29 @@ impl<'a> Session<'a> {
         modules.iter().map(|module| self.write(module)).collect()
     }
 
-    fn read_main(&mut self, source: &Source) -> Option<Arc<[u8]>> {
+    /// The main file: what `load` makes of its path, or `convert` of the text that stands in for it.
+    fn read_main<T>(
+        &mut self,
+        source: &Source,
+        load: fn(&mut dyn Files, &Path) -> io::Result<T>,
+        convert: fn(&[u8]) -> T,
+    ) -> Option<T> {
         self.flush();
         self.main = source.path().to_string_lossy().into_owned();
-        let text = source.text.clone().map_or_else(|| self.files.read(source.path()), Ok);
-        self.check(text.map_err(|error| Diagnostic::error(Loc::NONE, format!("cannot read the file: {error}"))))
+        if let Some(text) = &source.text {
+            return Some(convert(text));
+        }
+        let loaded = load(self.files.files, source.path());
+        let loaded = self.files.record(source.path(), loaded);
+        self.check(loaded.map_err(|error| Diagnostic::error(Loc::NONE, format!("cannot read the file: {error}"))))
+    }
+
+    fn read_bytes(&mut self, source: &Source) -> Option<Vec<u8>> {
+        self.read_main(source, |files, path| files.read(path), <[u8]>::to_vec)
     }
 
     fn preprocess(&mut self, source: &Source) -> Option<(Preprocessed, glsl::options::Options)> {
-        let text = self.read_main(source)?;
+        let text = self.read_main(source, |files, path| files.__text(path), |bytes| Arc::new(Text::new(bytes)))?;
         let mut options = self.options.front_end();
         options.forced_stage = source.stage.map(Stage::to_ir);
         options.default_stage = Stage::from_path(source.path()).map(Stage::to_ir);
@@ -138,7 +153,7 @@ impl<'a> Session<'a> {
         let mut module = if Language::of(source.path()) == Language::Glsl {
             self.translate_glsl(source)?
         } else {
-            let bytes = self.read_main(source)?;
+            let bytes = self.read_bytes(source)?;
             let module = input::read(source, &bytes, self.options, &mut self.sources, &mut self.overridden);
             self.check(module)?
         };

@@ -55,8 +55,8 @@ use crate::tree::{ExprId, ExprKind, Marks, Param, Passing, Precision};
 /// What the shader has named so far.
 #[derive(Default)]
 pub(crate) struct State {
-    /// The value of each number that has been read.
-    pub literals: FxHashMap<Symbol, Value>,
+    /// By symbol, the value of each number that has been read.
+    pub literals: Vec<Option<Value>>,
     pub uses_interlock: bool,
     signatures: FxHashMap<Symbol, Rc<[Signature]>>,
     /// The structs that instructions with two results give.

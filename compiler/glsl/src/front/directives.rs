@@ -20,27 +20,7 @@ const MODEL_ONLY_CONSTANTS: [&str; 5] = [
 ];
 
 /// The directives still to come, each with the position of the token after it.
-pub(super) struct Pending(VecDeque<(usize, Directive)>);
-
-impl Pending {
-    /// Removes the tokens that stand for `directives`.
-    pub(super) fn take_from(tokens: &mut Vec<Token>, directives: Vec<Directive>) -> Pending {
-        let mut positions = Vec::with_capacity(directives.len());
-        if !directives.is_empty() {
-            let mut kept = 0;
-            tokens.retain(|token| {
-                let is_directive = matches!(token.kind, TokenKind::Directive);
-                if is_directive {
-                    positions.push(kept)
-                } else {
-                    kept += 1
-                }
-                !is_directive
-            });
-        }
-        Pending(positions.into_iter().zip(directives).collect())
-    }
-}
+pub(super) struct Pending(pub VecDeque<(usize, Directive)>);
 
 impl Checker<'_> {
     #[inline]

@@ -73,9 +73,9 @@ pub fn translate(
     options: &Options,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Module> {
-    let Preprocessed { mut tokens, symbols, version, directives, .. } = preprocessed;
+    let Preprocessed { tokens, symbols, version, directives, .. } = preprocessed;
     let mut checker = Checker {
-        directives: directives::Pending::take_from(&mut tokens, directives),
+        directives: directives::Pending(directives.into()),
         cursor: cursor::Cursor::new(tokens),
         scopes: scope::Scopes::new(stage, version),
         module: Module::new(stage),

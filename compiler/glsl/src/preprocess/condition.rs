@@ -63,10 +63,10 @@ impl Preprocessor<'_> {
         let outer = scan.conditionals.len();
         loop {
             scan.lexer.in_directive = false;
-            scan.lexer.skip_to_directive();
-            if let TokenKind::End = scan.lexer.next(&mut self.symbols).kind {
+            if !scan.lexer.skip_to_directive() {
                 return Ok(());
             }
+            scan.lexer.next(&mut self.symbols);
             scan.lexer.in_directive = true;
             let name = scan.lexer.next(&mut self.symbols);
             match Branch::from_name(self.word(name)) {

@@ -4,7 +4,7 @@ use shaderkiln_ir::source::{Diagnostic, Loc, closest_name};
 
 use super::condition::Branch;
 use super::lexer::Lexer;
-use super::token::{NO_SYMBOL, SPACED};
+use super::token::SPACED;
 use super::{Behavior, Directive, Preprocessor, Scan, Stop, Token, TokenKind};
 use crate::stage;
 
@@ -110,7 +110,7 @@ impl Preprocessor<'_> {
             ("GL_EXT_spirv_intrinsics", _) => self.may_define_gl_names = behavior != Behavior::Disable,
             _ => {}
         }
-        self.pass_on(Directive::Extension { name: name.symbol, behavior, loc: name.loc }, name.loc);
+        self.pass_on(Directive::Extension { name: name.symbol, behavior, loc: name.loc });
         self.expect_end(line[3], "#extension")
     }
 
@@ -119,7 +119,7 @@ impl Preprocessor<'_> {
         match words.first().map_or("", |word| self.word(*word)) {
             "once" => self.include_only_once(file),
             "shader_stage" => return self.stage_pragma(&words),
-            _ => self.pass_on(Directive::Pragma { words, loc }, loc),
+            _ => self.pass_on(Directive::Pragma { words, loc }),
         }
         Ok(())
     }
@@ -146,8 +146,7 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    fn pass_on(&mut self, directive: Directive, loc: Loc) {
-        self.directives.push(directive);
-        self.output.push(Token::new(TokenKind::Directive, NO_SYMBOL, loc));
+    fn pass_on(&mut self, directive: Directive) {
+        self.directives.push((self.output.len(), directive));
     }
 }

@@ -2,14 +2,12 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shaderkiln_ir::source::{Diagnostic, FileId, Loc};
 
-use super::lexer::{Lexer, Spliced};
-use super::{MAX_SOURCE_BYTES, Preprocessor, Scan, Stop};
+use super::{MAX_SOURCE_BYTES, Preprocessor, Scan, Stop, Text};
 use crate::symbol::Symbol;
 
 const MAX_INCLUDE_DEPTH: usize = 64;
@@ -21,8 +19,8 @@ pub trait Includer {
     /// The file that `#include "name"` (`quoted`) or `#include <name>` in the file `from` means, or the paths tried.
     fn find(&mut self, name: &str, quoted: bool, from: &Path) -> Result<PathBuf, Vec<PathBuf>>;
 
-    /// The bytes of a file that was found. It need not read further than just past [`MAX_SOURCE_BYTES`].
-    fn read(&mut self, path: &Path) -> io::Result<Arc<[u8]>>;
+    /// A file that was found. It need not read further than just past [`MAX_SOURCE_BYTES`].
+    fn read(&mut self, path: &Path) -> io::Result<Arc<Text>>;
 
     /// A path that is the same for all paths to one file, for `#pragma once`.
     fn identity(&mut self, path: &Path) -> PathBuf;
@@ -31,7 +29,7 @@ pub trait Includer {
 struct File {
     path: PathBuf,
     id: FileId,
-    spliced: Rc<Spliced>,
+    text: Arc<Text>,
     /// While this macro is defined, the file comes to nothing.
     guard: Option<Symbol>,
     identity: Option<PathBuf>,
@@ -57,29 +55,27 @@ impl Files {
 
 impl Preprocessor<'_> {
     /// Preprocesses the whole shader, and returns the place of its end.
-    pub(super) fn main_file(&mut self, path: &Path, text: Arc<[u8]>) -> Result<Loc, Stop> {
+    pub(super) fn main_file(&mut self, path: &Path, text: Arc<Text>) -> Result<Loc, Stop> {
         let file = self.add_file(path.to_owned(), text);
         self.scan_file(file, Loc::NONE)
     }
 
-    fn add_file(&mut self, path: PathBuf, text: Arc<[u8]>) -> usize {
-        let text = text.strip_prefix("\u{feff}".as_bytes()).map(Arc::from).unwrap_or(text);
-        let spliced = Rc::new(Spliced::new(if text.len() > MAX_SOURCE_BYTES { &[] } else { &text }));
-        let id = self.sources.add_file(path.to_string_lossy(), text);
+    fn add_file(&mut self, path: PathBuf, text: Arc<Text>) -> usize {
+        let id = self.sources.add_file(path.to_string_lossy(), text.bytes.clone());
         self.files.by_path.insert(path.clone(), self.files.list.len());
-        self.files.list.push(File { path, id, spliced, guard: None, identity: None });
+        self.files.list.push(File { path, id, text, guard: None, identity: None });
         self.files.list.len() - 1
     }
 
     fn scan_file(&mut self, file: usize, included_at: Loc) -> Result<Loc, Stop> {
-        let (id, spliced) = (self.files.list[file].id, self.files.list[file].spliced.clone());
+        let (id, text) = (self.files.list[file].id, self.files.list[file].text.clone());
         self.files.bytes_scanned += self.sources.text(id).len().max(LEAST_FILE_COST);
         let start = self.sources.enter(id, included_at).filter(|_| self.files.bytes_scanned <= MAX_SOURCE_BYTES);
         let start = start.ok_or_else(|| self.too_much_source(included_at))?;
         if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = self.sources.text(id) {
             return Err(self.fatal(Diagnostic::error(start, "the file is in UTF-16").with_help("save it as UTF-8")));
         }
-        let mut scan = Scan { lexer: Lexer::new(&spliced, start), file, conditionals: Vec::new(), untouched: true };
+        let mut scan = Scan { lexer: text.lexer(start), file, conditionals: Vec::new(), untouched: true };
         if included_at.is_none() {
             self.read_version(&mut scan.lexer)?;
             self.define_from_options()?;

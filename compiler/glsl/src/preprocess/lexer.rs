@@ -60,6 +60,12 @@ impl Spliced {
     }
 }
 
+/// Skipping from the end of a conditional directive's line, at `from`, next meets one at `to`.
+pub(super) struct Shortcut {
+    pub from: usize,
+    pub to: usize,
+}
+
 /// A position in a [`Spliced`] text.
 #[derive(Clone, Copy)]
 pub(super) struct Lexer<'t> {
@@ -70,6 +76,8 @@ pub(super) struct Lexer<'t> {
     /// The place of the text's first byte, and the bytes cut out before `at`.
     base: usize,
     removed: usize,
+    /// Those that are not yet behind, in order.
+    pub shortcuts: &'t [Shortcut],
     /// The flags of the next token so far.
     flags: u8,
     /// Whether the end of the line reads as [`TokenKind::End`].
@@ -87,10 +95,16 @@ impl<'t> Lexer<'t> {
             cuts: &spliced.cuts,
             base: base.0 as usize,
             removed: 0,
+            shortcuts: &[],
             flags: STARTS_LINE,
             in_directive: false,
             open_comment: None,
         }
+    }
+
+    /// Where the next byte is in the spliced text.
+    pub fn offset(&self) -> usize {
+        self.at
     }
 
     /// The place of the next byte.
@@ -239,14 +253,24 @@ impl<'t> Lexer<'t> {
         self.at = at;
     }
 
-    /// Moves to the `#` of the next directive, or to the end of the text.
-    pub fn skip_to_directive(&mut self) {
+    /// Moves to the `#` of a directive, passing no conditional one. False if it comes to the end of the text.
+    pub fn skip_to_directive(&mut self) -> bool {
+        self.skip_line();
+        while let [shortcut, rest @ ..] = self.shortcuts
+            && shortcut.from <= self.at
+        {
+            self.shortcuts = rest;
+            if shortcut.from == self.at {
+                self.at = shortcut.to;
+                return true;
+            }
+        }
         loop {
-            self.skip_line();
             self.skip_blanks();
             if self.at >= self.end || (self.text[self.at] == b'#' && self.text[self.at + 1] != b'#') {
-                return;
+                return self.at < self.end;
             }
+            self.skip_line();
         }
     }
 

@@ -13,6 +13,7 @@ mod number;
 mod print;
 #[cfg(test)]
 mod tests;
+mod text;
 mod token;
 mod version;
 
@@ -25,6 +26,7 @@ use shaderkiln_ir::source::{Diagnostic, Loc, SourceMap, Span};
 pub use include::Includer;
 pub use lexer::token_length;
 pub use number::{Number, parse_number};
+pub use text::Text;
 pub use token::{Token, TokenKind};
 pub use version::Version;
 
@@ -54,8 +56,8 @@ pub struct Preprocessed {
     pub version: Version,
     /// The number in the `#version` line, or [`Loc::NONE`] if the options gave the version.
     pub version_loc: Loc,
-    /// The directives that are the parser's business, one for each [`TokenKind::Directive`] in `tokens`.
-    pub directives: Vec<Directive>,
+    /// The directives that are the parser's business, each with the index of the token after it.
+    pub directives: Vec<(usize, Directive)>,
     /// The stage that the options force, else that of `#pragma shader_stage`, else the options' default.
     pub stage: Option<Stage>,
     stage_pragma: Option<Stage>,
@@ -99,8 +101,8 @@ pub enum Behavior {
 pub struct Input<'a> {
     /// The main file's path, which names it in messages and anchors its includes.
     pub path: &'a Path,
-    /// The main file's bytes.
-    pub text: Arc<[u8]>,
+    /// The main file.
+    pub text: Arc<Text>,
     /// Definitions, version, stage and target.
     pub options: &'a Options,
     /// Finds and reads included files.
@@ -131,7 +133,7 @@ pub fn preprocess(
         version_loc: Loc::NONE,
         stage: input.options.forced_stage.or(input.options.default_stage),
         stage_pragma: None,
-        output: Vec::with_capacity(input.text.len().min(1 << 20) / 4),
+        output: Vec::with_capacity(input.text.bytes.len().min(1 << 20) / 4),
         directives: Vec::new(),
         macros: Macros::default(),
         files: Files::default(),
@@ -165,7 +167,7 @@ struct Preprocessor<'a> {
     stage: Option<Stage>,
     stage_pragma: Option<(Stage, Loc)>,
     output: Vec<Token>,
-    directives: Vec<Directive>,
+    directives: Vec<(usize, Directive)>,
     macros: Macros,
     files: Files,
     /// Expanded tokens that wait to be scanned again, the next one last.

@@ -34,18 +34,17 @@ impl Preprocessed {
             let _ = write!(printer.text, "#pragma shader_stage({})", stage::name(stage));
             printer.end_line();
         }
-        let mut directives = self.directives.iter();
-        for &token in &self.tokens[..self.tokens.len() - 1] {
-            let directive = if token.kind == TokenKind::Directive { directives.next() } else { None };
-            if directive.is_some() {
+        let mut directives = self.directives.iter().peekable();
+        for (index, &token) in self.tokens.iter().enumerate() {
+            while let Some((_, directive)) = directives.next_if(|(before, _)| *before == index) {
+                let (Directive::Extension { loc, .. } | Directive::Pragma { loc, .. }) = directive;
                 printer.start_line();
+                sources.position(*loc).inspect(|&position| printer.move_to(position, true));
+                printer.directive(directive);
             }
-            if let Some(position) = sources.position(token.loc) {
-                printer.move_to(position, directive.is_some());
-            }
-            match directive {
-                Some(directive) => printer.directive(directive),
-                None => printer.token(token),
+            if token.kind != TokenKind::End {
+                sources.position(token.loc).inspect(|&position| printer.move_to(position, false));
+                printer.token(token);
             }
         }
         printer.start_line();

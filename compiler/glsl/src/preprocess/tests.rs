@@ -5,7 +5,7 @@ use std::sync::Arc;
 use shaderkiln_ir::Stage;
 use shaderkiln_ir::source::SourceMap;
 
-use super::{Includer, Input, Preprocessed, Version, preprocess};
+use super::{Includer, Input, Preprocessed, Text, Version, preprocess};
 use crate::options::Options;
 
 struct Headers;
@@ -25,9 +25,9 @@ impl Includer for Headers {
         self.read(Path::new(name)).map(|_| name.into()).map_err(|_| vec![name.into()])
     }
 
-    fn read(&mut self, path: &Path) -> io::Result<Arc<[u8]>> {
+    fn read(&mut self, path: &Path) -> io::Result<Arc<Text>> {
         let found = HEADERS.iter().find(|(name, _)| path.ends_with(name));
-        found.map(|(_, text)| Arc::from(text.as_bytes())).ok_or(io::ErrorKind::NotFound.into())
+        found.map(|(_, text)| Arc::new(Text::new(text.as_bytes()))).ok_or(io::ErrorKind::NotFound.into())
     }
 
     fn identity(&mut self, path: &Path) -> PathBuf {
@@ -37,8 +37,19 @@ impl Includer for Headers {
 
 /// The result, or the first error as `file:line: message`.
 fn run(text: &[u8], options: &Options) -> Result<(Preprocessed, SourceMap), String> {
+    // The second scan of a text takes shortcuts, which must change nothing.
+    let text = Arc::new(Text::new(text));
+    let [first, second] = [(); 2].map(|()| scan(text.clone(), options));
+    let summary = |result: &Result<(Preprocessed, SourceMap), String>| {
+        result.as_ref().map(|(shader, sources)| shader.to_text(sources)).map_err(String::clone)
+    };
+    assert_eq!(summary(&first), summary(&second));
+    second
+}
+
+fn scan(text: Arc<Text>, options: &Options) -> Result<(Preprocessed, SourceMap), String> {
     let (mut sources, mut diagnostics) = (SourceMap::new(), Vec::new());
-    let input = Input { path: Path::new("main"), text: Arc::from(text), options, includer: &mut Headers };
+    let input = Input { path: Path::new("main"), text, options, includer: &mut Headers };
     match preprocess(input, |name, _| name == "GL_EXT_known", &mut sources, &mut diagnostics) {
         Some(shader) => Ok((shader, sources)),
         None => {
@@ -119,7 +130,7 @@ fn macros_rescan_as_in_c() {
     fails("#define F(...)", 1, "variable number");
     fails("#define GL_mine", 1, "reserved");
     fails("#undef __LINE__", 1, "predefined");
-    gives("#extension GL_EXT_spirv_intrinsics : enable\n#define GL_mine 2\nGL_mine", "directive 2");
+    gives("#extension GL_EXT_spirv_intrinsics : enable\n#define GL_mine 2\nGL_mine", "2");
 }
 
 #[test]
@@ -248,4 +259,23 @@ fn printed_text_keeps_tokens_and_lines() {
                     #line 4 \"guarded.h\"\ng\n#line 7 \"main\"\n  z\n#pragma p(q)\n";
     assert_eq!(printed, expected);
     assert_eq!(words(printed, &options), words(text, &options));
+}
+
+/// `run` compares the two scans. The pieces are those over which reading a line and skipping it could disagree.
+#[test]
+fn shortcuts_change_nothing_in_random_conditionals() {
+    const PIECES: &str = "\n#if 0\n|\n#if 1\n|\n#ifdef A\n|\n#elif 1\n|\n#else\n|\n#endif\n|\n#endif\n|\n#endif |\n#\n|\n##|\n#define A |\
+        \n#include <x/*>\n|/*|*/|//|\"|\\\n|\r|#|if|a |b ";
+    let (pieces, mut state, mut accepted) = (Vec::from_iter(PIECES.split('|')), 1u64, 0);
+    let mut piece = || {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        pieces[(state >> 33) as usize % pieces.len()]
+    };
+    for round in 0..4000 {
+        let body: String = (0..round % 12).map(|_| piece()).collect();
+        accepted += usize::from(
+            run(format!("#version 450\n#if 0\n{body}\n#endif\nend").as_bytes(), &Options::default()).is_ok(),
+        );
+    }
+    assert!(accepted > 1000, "{accepted}");
 }

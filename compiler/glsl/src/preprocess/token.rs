@@ -74,8 +74,6 @@ token_kinds! {
     /// With its suffix, and not yet checked: see [`parse_number`](super::parse_number).
     Number "number",
     String "string",
-    /// The nth of these stands for the nth [`Directive`](super::Directive).
-    Directive "directive",
     End "end of file",
     LeftParen "(",
     RightParen ")",

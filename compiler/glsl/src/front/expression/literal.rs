@@ -10,7 +10,10 @@ use crate::tree::ExprId;
 impl Checker<'_> {
     pub(super) fn number(&mut self) -> Checked<ExprId> {
         let token = self.advance();
-        if let Some(&value) = self.builtins.literals.get(&token.symbol) {
+        let index = token.symbol.index();
+        if index >= self.builtins.literals.len() {
+            self.builtins.literals.resize(self.symbols.len(), None);
+        } else if let Some(value) = self.builtins.literals.as_slice()[index] {
             return Ok(self.constant(value));
         }
         if let Some(value) = self.microscaling_literal(token)? {
@@ -36,7 +39,7 @@ impl Checker<'_> {
             Number::Int { value, .. } => self.module.constant(ty, value),
             Number::Float { value, .. } => self.module.float_constant(ty, value),
         };
-        self.builtins.literals.insert(token.symbol, value);
+        self.builtins.literals[index] = Some(value);
         Ok(self.constant(value))
     }
 
