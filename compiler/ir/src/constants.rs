@@ -7,47 +7,79 @@ use rustc_hash::{FxHashMap, FxHasher};
 use crate::source::Loc;
 use crate::{Alu, Flags, FunctionId, Module, Op, StringId, Type, TypeKind, Value};
 
-/// Finds a global by the hash of its contents; a collision takes the next free key.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Interned {
-    values: FxHashMap<u64, Value>,
+    /// An open-addressed table of each global's hash and handle: a power of two long, and at most half full. Unoptimised,
+    /// a `HashMap` takes several times as long.
+    slots: Vec<(u32, u32)>,
+    count: usize,
     strings: FxHashMap<String, StringId>,
     /// What each specialised global that has been asked about is under the defaults.
     pub(crate) defaults: FxHashMap<Value, Value>,
 }
 
-fn hash(op: Op, ty: Type, operands: &[Value]) -> u64 {
+const VACANT: u32 = u32::MAX;
+
+impl Interned {
+    fn insert(&mut self, hash: u32, value: u32) {
+        if 2 * self.count >= self.slots.len() {
+            let larger = vec![(0, VACANT); (4 * self.slots.len()).max(128)];
+            self.count = 0;
+            for (hash, value) in std::mem::replace(&mut self.slots, larger) {
+                if value != VACANT {
+                    self.insert(hash, value);
+                }
+            }
+        }
+        let (slots, mut at) = (self.slots.as_mut_slice(), hash as usize);
+        let mask = slots.len() - 1;
+        while slots[at & mask].1 != VACANT {
+            at = at.wrapping_add(1);
+        }
+        slots[at & mask] = (hash, value);
+        self.count += 1;
+    }
+}
+
+fn hash(op: Op, ty: Type, operands: &[Value]) -> u32 {
     let mut hasher = FxHasher::default();
-    (op, ty, operands).hash(&mut hasher);
-    hasher.finish()
+    match op {
+        Op::Constant(bits) => hasher.write_u64(bits ^ bits >> 32 ^ (ty.0 as u64) << 48),
+        _ => (op, ty, operands).hash(&mut hasher),
+    }
+    // The table takes the low bits, so all must bear on them.
+    (hasher.finish().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
 }
 
 impl Module {
     /// Rebuilds the index of globals, after they have been renumbered.
     pub(crate) fn intern_again(&mut self) {
-        (self.interned.values, self.interned.defaults) = Default::default();
-        for value in (0..self.value_count() as u32).map(Value) {
-            let inst = self[value];
+        (self.interned.slots, self.interned.count, self.interned.defaults) = Default::default();
+        let mut value = Value(0);
+        while value.index() < self.value_count() {
+            let inst = &self[value];
             if inst.flags.has(Flags::GLOBAL) && !matches!(inst.op, Op::Variable(_)) {
-                let mut key = hash(inst.op, inst.ty, self.operands(value));
-                while self.interned.values.contains_key(&key) {
-                    key = key.wrapping_add(1);
-                }
-                self.interned.values.insert(key, value);
+                self.interned.insert(hash(inst.op, inst.ty, self.operands(value)), value.0);
             }
+            value.0 += 1;
         }
     }
 
     fn intern(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Value {
-        let mut key = hash(op, ty, operands);
-        while let Some(&known) = self.interned.values.get(&key) {
-            if self[known].op == op && self[known].ty == ty && self.operands(known) == operands {
+        let (slots, hash) = (self.interned.slots.as_slice(), hash(op, ty, operands));
+        let mut at = hash as usize;
+        while !slots.is_empty()
+            && let (known_hash, known) = slots[at & (slots.len() - 1)]
+            && known != VACANT
+        {
+            let known = Value(known);
+            if known_hash == hash && self[known].op == op && self[known].ty == ty && self.operands(known) == operands {
                 return known;
             }
-            key = key.wrapping_add(1);
+            at = at.wrapping_add(1);
         }
         let value = self.add(op, ty, operands, flags | Flags::GLOBAL, Loc::NONE);
-        self.interned.values.insert(key, value);
+        self.interned.insert(hash, value.0);
         value
     }
 

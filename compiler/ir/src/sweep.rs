@@ -27,41 +27,53 @@ impl Module {
     /// Frees every instruction, region, label, variable and function that is no longer reached.
     pub fn sweep(&mut self) {
         let (mut live, mut functions) = (vec![false; self.value_count()], vec![DEAD; self.functions.len()]);
-        let mut pending = vec![self.entry];
+        let (live, mut pending) = (live.as_mut_slice(), vec![self.entry]);
         while let Some(function) = pending.pop() {
             if std::mem::replace(&mut functions[function.index()], 0) == DEAD {
-                self.mark_function(function, &mut live, &mut pending);
+                self.mark_function(function, live, &mut pending);
             }
         }
         self.globals.iter().chain(&self.spec_constants).for_each(|value| live[value.index()] = true);
         let mut variables = vec![DEAD; self.variables.len()];
-        for (inst, _) in self.insts.iter().zip(&live).filter(|(_, live)| **live) {
-            if let Op::Variable(id) = inst.op {
+        let mut index = 0;
+        while index < live.len() {
+            if let (true, Op::Variable(id)) = (live[index], self.insts.as_slice()[index].op) {
                 variables[id.index()] = 0;
             }
+            index += 1;
         }
         self.variables = compact(take(&mut self.variables), &mut variables);
         self.edit_declared_values(&mut |value| live[value.index()] = true);
         // The operands of a global come before it.
-        for index in (0..live.len()).rev() {
+        let (mut values, mut count) = (vec![DEAD; live.len()], 0);
+        while index > 0 {
+            index -= 1;
             if live[index] {
-                self.operands(Value(index as u32)).iter().for_each(|operand| live[operand.index()] = true);
+                mark(self.operands(Value(index as u32)), live);
             }
         }
-        let mut values: Vec<u32> = live.iter().map(|&live| if live { 0 } else { DEAD }).collect();
-        let mut insts = compact(take(&mut self.insts), &mut values);
+        let (values, old) = (values.as_mut_slice(), take(&mut self.insts));
+        let mut insts = Vec::new();
+        while index < live.len() {
+            if live[index] {
+                (values[index], count) = (count, count + 1);
+                insts.push(old.as_slice()[index]);
+            }
+            index += 1;
+        }
+        insts.shrink_to_fit();
+        drop(old);
         self.functions = compact(take(&mut self.functions), &mut functions);
         self.entry = FunctionId(functions[self.entry.index()]);
 
         let (regions, labels, loops, switches) =
             (take(&mut self.regions), take(&mut self.labels), take(&mut self.loops), take(&mut self.switches));
-        let mut mover =
-            Mover { moved_labels: vec![DEAD; labels.len()], values: &values, regions, labels, module: self };
+        let mut mover = Mover { moved_labels: vec![DEAD; labels.len()], values, regions, labels, module: self };
         let mut pool = Vec::with_capacity(insts.iter().map(|inst| inst.operand_count as usize).sum());
         for inst in &mut insts {
             let operands = &mover.module.operand_pool[inst.first_operand as usize..][..inst.operand_count as usize];
             inst.first_operand = pool.len() as u32;
-            pool.extend(operands.iter().map(|operand| Value(values[operand.index()])));
+            pool.extend_from_slice(operands);
             inst.op = match inst.op {
                 Op::Variable(id) => Op::Variable(VariableId(variables[id.index()])),
                 Op::Call(id) => Op::Call(FunctionId(functions[id.index()])),
@@ -78,6 +90,7 @@ impl Module {
         for index in 0..mover.module.functions.len() {
             mover.module.functions[index].body = mover.region(mover.module.functions[index].body);
         }
+        renumber_all(&mut pool, values);
         (self.insts, self.operand_pool) = (insts, pool);
         let mut renumber = |value: &mut Value| *value = Value(values[value.index()]);
         self.edit_declared_values(&mut renumber);
@@ -92,19 +105,29 @@ impl Module {
     }
 
     fn mark_function(&self, function: FunctionId, live: &mut [bool], callees: &mut Vec<FunctionId>) {
-        self[function].params.iter().for_each(|param| live[param.index()] = true);
+        mark(&self[function].params, live);
         self.walk(self[function].body, &mut |value| {
-            let labels = match self[value].op {
-                Op::Loop(id) => [self[id].header, self[id].next, self[id].merge].map(Some),
-                _ => [self.merge_label(value), None, None],
-            };
-            let params = labels.into_iter().flatten().flat_map(|label| &self[label]);
-            for &reached in params.chain(self.operands(value)).chain([&value]) {
-                live[reached.index()] = true;
-                match self[reached].op {
-                    Op::Call(callee) | Op::FunctionOperand(callee) => callees.push(callee),
-                    _ => {}
+            live[value.index()] = true;
+            match self[value].op {
+                Op::Call(callee) => callees.push(callee),
+                Op::Loop(id) => {
+                    for label in [self[id].header, self[id].next, self[id].merge] {
+                        mark(&self[label], live);
+                    }
                 }
+                _ => {
+                    if let Some(merge) = self.merge_label(value) {
+                        mark(&self[merge], live);
+                    }
+                }
+            }
+            let mut operands = self.operands(value);
+            while let [operand, rest @ ..] = operands {
+                live[operand.index()] = true;
+                if let Op::FunctionOperand(callee) = self[*operand].op {
+                    callees.push(callee);
+                }
+                operands = rest;
             }
         });
     }
@@ -129,6 +152,20 @@ impl Qualifiers {
     }
 }
 
+fn mark(mut values: &[Value], live: &mut [bool]) {
+    while let [value, rest @ ..] = values {
+        live[value.index()] = true;
+        values = rest;
+    }
+}
+
+fn renumber_all(mut values: &mut [Value], numbers: &[u32]) {
+    while let [value, rest @ ..] = values {
+        value.0 = numbers[value.index()];
+        values = rest;
+    }
+}
+
 /// The items whose number is not `DEAD`, each of which gets its new number.
 fn compact<T>(items: Vec<T>, numbers: &mut [u32]) -> Vec<T> {
     let mut kept = Vec::with_capacity(numbers.iter().filter(|&&number| number != DEAD).count());
@@ -150,7 +187,9 @@ struct Mover<'a> {
 
 impl Mover<'_> {
     fn list(&self, old: &[Value]) -> Vec<Value> {
-        old.iter().map(|value| Value(self.values[value.index()])).collect()
+        let mut new = old.to_vec();
+        renumber_all(&mut new, self.values);
+        new
     }
 
     fn region(&mut self, old: Region) -> Region {
