@@ -77,11 +77,12 @@ impl Built {
     }
 }
 
-/// The code for one use of the macro. `runtime` is the path of the `shaderkiln` crate.
+/// The code for one use of the macro. `runtime` is the path of the `shaderkiln` crate, and `lex` is rustc's lexer.
 pub fn expand_macro(
     runtime: &TokenStream,
     declarations: Vec<Declaration>,
     span_of: &dyn Fn(Origin) -> Span,
+    lex: fn(&str) -> Option<TokenStream>,
 ) -> Result<TokenStream, Error> {
     let cache = Cache::open(macro_build_folder().as_deref())?;
     let build = build(&Package::current()?, declarations, cache.as_ref())?;
@@ -99,7 +100,7 @@ pub fn expand_macro(
             let name = quote_spanned!(span=> SHADER_WARNING);
             extra.extend(quote!(const _: () = { #[deprecated(note = #warning)] const #name: () = (); #name };));
         }
-        let body = body.parse().map_err(|error| Error::new(None, format!("internal error: generated {error}")))?;
+        let body = lex(&body).ok_or_else(|| Error::new(None, "internal error: the generated text is not Rust"))?;
         code.extend(built.enclose(runtime, body, std::mem::take(&mut extra)));
     }
     Ok(code)

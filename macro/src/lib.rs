@@ -29,7 +29,9 @@ fn expand(input: TokenStream) -> Result<TokenStream> {
     let mut reader = Reader { spans: Vec::new() };
     let declarations = (|input: ParseStream<'_>| reader.declarations(input)).parse2(tokens.collect())?;
     let span_of = |origin: Origin| origin.map_or_else(Span::call_site, |index| reader.spans[index]);
-    expand_macro(&runtime, declarations, &span_of).map_err(|error| Error::new(span_of(error.origin()), error))
+    // proc-macro2 would first check the text with a lexer of its own, which unoptimised takes longer than all the rest.
+    let lex = |text: &str| text.parse::<proc_macro::TokenStream>().ok().map(TokenStream::from);
+    expand_macro(&runtime, declarations, &span_of, lex).map_err(|error| Error::new(span_of(error.origin()), error))
 }
 
 /// Removes the invisible groups in which another macro wraps a `$vis` or a `$literal`.
