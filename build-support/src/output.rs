@@ -46,7 +46,7 @@ fn replace(path: &Path, contents: &[u8]) -> Result<(), Error> {
     }
     let unfinished = path.with_extension("unfinished");
     let written = fs::write(&unfinished, contents).and_then(|()| fs::rename(&unfinished, path));
-    written.map_err(|error| io_error("write", path, &error))
+    written.inspect_err(|_| _ = fs::remove_file(&unfinished)).map_err(|error| io_error("write", path, &error))
 }
 
 pub(crate) fn io_error(verb: &str, path: &Path, error: &io::Error) -> Error {

@@ -10,6 +10,9 @@ use super::names::{Scope, code};
 use super::number;
 use super::types::{Role, Struct, StructId, Type};
 
+/// A derived `PartialEq` nests once for each field, and some thousands overflow rustc's stack.
+const MOST_DERIVED_MEMBERS: usize = 256;
+
 pub(crate) struct StructWriter<'a> {
     /// The path of the run-time crate.
     pub runtime: &'a TokenStream,
@@ -48,16 +51,22 @@ impl StructWriter<'_> {
         let packed = definition.packed.then(|| quote!(, packed));
         let derives = definition.style.derives.iter().filter_map(|path| path.parse::<TokenStream>().ok());
         let (default, role) = (self.default(&idents), self.role(name));
+        let (derived_equality, equality) = if idents.len() <= MOST_DERIVED_MEMBERS {
+            (quote!(, PartialEq), quote!())
+        } else {
+            let body = quote!(![#({ self.#idents } == { other.#idents }),*].contains(&false));
+            (quote!(), quote!(impl ::core::cmp::PartialEq for #name { fn eq(&self, other: &Self) -> bool { #body } }))
+        };
         quote! {
             #[doc = #doc]
-            #[derive(Clone, Copy, Debug, PartialEq #(, #derives)*)]
+            #[derive(Clone, Copy, Debug #derived_equality #(, #derives)*)]
             #[repr(C #packed)]
             pub struct #name { #fields }
             #runtime::__plain! { #name = #size { #checks } }
             impl Default for #name {
                 fn default() -> Self { #default }
             }
-            #role
+            #equality #role
         }
     }
 

@@ -53,6 +53,45 @@ fn devices_and_links_are_written_through() {
     assert_has(&folder.fails("x.frag -o /dev/full"), "cannot write /dev/full");
 }
 
+/// A limit on the size of files stands in for a full disk, and its signal for a kill in mid-write.
+#[cfg(unix)]
+#[test]
+fn a_write_that_is_cut_short_leaves_the_earlier_output() {
+    let folder = Folder::with(&[("x.frag", &format!("{FRAGMENT}// {}", "-".repeat(9000))), ("out", "old")]);
+    let run = |preparation: &str| {
+        let script = format!("{preparation} ulimit -c 0; ulimit -f 2; exec \"$0\" -g x.frag -o out");
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_shaderkiln")]).current_dir(&folder.0).output().unwrap()
+    };
+    let failed = run("trap '' XFSZ;");
+    assert_has(&text(failed.stderr), "cannot write out: File too large");
+    assert_eq!((failed.status.code(), folder.listing()), (Some(1), "out x.frag".to_owned()));
+    assert_eq!((run("").status.code(), folder.read("out")), (None, b"old".to_vec()));
+}
+
+#[cfg(unix)]
+#[test]
+fn an_awkward_name_stays_text_in_every_output() {
+    let name = "a\"\\*/\n.entry\r{injected}.comp";
+    let shader = "#version 450\nlayout(binding = 0) buffer Data { float x; };\nvoid main() { x++; }";
+    let folder = Folder::with(&[(name, shader)]);
+    let json: serde_json::Value = serde_json::from_slice(&folder.succeeds(&format!("reflect --json {name}"))).unwrap();
+    assert_eq!(json["shaders"][0]["file"], name);
+    assert_eq!(text(folder.succeeds(&format!("stats {name}"))).lines().count(), 2);
+    folder.write("flat.comp", &text(folder.succeeds(&format!("-E {name}"))));
+    assert_eq!(folder.succeeds("flat.comp -o -"), folder.succeeds(&format!("{name} -o -")));
+
+    let targets = [
+        (cfg!(feature = "amd"), &["gfx900"][..]),
+        (cfg!(feature = "nvidia"), &["sm_90"]),
+        (cfg!(feature = "wgpu"), &["wgpu", "msl", "hlsl"]),
+    ];
+    for target in targets.iter().filter(|(is_built, _)| *is_built).flat_map(|(_, names)| *names) {
+        let code = text(folder.succeeds(&format!("-g -S --gpu={target} {name} -o -")));
+        assert!(!code.is_empty() && !code.contains("injected"), "{code}");
+    }
+}
+
 #[test]
 fn several_files_report_in_order_and_the_good_ones_are_written() {
     let folder = Folder::with(&[]);
