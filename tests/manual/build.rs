@@ -1,4 +1,5 @@
-//! Makes a module of each block of Rust in `docs`. A block that needs another project's crate is marked `rust,ignore`.
+//! Makes a module of each block of Rust in `docs`. One that needs another project's crate is marked `rust,ignore`,
+//! and must quote an example.
 
 use std::error::Error;
 use std::fmt::Write;
