@@ -23,6 +23,7 @@ compiler in one call, with -O -c. glslc must be on the PATH.
   --runs N        Take the best of N runs. The default is 3.
   --unoptimized   Also time builds at opt-level 0, as Cargo makes for a macro.
   --one-core      Also time shaderkiln on one core, through taskset.
+  --builder       Also time all the shaders through one Builder, with an empty cache.
   --naga          Also time naga, and keep only the shaders that it accepts.";
 
 #[derive(Default)]
@@ -34,6 +35,7 @@ struct Settings {
     runs: Option<usize>,
     unoptimized: bool,
     one_core: bool,
+    builder: bool,
     naga: bool,
 }
 
@@ -53,6 +55,24 @@ impl Contender {
         command.current_dir(scratch).env("SHADERKILN_VERIFY", "0");
         command
     }
+
+    /// What it costs to compile all of `calls`.
+    fn run(&self, calls: &[Call], scratch: &Path) -> std::io::Result<Usage> {
+        if self.0.starts_with("Builder") {
+            let (mut command, out_dir) = (Command::new(&self.1[0]), scratch.join("out"));
+            for call in calls {
+                call.files.iter().for_each(|file| _ = command.arg(file).args(&call.flags));
+            }
+            command.env("CARGO_MANIFEST_DIR", scratch).env("OUT_DIR", &out_dir).env_remove("SHADERKILN_CACHE_DIR");
+            let usage = measure(command)?;
+            return std::fs::remove_dir_all(out_dir).map(|()| usage);
+        }
+        let mut total = Usage::default();
+        for call in calls {
+            total.add(measure(self.command(call, scratch))?);
+        }
+        Ok(total)
+    }
 }
 
 fn settings() -> Result<Settings> {
@@ -66,6 +86,7 @@ fn settings() -> Result<Settings> {
             "--each" => settings.each = true,
             "--unoptimized" => settings.unoptimized = true,
             "--one-core" => settings.one_core = true,
+            "--builder" => settings.builder = true,
             "--naga" => settings.naga = true,
             flag if flag.starts_with('-') => return Err(USAGE.into()),
             list => settings.list = std::path::absolute(list)?,
@@ -111,6 +132,10 @@ fn contenders(settings: &Settings) -> Result<Vec<Contender>> {
             let command = vec!["taskset".into(), "-c".into(), "0".into(), ours];
             contenders.push(Contender("shaderkiln, one core".to_owned(), command));
         }
+        if settings.builder {
+            let script = build("tools/benchmark/builder", "builder-peer", profile)?;
+            contenders.push(Contender(format!("Builder{note}"), vec![script]));
+        }
         if settings.naga {
             contenders
                 .push(Contender(format!("naga{note}"), vec![build("tools/benchmark/naga", "naga-peer", profile)?]));
@@ -136,13 +161,7 @@ fn compare(settings: &Settings, scratch: &Path) -> Result<()> {
     let mut runs = vec![Vec::new(); contenders.len()];
     for _ in 0..settings.runs.unwrap_or(3).max(1) {
         for (contender, runs) in contenders.iter().zip(&mut runs) {
-            let mut total = Usage::default();
-            for call in &calls {
-                total.add(
-                    measure(contender.command(call, scratch)).map_err(|error| format!("{}: {error}", contender.0))?,
-                );
-            }
-            runs.push(total);
+            runs.push(contender.run(&calls, scratch).map_err(|error| format!("{}: {error}", contender.0))?);
         }
     }
 
