@@ -1,20 +1,33 @@
-//! What the targets share. They assert nothing themselves: libFuzzer's panic hook ends the run at any panic, before the
-//! driver can turn it into a message, and the verifier panics at invalid IR.
+//! What the targets share. They need assert nothing: libFuzzer's panic hook ends the run at any panic, before the driver
+//! can turn it into a message, and the verifier panics at invalid IR.
 
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
-use shaderkiln_compiler::Files;
+use shaderkiln_compiler::{Files, Text};
 
-/// Keeps the fuzzer off the disk: whatever is included is this text.
-pub struct Header<'a>(pub &'a [u8]);
+pub const MAIN: &str = "main.frag";
 
-impl Files for Header<'_> {
+/// Keeps the fuzzer off the disk: there is the main file, and one header under every other name.
+pub struct Pair([Arc<Text>; 2]);
+
+impl Pair {
+    pub fn new(main: &[u8], header: &[u8]) -> Pair {
+        Pair([main, header].map(|bytes| Arc::new(Text::new(bytes))))
+    }
+}
+
+impl Files for Pair {
     fn exists(&mut self, _: &Path) -> bool {
         true
     }
 
     fn read(&mut self, _: &Path) -> io::Result<Vec<u8>> {
-        Ok(self.0.to_vec())
+        unreachable!("GLSL is read as text")
+    }
+
+    fn __text(&mut self, path: &Path) -> io::Result<Arc<Text>> {
+        Ok(self.0[usize::from(path != Path::new(MAIN))].clone())
     }
 }

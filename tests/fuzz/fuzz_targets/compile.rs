@@ -14,5 +14,5 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         .auto_bind_uniforms(true)
         .auto_map_locations(true)
         .verify(true);
-    let _ = Compiler::new(options).compile_with(&Source::text("main.frag", data), &mut common::Header(b""));
+    let _ = Compiler::new(options).compile_with(&Source::file(common::MAIN), &mut common::Pair::new(data, b""));
 });
