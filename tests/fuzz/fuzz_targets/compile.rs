@@ -9,7 +9,7 @@ use shaderkiln_compiler::{Compiler, Optimization, Options, Source, TargetEnv};
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let options = Options::new()
         .optimization([Optimization::Speed, Optimization::None][data.len() % 2])
-        .debug_info(data.len() % 3 == 0)
+        .debug_info(data.len().is_multiple_of(3))
         .target_env(TargetEnv::Vulkan1_3)
         .auto_bind_uniforms(true)
         .auto_map_locations(true)

@@ -9,7 +9,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let options = Options::new()
         .optimization([Optimization::Speed, Optimization::None, Optimization::Size][data.len() / 4 % 3])
         .target_env([TargetEnv::Vulkan1_3, TargetEnv::Vulkan1_0][data.len() / 12 % 2])
-        .debug_info(data.len() % 5 == 0)
+        .debug_info(data.len().is_multiple_of(5))
         .verify(true);
     let messages = Compiler::new(options).compile(&Source::text("main.spv", data)).messages();
     assert!(!messages.contains("error: internal") && !messages.contains(": internal error"), "{messages}");
