@@ -130,7 +130,7 @@ fn qualifier(word: &str) -> Option<(QualifierWord, Gate)> {
     let open = Gate::OPEN;
     let memory = gate!(420, 0, ARB_shader_image_load_store | ARB_shader_storage_buffer_object);
     let scoped = gate!(KHR_memory_scope_semantics);
-    let (ray_tracing, intrinsics) = (gate!(EXT_ray_tracing), gate!(EXT_spirv_intrinsics));
+    let (ray_tracing, intrinsics) = (gate!(EXT_ray_tracing | EXT_ray_query), gate!(EXT_spirv_intrinsics));
     Some(match word {
         "const" => (Const, open),
         "in" => (In, open),
@@ -316,7 +316,9 @@ fn image_type(word: &str, vulkan: bool) -> Option<(TypeKind, Gate)> {
         Dim::TileImageDataEXT => gate!(EXT_shader_tile_image),
         Dim::Dim1D | Dim::Rect => Gate::DESKTOP,
         Dim::Buffer => gate!(0, 320, EXT_texture_buffer),
-        Dim::Cube if arrayed => gate!(400, 320, ARB_texture_cube_map_array | EXT_texture_cube_map_array),
+        Dim::Cube if arrayed => {
+            gate!(400, 320, ARB_texture_cube_map_array | ARB_gpu_shader5 | EXT_texture_cube_map_array)
+        }
         _ if multisampled && family == "image" => Gate::DESKTOP,
         _ if multisampled && arrayed => gate!(0, 320, OES_texture_storage_multisample_2d_array),
         _ => Gate::OPEN,

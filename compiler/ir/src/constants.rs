@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::source::Loc;
+use crate::spv::Opcode;
 use crate::{Alu, Flags, FunctionId, Module, Op, StringId, Type, TypeKind, Value};
 
 #[derive(Clone, Debug, Default)]
@@ -190,6 +191,10 @@ impl Module {
     /// The global that applies `op` to constants and specialisation constants, if SPIR-V has one. A `Construct`
     /// qualifies only with one operand for each part.
     pub fn specialise(&mut self, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
+        // Only the device knows this length, so it has no default.
+        if matches!(op, Op::Generic(Opcode::CooperativeMatrixLengthKHR | Opcode::CooperativeMatrixLengthNV)) {
+            return Some(self.intern(op, ty, operands, Flags::SPECIALISED));
+        }
         if !operands.iter().all(|&operand| self.is_constant(operand) || self.is_specialised(operand)) {
             return None;
         }

@@ -123,7 +123,7 @@ pub fn rewrite(walk: &mut Walk, value: Value) -> Rewrite {
         at += 1;
     }
     let hash = (sum.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32;
-    let is_fixed = all_global && matches!(module[value].op, Op::Access) && is_plain_variable(module, operands[0]);
+    let is_fixed = all_global && matches!(module[value].op, Op::Access) && is_always_valid(module, operands);
     let set = if is_fixed { &mut walk.known.prologue } else { &mut walk.known.in_scope };
     if let Some(entry) = set.find(module, value, hash)
         && walk.memory.is_unchanged(reads, entry.time)
@@ -140,12 +140,33 @@ pub fn rewrite(walk: &mut Walk, value: Value) -> Rewrite {
     Rewrite::Moved
 }
 
-/// Whether `value` is a variable, and no array of descriptors, whose elements need not all be there.
-fn is_plain_variable(module: &Module, value: Value) -> bool {
-    let Some((ty, storage)) = module.types.as_pointer(module.ty(value)) else { return false };
+/// Whether an access with these operands needs no branch to guard it: it starts at a variable, and each index is in
+/// range under every specialisation. The elements of an array of descriptors need not all be there.
+fn is_always_valid(module: &Module, operands: &[Value]) -> bool {
+    let Some((mut ty, storage)) = module.types.as_pointer(module.ty(operands[0])) else { return false };
     let has_descriptors =
         matches!(storage, StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::StorageBuffer);
-    module.variable(value).is_some() && !(has_descriptors && matches!(module.types.kind(ty), TypeKind::Array { .. }))
+    if module.variable(operands[0]).is_none()
+        || (has_descriptors && matches!(module.types.kind(ty), TypeKind::Array { .. }))
+    {
+        return false;
+    }
+    let mut at = 1;
+    while at < operands.len() {
+        let Op::Constant(index) = module[operands[at]].op else { return false };
+        let is_in_range = match module.types.kind(ty) {
+            // Only a load or a store can be past the end of a buffer.
+            TypeKind::Array { length: None, .. } => index <= u16::MAX as u64,
+            TypeKind::Struct(_) => true,
+            _ => matches!(module.part_count(ty), Some(count) if index < count as u64),
+        };
+        match module.types.part(ty, index as u32) {
+            Some(part) if is_in_range => ty = part,
+            _ => return false,
+        }
+        at += 1;
+    }
+    true
 }
 
 fn are_equal(module: &Module, one: Value, other: Value) -> bool {

@@ -368,8 +368,14 @@ impl Slot {
     }
 }
 
+/// The value of an index that is known and in range. One that has become constant since the survey need not be.
+fn fixed_index(module: &Module, composite: Value, index: Value) -> Option<u64> {
+    let ty = module.ty(composite);
+    module.constant_bits(index).filter(|&index| ty.is_matrix() || index < ty.rows().into())
+}
+
 fn extract(build: &mut Builder, composite: Value, index: Value) -> Value {
-    match build.module.constant_bits(index) {
+    match fixed_index(build.module, composite, index) {
         Some(index) => build.extract(composite, index as u32),
         None => {
             let ty = build.module.ty(composite).component_type();
@@ -384,7 +390,7 @@ fn insert(build: &mut Builder, composite: Value, indices: &[Value], mut part: Va
         part = insert(build, inner, &indices[1..], part);
     }
     let ty = build.module.ty(composite);
-    match build.module.constant_bits(indices[0]) {
+    match fixed_index(build.module, composite, indices[0]) {
         Some(index) => build.add(Op::Insert(index as u32), ty, &[composite, part]),
         None => build.add(Op::Alu(Alu::VectorInsertDynamic), ty, &[composite, part, indices[0]]),
     }

@@ -200,7 +200,7 @@ fn atomic(checker: &mut Checker, call: &Overload, args: &[ExprId]) -> Checked<Ex
         checker.check_writable(place)?;
     }
     if call.name != "atomicStore" {
-        checker.check_readable(place)?;
+        checker.tolerate_read(place);
     }
     checker.atomic_instruction(&call.name["atomic".len()..], scalar, args[0], checker.tree[place].marks, &args[1..])
 }
@@ -254,7 +254,12 @@ fn barrier(checker: &mut Checker, call: &Overload, _: &[ExprId]) -> Checked<Expr
 fn scoped_barrier(checker: &mut Checker, call: &Overload, args: &[ExprId]) -> Checked<ExprId> {
     let (scopes, rest) = args.split_at(args.len() - 2);
     let mut operands = scopes.iter().map(|&scope| checker.scope_operand(scope)).collect::<Checked<Vec<ExprId>>>()?;
-    let semantics = checker.semantics(rest[0], rest[1], ACQUIRE | RELEASE | BOTH)?;
+    let orders = match call.name {
+        "controlBarrierArrive" => RELEASE,
+        "controlBarrierWait" => ACQUIRE,
+        _ => ACQUIRE | RELEASE | BOTH,
+    };
+    let semantics = checker.semantics(rest[0], rest[1], orders)?;
     if semantics == 0 && call.name == "memoryBarrier" {
         refuse!(checker.span, "a memory barrier needs a storage class, and acquire or release semantics");
     }

@@ -5,6 +5,11 @@ use shaderkiln_ir::{Op, Scalar, Type, Value};
 use crate::extensions::Gate;
 use crate::front::Checker;
 
+/// The `gl_Max...` constants that the specification has a compiler check.
+pub(super) const DISTANCES: i32 = 8;
+pub(crate) const CAPTURE_BUFFERS: i32 = 4;
+pub(crate) const CAPTURED_COMPONENTS: i32 = 64;
+
 type Values = &'static [(&'static str, i32)];
 
 /// Each group's gate and type, then its names without their `gl_` and their values. The limits are those that glslc
@@ -20,7 +25,7 @@ const CONSTANTS: &[(Gate, Scalar, Values)] = &[
         ("MaxDrawBuffers", 8), ("MaxDualSourceDrawBuffersEXT", 1), ("MaxSamples", 4), ("MaxViewports", 16),
         ("MaxTextureImageUnits", 16), ("MaxCombinedTextureImageUnits", 80),
         ("MinProgramTexelOffset", -8), ("MaxProgramTexelOffset", 7),
-        ("MaxClipDistances", 8), ("MaxCullDistances", 8), ("MaxCombinedClipAndCullDistances", 8),
+        ("MaxClipDistances", DISTANCES), ("MaxCullDistances", DISTANCES), ("MaxCombinedClipAndCullDistances", DISTANCES),
         ("MaxImageUnits", 8), ("MaxImageSamples", 0), ("MaxCombinedImageUniforms", 8),
         ("MaxCombinedImageUnitsAndFragmentOutputs", 8), ("MaxCombinedShaderOutputResources", 8),
         ("MaxVertexImageUniforms", 0), ("MaxTessControlImageUniforms", 0), ("MaxTessEvaluationImageUniforms", 0),
@@ -35,7 +40,7 @@ const CONSTANTS: &[(Gate, Scalar, Values)] = &[
         ("MaxTessEvaluationOutputComponents", 128), ("MaxTessEvaluationTextureImageUnits", 16),
         ("MaxTessEvaluationUniformComponents", 1024), ("MaxTessPatchComponents", 120),
         ("MaxPatchVertices", 32), ("MaxTessGenLevel", 64),
-        ("MaxTransformFeedbackBuffers", 4), ("MaxTransformFeedbackInterleavedComponents", 64),
+        ("MaxTransformFeedbackBuffers", CAPTURE_BUFFERS), ("MaxTransformFeedbackInterleavedComponents", CAPTURED_COMPONENTS),
         ("MaxVertexAtomicCounters", 0), ("MaxTessControlAtomicCounters", 0), ("MaxTessEvaluationAtomicCounters", 0),
         ("MaxGeometryAtomicCounters", 0), ("MaxFragmentAtomicCounters", 8), ("MaxComputeAtomicCounters", 8),
         ("MaxCombinedAtomicCounters", 8), ("MaxAtomicCounterBindings", 1), ("MaxAtomicCounterBufferSize", 32),
@@ -86,7 +91,7 @@ const CONSTANTS: &[(Gate, Scalar, Values)] = &[
         ("CooperativeMatrixClampModeClampToEdgeNV", 2), ("CooperativeMatrixClampModeRepeatNV", 3),
         ("CooperativeMatrixClampModeMirrorRepeatNV", 4),
     ]),
-    (gate!(NV_cooperative_vector), Scalar::I32, &[
+    (gate!(NV_cooperative_vector | EXT_long_vector), Scalar::I32, &[
         ("ComponentTypeFloat16NV", 0), ("ComponentTypeFloat32NV", 1), ("ComponentTypeFloat64NV", 2),
         ("ComponentTypeSignedInt8NV", 3), ("ComponentTypeSignedInt16NV", 4), ("ComponentTypeSignedInt32NV", 5),
         ("ComponentTypeSignedInt64NV", 6), ("ComponentTypeUnsignedInt8NV", 7), ("ComponentTypeUnsignedInt16NV", 8),

@@ -37,6 +37,11 @@ impl Checker<'_> {
             Opcode::CooperativeMatrixLengthKHR
         };
         let operand = self.module.type_operand(ty);
+        if self.wants_constant()
+            && let Some(length) = self.module.specialise(Op::Generic(opcode), Type::U32, &[operand])
+        {
+            return self.constant(length);
+        }
         let operand = self.constant(operand);
         self.guarded(opcode, Type::U32, &[operand])
     }

@@ -166,6 +166,9 @@ pub(super) const FUNCTIONS: &[Group] = &[
         "doubleBitsToUint64": "<uint64_t>(T)", &[F64] => Alu(A::Bitcast);
         "int64BitsToDouble": "<double>(T)", &[I64] => Alu(A::Bitcast);
         "uint64BitsToDouble": "<double>(T)", &[U64] => Alu(A::Bitcast);
+    },
+    // The last two give 64-bit integers, which a shader needs these to take apart.
+    functions! { gate!(EXT_shader_explicit_arithmetic_types_int64 | ARB_gpu_shader_int64 | ARB_shader_ballot | ARB_shader_clock), ALL;
         "packInt2x32": "int64_t(ivec2)" => Alu(A::Bitcast);
         "packUint2x32": "uint64_t(uvec2)" => Alu(A::Bitcast);
         "unpackInt2x32": "highp ivec2(int64_t)" => Alu(A::Bitcast);

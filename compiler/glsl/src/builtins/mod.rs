@@ -24,7 +24,7 @@ macro_rules! functions {
 
 mod arm_tensor;
 mod atomic;
-mod constants;
+pub(crate) mod constants;
 mod cooperative;
 mod cooperative_vector;
 mod image;
@@ -57,7 +57,8 @@ use crate::tree::{ExprId, ExprKind, Marks, Param, Passing, Precision};
 pub(crate) struct State {
     /// By symbol, the value of each number that has been read.
     pub literals: Vec<Option<Value>>,
-    pub uses_interlock: bool,
+    /// How many calls have begun or ended the critical section.
+    pub interlock_calls: u32,
     signatures: FxHashMap<Symbol, Rc<[Signature]>>,
     /// The structs that instructions with two results give.
     pairs: FxHashMap<(Type, Type), Type>,

@@ -155,6 +155,9 @@ fn derivative(checker: &mut Checker, call: &Overload, args: &[ExprId]) -> Checke
         return Ok(checker.after(args, zero));
     }
     checker.require_derivatives(&format!("`{}`", call.name))?;
+    if checker.constant_value(args[0]).is_some() {
+        return Ok(checker.small_number(call.result, 0));
+    }
     let opcode = match call.name {
         "dFdx" => Opcode::DPdx,
         "dFdy" => Opcode::DPdy,
@@ -229,8 +232,11 @@ fn emit_mesh_tasks(checker: &mut Checker, _: &Overload, args: &[ExprId]) -> Chec
 
 fn interlock(checker: &mut Checker, call: &Overload, _: &[ExprId]) -> Checked<ExprId> {
     checker.require_top_of_main(call.name)?;
-    checker.builtins.uses_interlock = true;
     let begins = call.name.starts_with("begin");
+    if checker.builtins.interlock_calls != u32::from(!begins) {
+        refuse!(checker.span, "a shader has one critical section: it begins once, and then ends once");
+    }
+    checker.builtins.interlock_calls += 1;
     Ok(checker.generic(
         if begins { Opcode::BeginInvocationInterlockEXT } else { Opcode::EndInvocationInterlockEXT },
         Type::VOID,

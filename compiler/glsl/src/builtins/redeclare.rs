@@ -1,8 +1,10 @@
 //! Declaring built-in variables and blocks again, to size or qualify them.
 
+use shaderkiln_ir::source::Span;
 use shaderkiln_ir::spv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 use shaderkiln_ir::{Member, Traits, Type};
 
+use super::constants::DISTANCES;
 use super::variables::{BLOCKS, PER_VERTEX, Variable};
 use crate::extensions::{Ext, Stages};
 use crate::front::cursor::Name;
@@ -65,10 +67,19 @@ impl Checker<'_> {
             storage == StorageClass::Output && PER_VERTEX.iter().any(|member| member.builtin == row.builtin);
         let id = self.builtin_variable(row, storage, None, is_in_block, name.loc)?;
         self.retype_builtin(id, row, ty, name)?;
-        if self.tree[id].used
-            && (!rest.layout.0.is_empty() || matches!(row.builtin, BuiltIn::FragCoord | BuiltIn::FragDepth))
-        {
-            refuse!(name.loc, "`{}` must be redeclared before it is used", row.name);
+        let layout: Vec<&str> = rest.layout.0.iter().map(|item| item.id).collect();
+        if !layout.is_empty() || matches!(row.builtin, BuiltIn::FragCoord | BuiltIn::FragDepth) {
+            let is_alike = |earlier: &[&str]| {
+                earlier.iter().all(|id| layout.contains(id)) && layout.iter().all(|id| earlier.contains(id))
+            };
+            match self.builtins.variables.layouts.get(&id) {
+                Some(earlier) if row.builtin == BuiltIn::FragCoord && !is_alike(earlier) => {
+                    refuse!(name.loc, "every redeclaration of `gl_FragCoord` must have the same layout")
+                }
+                Some(earlier) if is_alike(earlier) => {}
+                _ if self.tree[id].used => refuse!(name.loc, "`{}` must be redeclared before it is used", row.name),
+                _ => drop(self.builtins.variables.layouts.insert(id, layout)),
+            }
         }
         let traits = self.take_varying_traits(&mut rest, storage)? | rest.take_traits(Traits::PRECISE);
         self.tree[id].qualifiers.traits |=
@@ -107,11 +118,31 @@ impl Checker<'_> {
         if self.module.part_count(ty).is_some_and(|length| length < used) {
             refuse!(name.loc, "this size is too small: the index {} has been used", used - 1);
         }
+        if let Some(length) = self.module.part_count(ty) {
+            self.check_builtin_length(id, length, name.loc)?;
+            if !self.tree[id].arrayed && !self.is_unsized(self.tree[id].ty) && self.tree[id].ty != ty {
+                refuse!(name.loc, "`{}` already has another size", row.name);
+            }
+        }
         self.tree[id].ty = match self.as_array(self.tree[id].ty) {
             Some((_, length)) if is_member => self.module.types.array(ty, length),
             _ => self.complete_type(ty, self.tree[id].ty),
         };
         self.size_arrayed(id)
+    }
+
+    /// Refuses a length for the implicitly sized dimension of a built-in that is more than it can have.
+    pub(crate) fn check_builtin_length(&self, id: VarId, length: u32, span: impl Into<Span>) -> Checked<()> {
+        let variable = &self.tree[id];
+        let limit = match variable.qualifiers.builtin {
+            Some(BuiltIn::ClipDistance) => "gl_MaxClipDistances",
+            Some(BuiltIn::CullDistance) => "gl_MaxCullDistances",
+            _ => return Ok(()),
+        };
+        if length > DISTANCES as u32 && !(variable.arrayed && self.is_unsized(variable.ty)) {
+            refuse!(span, "this needs {length} distances, but `{limit}` is {DISTANCES}");
+        }
+        Ok(())
     }
 
     fn redeclare_layout(&mut self, qualifier: &mut Qualifier, builtin: BuiltIn) -> Checked<()> {
@@ -196,6 +227,9 @@ impl Checker<'_> {
                 refuse!(member.name.loc, "`{text}` is not a member of `{}`", self.text(name.symbol));
             };
             let id = self.builtin_variable(row, storage, block, false, member.name.loc)?;
+            if variables.contains(&id) {
+                refuse!(member.name.loc, "there is already a member `{}`", row.name);
+            }
             self.retype_builtin(id, row, member.ty, member.name)?;
             member.qualifier.storage.take_if(|repeated| *repeated == storage);
             let traits = self.take_varying_traits(&mut member.qualifier, storage)?

@@ -86,7 +86,9 @@ const VARIABLES: &[Variable] = variables! {
     OPEN, in NONE, out FRAGMENT => "float" "gl_FragDepth" FragDepth;
     gate!(450, 0), in FRAGMENT, out NONE => "bool" "gl_HelperInvocation" HelperInvocation;
     SAMPLES, in FRAGMENT, out NONE =>
-        "int" "gl_SampleID" SampleId, "vec2" "gl_SamplePosition" SamplePosition, "int[1]" "gl_SampleMaskIn" SampleMask;
+        "int" "gl_SampleID" SampleId, "vec2" "gl_SamplePosition" SamplePosition;
+    gate!(400, 320, ARB_sample_shading | ARB_gpu_shader5 | OES_sample_variables), in FRAGMENT, out NONE =>
+        "int[1]" "gl_SampleMaskIn" SampleMask;
     SAMPLES, in NONE, out FRAGMENT => "int[1]" "gl_SampleMask" SampleMask;
     gate!(ARB_shader_stencil_export), in NONE, out FRAGMENT => "int" "gl_FragStencilRefARB" FragStencilRefEXT;
     gate!(EXT_fragment_shading_rate), in FRAGMENT, out NONE => "int" "gl_ShadingRateEXT" ShadingRateKHR;
@@ -132,6 +134,7 @@ const VARIABLES: &[Variable] = variables! {
         "uint" "gl_SubGroupInvocationARB" SubgroupLocalInvocationId, "uvec4" "gl_SubGroupEqMaskARB" SubgroupEqMask,
         "uvec4" "gl_SubGroupGeMaskARB" SubgroupGeMask, "uvec4" "gl_SubGroupGtMaskARB" SubgroupGtMask,
         "uvec4" "gl_SubGroupLeMaskARB" SubgroupLeMask, "uvec4" "gl_SubGroupLtMaskARB" SubgroupLtMask;
+    gate!(AMD_gcn_shader), in ALL, out NONE => "uint" "gl_SIMDGroupSizeAMD" SubgroupSize;
     gate!(NV_shader_sm_builtins), in ALL, out NONE => "uint" "gl_WarpsPerSMNV" WarpsPerSMNV,
         "uint" "gl_SMCountNV" SMCountNV, "uint" "gl_WarpIDNV" WarpIDNV, "uint" "gl_SMIDNV" SMIDNV;
     gate!(ARM_shader_core_builtins), in ALL, out NONE => "uint" "gl_CoreIDARM" CoreIDARM,
@@ -226,6 +229,8 @@ pub(super) struct State {
     /// The blocks that have been redeclared, which then have only the members that were listed. `None` is the
     /// `gl_PerVertex` that has no instance name.
     pub redeclared: Vec<Option<VarId>>,
+    /// The layout qualifiers that variables have been redeclared with.
+    pub layouts: FxHashMap<VarId, Vec<&'static str>>,
 }
 
 pub(super) fn names() -> impl Iterator<Item = &'static str> {
@@ -378,7 +383,7 @@ impl Checker<'_> {
         let is_of_subgroup = is_mask || matches!(row.builtin, B::SubgroupSize | B::SubgroupLocalInvocationId);
         if is_of_subgroup {
             self.add_capability(match is_mask {
-                _ if row.name.ends_with("ARB") => Capability::SubgroupBallotKHR,
+                _ if row.name.ends_with("ARB") || row.name.ends_with("AMD") => Capability::SubgroupBallotKHR,
                 true => Capability::GroupNonUniformBallot,
                 false => Capability::GroupNonUniform,
             });

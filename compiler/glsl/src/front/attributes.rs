@@ -82,6 +82,9 @@ impl Checker<'_> {
                 ("unroll", _) => unrolling = LoopControl::Unroll,
                 ("dont_unroll" | "loop", _) => unrolling = LoopControl::DontUnroll,
                 ("dependency_infinite", _) => dependency = LoopControl::DependencyInfinite,
+                (_, Some(_)) if argument.is_none() => {
+                    self.warn(name.loc, format!("`{text}` is ignored without a count"))
+                }
                 (_, Some(index)) => {
                     let must_be_positive = matches!(text, "dependency_length" | "iteration_multiple");
                     let Some(count) = argument.filter(|&count| count > 0 || !must_be_positive) else {
@@ -113,8 +116,11 @@ impl Checker<'_> {
         for &(name, _) in attributes {
             let loc: Loc = name.loc;
             match self.text(name.symbol) {
-                "inline" => inline = Some(true),
-                "noinline" => inline = Some(false),
+                word @ ("inline" | "noinline") => {
+                    if inline.replace(word == "inline") == Some(word != "inline") {
+                        refuse!(loc, "a function cannot be both `inline` and `noinline`");
+                    }
+                }
                 "subgroup_uniform_control_flow" => {
                     self.require(&gate!(EXT_subgroup_uniform_control_flow), loc, "this attribute")?;
                     self.add_mode(ExecutionMode::SubgroupUniformControlFlowKHR);

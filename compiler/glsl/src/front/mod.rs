@@ -25,9 +25,9 @@ mod statement;
 mod switch;
 pub(crate) mod types;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shaderkiln_ir::source::{Diagnostic, Span};
-use shaderkiln_ir::{Module, Stage, Type};
+use shaderkiln_ir::{Module, Stage, Type, Value};
 
 pub(crate) use self::fault::{Checked, Fault};
 pub(crate) use self::scope::Entity;
@@ -51,6 +51,8 @@ pub(crate) struct Checker<'a> {
     /// The source of the operation being built; new expressions take it.
     pub span: Span,
     pub records: FxHashMap<Type, types::Record>,
+    /// The specialised array lengths that have no default, by which an array could be laid out.
+    pub unknown_lengths: FxHashSet<Value>,
     pub scopes: scope::Scopes,
     pub builtins: builtins::State,
     pub interface: interface::State,
@@ -83,6 +85,7 @@ pub fn translate(
         tree: Tree::default(),
         span: Span::NONE,
         records: FxHashMap::default(),
+        unknown_lengths: FxHashSet::default(),
         builtins: builtins::State::default(),
         interface: interface::State::default(),
         overloads: Vec::new(),

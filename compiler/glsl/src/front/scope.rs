@@ -1,7 +1,7 @@
 //! Names in scope, and default precisions, which nest in the same way.
 
 use shaderkiln_ir::source::Loc;
-use shaderkiln_ir::{Stage, Type, Value};
+use shaderkiln_ir::{Image, Stage, Type, Value};
 
 use super::cursor::Name;
 use super::{Checked, Checker, Fault};
@@ -142,6 +142,12 @@ impl Checker<'_> {
         }
         self.scopes.bind(name.symbol, entity, name.loc);
         Ok(())
+    }
+
+    /// The default precision of the texture or combined sampler of this `image`.
+    pub(super) fn shared_precision(&self, image: Image) -> Option<Precision> {
+        let is_alike = |ty| self.as_image(ty).is_some_and(|other| other.0 == image);
+        self.scopes.precisions.iter().rev().find(|entry| is_alike(entry.0)).map(|entry| entry.1)
     }
 
     pub(super) fn check_not_reserved(&self, name: Name) -> Checked<()> {

@@ -29,6 +29,7 @@ pub(super) struct Context {
     pub in_switch: bool,
     /// In the third clause of a `for`, or the condition of a `do`.
     pub in_step: bool,
+    pub in_array_size: bool,
     /// In a branch that a constant condition rules out.
     pub is_dead: bool,
     pub statement_depth: u32,

@@ -34,6 +34,8 @@ bit_set! {
         INT8 = 10,
         INT16 = 11,
         FLOAT16 = 12,
+        /// Buffer references, or floats in a format other than IEEE's, which cannot pass between stages.
+        UNPASSABLE = 13,
     }
 }
 
@@ -159,21 +161,23 @@ impl Checker<'_> {
                 Scalar::I64 | Scalar::U64 => Contents::INTEGER | Contents::WIDE,
                 Scalar::F16 => Contents::FLOAT16,
                 Scalar::F64 => Contents::WIDE,
+                Scalar::F32 => Contents::NONE,
                 _ if scalar.bits() < 8 => Contents::ABSTRACT,
-                _ => Contents::NONE,
+                _ => Contents::UNPASSABLE,
             };
             return if ty.is_matrix() { kind | Contents::MATRIX } else { kind };
         }
         match self.module.types.kind(ty) {
             TypeKind::Array { element, length: None, .. } => self.contents(element) | Contents::UNSIZED,
             TypeKind::Array { element, length: Some(length), .. } if self.module.is_specialised(length) => {
-                self.contents(element) | Contents::SPEC_SIZED
+                let layout = if self.unknown_lengths.contains(&length) { Contents::ABSTRACT } else { Contents::NONE };
+                self.contents(element) | Contents::SPEC_SIZED | layout
             }
             TypeKind::Array { element, .. } => self.contents(element),
             TypeKind::Struct(_) => {
                 self.records.get(&ty).map_or(Contents::NONE, |record| record.contents) | Contents::STRUCT
             }
-            TypeKind::Pointer { .. } => Contents::WIDE,
+            TypeKind::Pointer { .. } => Contents::WIDE | Contents::UNPASSABLE,
             _ if self.module.types.is_handle(ty) => Contents::HANDLE,
             _ if matches!(
                 self.generic_opcode(ty),

@@ -210,7 +210,7 @@ impl Verifier<'_> {
         self.states[value.index()] = State::InScope;
         for &operand in self.module.operands(value) {
             let is_known = self.module.is_constant(operand) || self.module.is_specialised(operand);
-            ensure(is_known, "a global's operands are constants")?;
+            ensure(is_known || self.module[operand].op == Op::TypeOperand, "a global's operands are constants")?;
             self.operand(operand)?;
         }
         self.operation(value)

@@ -8,6 +8,7 @@ use super::{Definition, Read, Reader};
 
 /// As for a chain of operators in GLSL.
 const MOST_DEPTH: u32 = 10_000;
+const COOPERATIVE_LENGTHS: [Opcode; 2] = [Opcode::CooperativeMatrixLengthKHR, Opcode::CooperativeMatrixLengthNV];
 
 impl<'a> Reader<'a> {
     pub(super) fn constant(&mut self, instruction: Instruction<'a>) -> Read<()> {
@@ -37,6 +38,11 @@ impl<'a> Reader<'a> {
                 let parts = self.replicated(ty, part)?;
                 self.check_parts(ty, &parts)?;
                 self.global_operation(Op::Construct, ty, &parts)?
+            }
+            O::SpecConstantOp if COOPERATIVE_LENGTHS.contains(&Opcode(instruction.word(2)? as u16)) => {
+                let (opcode, matrix) = (Opcode(operands[0] as u16), self.constant_operand(instruction.word(3)?)?);
+                self.ensure(self.module[matrix].op == Op::TypeOperand && ty == Type::U32, "expected a type's length")?;
+                self.global_operation(Op::Generic(opcode), ty, &[matrix])?
             }
             O::SpecConstantOp => {
                 let opcode = Opcode(instruction.word(2)? as u16);

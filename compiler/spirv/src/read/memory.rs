@@ -62,9 +62,8 @@ impl<'a> Reader<'a> {
             let number = self.module.constant_bits(index).map_or(u32::MAX, |bits| bits as u32);
             traits |=
                 self.module.types.members(ty).get(number as usize).map_or(Traits::NONE, |it| it.qualifiers.traits);
-            let is_past =
-                ty.is_numeric() && self.module.is_constant(index) && Some(number) >= self.module.part_count(ty);
-            let part = self.module.types.part(ty, number).filter(|_| !is_past);
+            // Only a struct's index must be in range: any other is undefined only where it runs.
+            let part = self.module.types.part(ty, if ty.is_numeric() { 0 } else { number });
             ty = part.ok_or_else(|| self.fault("an index selects no part"))?;
         }
         let pointer = self.module.types.pointer(ty, storage);

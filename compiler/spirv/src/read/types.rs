@@ -218,6 +218,8 @@ impl<'a> Reader<'a> {
         let length = self.constant_value(id)?;
         let is_integer = self.is_index(self.module.ty(length));
         let count = self.module.default_value(length).and_then(|count| self.module.constant_bits(count));
+        // A cooperative matrix's length has no default.
+        let count = count.or(self.module.is_specialised(length).then_some(1));
         match count.filter(|_| is_integer) {
             Some(count @ 1..=0x7fff_ffff) if self.module.is_specialised(length) => Ok((length, count)),
             Some(count @ 1..=0x7fff_ffff) => Ok((self.module.constant_u32(count as u32), count)),

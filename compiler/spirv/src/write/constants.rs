@@ -191,6 +191,7 @@ impl Writer<'_> {
                 words[0] = self.declare_value(Opcode::SpecConstantComposite, ty, &[words[0]; 4][..rows]);
                 Opcode::Select
             }
+            Op::Generic(opcode) => opcode,
             Op::Alu(alu) => match alu.encoding() {
                 AluEncoding::Core(opcode) => opcode,
                 AluEncoding::Glsl(_) => unreachable!("{alu:?} cannot be specialised"),

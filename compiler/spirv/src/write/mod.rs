@@ -45,6 +45,10 @@ pub fn write(module: &Module, options: &Options) -> Result<Vec<u32>, Diagnostic>
     let mut writer = Writer::new(module, *options);
     writer.begin_debug_information();
     let model = writer.execution_model();
+    // A cooperative matrix of workgroup scope must be declared after the constants that size the workgroup.
+    if let Some(size) = module.info.workgroup_size.filter(|size| size.iter().any(|&it| module.is_specialised(it))) {
+        writer.ids(&size);
+    }
     if options.names {
         for &constant in &module.spec_constants {
             writer.id(constant);

@@ -13,7 +13,7 @@ enum Visit {
 }
 
 impl Checker<'_> {
-    /// Finds `main`, refuses recursion and missing bodies below it, and marks the globals that it can reach.
+    /// Finds `main`, refuses missing bodies below it and recursion anywhere, and marks the globals that it can reach.
     pub(crate) fn check_call_graph(&mut self) -> Checked<FuncId> {
         let main = self.symbols.get("main").and_then(|symbol| self.function_sets.get(&symbol));
         let main = main.and_then(|&set| self.overloads[set as usize].first().copied());
@@ -23,7 +23,13 @@ impl Checker<'_> {
         let Uses { calls, globals } = std::mem::take(&mut self.uses);
         self.tree[main].uses.calls.extend(calls);
         self.tree[main].uses.globals.extend(globals);
-        self.check_calls(main)?;
+        let mut visits = vec![Visit::NotYet; self.tree.functions.len()];
+        self.check_calls(main, true, &mut visits)?;
+        for index in 0..visits.len() {
+            if visits[index] == Visit::NotYet {
+                self.check_calls(FuncId(index as u32), false, &mut visits)?;
+            }
+        }
 
         let (mut reached, mut pending) = (vec![false; self.tree.functions.len()], vec![main]);
         while let Some(function) = pending.pop() {
@@ -40,9 +46,8 @@ impl Checker<'_> {
         Ok(main)
     }
 
-    fn check_calls(&self, main: FuncId) -> Checked<()> {
-        let mut visits = vec![Visit::NotYet; self.tree.functions.len()];
-        let mut path = vec![(main, 0)];
+    fn check_calls(&self, root: FuncId, needs_bodies: bool, visits: &mut [Visit]) -> Checked<()> {
+        let mut path = vec![(root, 0)];
         while let Some((caller, next)) = path.pop() {
             let Some(&(callee, loc, _)) = self.tree[caller].uses.calls.get(next) else {
                 visits[caller.0 as usize] = Visit::Done;
@@ -53,7 +58,7 @@ impl Checker<'_> {
             let name = self.text(self.tree[callee].name);
             match visits[callee.0 as usize] {
                 Visit::OnPath => refuse!(loc, "this call of `{name}` is recursive, which GLSL does not allow"),
-                Visit::NotYet if self.tree[callee].body.is_none() => {
+                Visit::NotYet if needs_bodies && self.tree[callee].body.is_none() => {
                     return Err(fault!(loc, "`{name}` is called but never defined")
                         .label(self.tree[callee].loc, "declared here"));
                 }

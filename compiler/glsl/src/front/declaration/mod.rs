@@ -167,6 +167,10 @@ impl Checker<'_> {
         if let Some(precision) = self.scopes.default_precision(key) {
             return Ok(precision);
         }
+        // A texture and the sampler type of its shape share a default.
+        if let Some(precision) = self.as_image(key).and_then(|(image, _)| self.shared_precision(image)) {
+            return Ok(precision);
+        }
         let name = self.type_name(key);
         match name.as_str() {
             _ if !self.version.es => Ok(Precision::High),

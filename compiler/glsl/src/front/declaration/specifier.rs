@@ -79,10 +79,15 @@ impl Checker<'_> {
 
     fn array_length(&mut self) -> Checked<Value> {
         self.nest()?;
+        let outer = std::mem::replace(&mut self.body.context.in_array_size, true);
         let expr = self.conditional()?;
+        self.body.context.in_array_size = outer;
         self.unnest();
         self.check_integer(expr, "an array's size")?;
         let Some(value) = self.constant_value(expr) else { return Err(self.not_constant(expr, "an array's size")) };
+        if self.module.default_value(value).is_none() {
+            self.unknown_lengths.insert(value);
+        }
         match self.default_integer(value) {
             _ if self.module.is_specialised(value) => Ok(value),
             length @ 1..=0x7fff_ffff => Ok(self.module.constant_u32(length as u32)),

@@ -1,13 +1,14 @@
 //! Reaching into a value: indices, members, swizzles and `length()`.
 
 use shaderkiln_ir::spv::StorageClass;
-use shaderkiln_ir::{Op, Scalar, Type};
+use shaderkiln_ir::{Alu, Op, Scalar, Type};
 
 use super::Binary;
 use crate::extensions::Ext;
 use crate::front::cursor::Name;
 use crate::front::types::Contents;
 use crate::front::{Checked, Checker};
+use crate::limits;
 use crate::tree::{ExprId, ExprKind, Marks};
 
 impl Checker<'_> {
@@ -44,7 +45,10 @@ impl Checker<'_> {
     }
 
     /// `base[index]`.
-    pub(crate) fn index(&mut self, base: ExprId, index: ExprId) -> Checked<ExprId> {
+    pub(crate) fn index(&mut self, mut base: ExprId, index: ExprId) -> Checked<ExprId> {
+        if self.repeats_a_component(base) {
+            base = self.as_value(base);
+        }
         self.check_integer(index, "an index")?;
         self.check_operand(index)?;
         let ty = self.ty(base);
@@ -57,10 +61,16 @@ impl Checker<'_> {
         let Some(known) = self.constant_integer(index) else { return self.dynamic_index(base, index, element) };
         let long = self.long_vector_length(ty).and_then(|length| self.module.constant_bits(length));
         let count = self.module.part_count(ty).map(u64::from).or(long);
+        if known >= i32::MAX.into() && count.is_none() && self.enabled(Ext::EXT_shader_64bit_indexing) {
+            return self.dynamic_index(base, index, element);
+        }
         if known < 0 || known as u64 >= count.unwrap_or(i32::MAX as u64) {
             refuse!(self.tree[index].span, "the index {known} is out of range for `{}`", self.type_name(ty));
         }
         if self.is_unsized(ty) {
+            if let Some(id) = self.tree.root_variable(base) {
+                self.check_builtin_length(id, known as u32 + 1, self.span)?;
+            }
             self.imply_length(base, known as u32 + 1);
         }
         let part = self.part(base, known as u32);
@@ -128,6 +138,11 @@ impl Checker<'_> {
                 self.require(&gate, self.span, "a variable index into an array of resources")?;
             }
         }
+        if self.constant_value(base).is_some()
+            && let Some(chosen) = self.specialised_part(base, index)
+        {
+            return Ok(chosen);
+        }
         // SPIR-V reads every index as signed.
         let is_narrow = matches!(self.ty(index).component(), Some(Scalar::U8 | Scalar::U16));
         let (mut base, mut index) = (base, if is_narrow { self.convert(index, Scalar::U32) } else { index });
@@ -144,6 +159,27 @@ impl Checker<'_> {
         let part = self.part_node(ExprKind::Index, element, &[base, index]);
         self.tree[part].marks |= Marks::GUARDED;
         Ok(part)
+    }
+
+    /// The part of a constant at an index that is a specialisation constant, where the result must be one too. SPIR-V
+    /// has no such operation, so it is a chain of selections.
+    fn specialised_part(&mut self, base: ExprId, index: ExprId) -> Option<ExprId> {
+        self.constant_value(index).filter(|_| self.wants_constant())?;
+        let count = self.module.part_count(self.ty(base)).filter(|&count| count <= limits::CONDITION_CHAIN)?;
+        let mut chosen = self.part(base, 0);
+        let ty = Some(self.ty(chosen)).filter(|ty| ty.is_scalar_or_vector())?;
+        for position in 1..count {
+            let (part, position) = (self.part(base, position), self.scalar(self.ty(index), position.into()));
+            let matches = self.alu(Alu::IEqual, Type::BOOL, &[index, position]);
+            let matches = self.splat(matches, ty);
+            chosen = self.alu(Alu::Select, ty, &[matches, part, chosen]);
+        }
+        Some(chosen)
+    }
+
+    /// Whether this is an array's size, or outside functions: where a run-time value may be of no use.
+    pub(crate) fn wants_constant(&self) -> bool {
+        self.body.context.in_array_size || self.scopes.is_global()
     }
 
     /// `base.name`.
@@ -171,7 +207,10 @@ impl Checker<'_> {
         Err(fault!(name.loc, "`{}` has no member `{text}`", self.type_name(ty)).suggest(text, names))
     }
 
-    fn swizzle(&mut self, base: ExprId, name: Name) -> Checked<ExprId> {
+    fn swizzle(&mut self, mut base: ExprId, name: Name) -> Checked<ExprId> {
+        if self.repeats_a_component(base) {
+            base = self.as_value(base);
+        }
         let ty = self.ty(base);
         let letters = self.text(name.symbol).as_bytes();
         let (mut lanes, mut sets, size) = ([0u8; 4], 0u8, letters.len());
@@ -261,6 +300,7 @@ impl Checker<'_> {
             _ => refuse!(self.span, "`{}` has no `length()`", self.type_name(ty)),
         };
         let length = self.convert(length, Scalar::integer(bits, true));
-        Ok(self.after(&[base], length))
+        // The length is a constant expression even if the array is not.
+        Ok(if self.wants_constant() { length } else { self.after(&[base], length) })
     }
 }

@@ -30,11 +30,16 @@ impl Checker<'_> {
         if !self.tree[expr].marks.has(Marks::WRITEONLY) || !self.ty(expr).is_numeric() {
             return;
         }
-        self.tree[expr].marks = self.tree[expr].marks.without(Marks::WRITEONLY);
+        self.drop_qualifier(expr, Marks::WRITEONLY, Traits::WRITEONLY);
+    }
+
+    /// Takes a memory qualifier, as a mark and as a trait, from `expr` and from the buffer that it is in.
+    fn drop_qualifier(&mut self, expr: ExprId, mark: Marks, dropped: Traits) {
+        self.tree[expr].marks = self.tree[expr].marks.without(mark);
         let root = self.tree.root(expr);
         let block = match self.tree[root].kind {
             ExprKind::Variable(id) => {
-                self.tree[id].qualifiers.traits = self.tree[id].qualifiers.traits.without(Traits::WRITEONLY);
+                self.tree[id].qualifiers.traits = self.tree[id].qualifiers.traits.without(dropped);
                 self.tree[id].laid_out
             }
             _ => self.module.types.as_pointer(self.ty(self.tree.arg(root, 0))).map(|pointer| pointer.0),
@@ -42,7 +47,7 @@ impl Checker<'_> {
         for member in
             block.and_then(|block| self.module.types.struct_mut(block)).into_iter().flat_map(|block| &mut block.members)
         {
-            member.qualifiers.traits = member.qualifiers.traits.without(Traits::WRITEONLY);
+            member.qualifiers.traits = member.qualifiers.traits.without(dropped);
         }
     }
 
@@ -69,17 +74,25 @@ impl Checker<'_> {
         self.require_arithmetic(ty, span, "copying")
     }
 
+    pub(super) fn repeats_a_component(&self, expr: ExprId) -> bool {
+        let ExprKind::Swizzle(lanes) = self.tree[expr].kind else { return false };
+        (1..self.ty(expr).rows() as usize).any(|index| lanes[..index].contains(&lanes[index]))
+    }
+
     /// Checks that `place` can be written, and notes that it is.
     pub(crate) fn check_writable(&mut self, place: ExprId) -> Checked<()> {
         let expr = self.tree[place];
-        if let ExprKind::Swizzle(lanes) = expr.kind {
-            let lanes = &lanes[..expr.ty.rows() as usize];
-            if (1..lanes.len()).any(|index| lanes[..index].contains(&lanes[index])) {
-                refuse!(expr.span, "cannot write to a swizzle that repeats a component");
-            }
+        if matches!(expr.kind, ExprKind::Swizzle(_)) && self.repeats_a_component(place) {
+            refuse!(expr.span, "cannot write to a swizzle that repeats a component");
         }
         match self.tree[self.tree.root(place)].kind {
             ExprKind::Variable(variable) => self.check_variable_writable(variable, place)?,
+            // glslang lets this pass, and shaders have come to rely on it.
+            ExprKind::Dereference(_) if expr.marks.has(Marks::READONLY) => {
+                self.warn(expr.span, "this is written, so its buffer reference is not taken to be `readonly`".into());
+                self.drop_qualifier(place, Marks::READONLY, Traits::READONLY);
+                return Ok(());
+            }
             ExprKind::Dereference(_) => {}
             ExprKind::Constant(_) => refuse!(expr.span, "cannot write to a constant"),
             _ => refuse!(expr.span, "cannot write to this: it is a value, not a variable"),

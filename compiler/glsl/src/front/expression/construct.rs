@@ -24,7 +24,7 @@ impl Checker<'_> {
         let only = if let &[only] = args { Some((only, self.ty(only))) } else { None };
         match (self.module.types.kind(ty), only) {
             (TypeKind::Numeric, Some((reference, from))) if self.is_reference(from) => match ty {
-                Type::U64 => Ok(self.alu(Alu::ConvertPtrToU, ty, &[reference])),
+                Type::U64 => Ok(self.reference_bits(reference)),
                 UVEC2 => self.address_as_words(reference, ty),
                 _ => Err(self.bad_constructor(ty, reference)),
             },

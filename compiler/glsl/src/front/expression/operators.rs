@@ -318,8 +318,22 @@ impl Checker<'_> {
         results.pop()
     }
 
-    fn reference_bits(&mut self, reference: ExprId) -> ExprId {
-        self.alu(Alu::ConvertPtrToU, Type::U64, &[reference])
+    /// The address that a reference holds. That of one made from a constant is a constant, which is how a shader
+    /// measures a block: `uint64_t(Block(0ul) + 1)`.
+    pub(super) fn reference_bits(&mut self, reference: ExprId) -> ExprId {
+        let mut source = reference;
+        loop {
+            source = match (self.tree[source].kind, self.tree.args(source)) {
+                (ExprKind::Op(Op::Alu(Alu::ConvertUToPtr)), &[bits]) if self.constant_value(bits).is_some() => {
+                    return bits;
+                }
+                (ExprKind::Op(Op::Alu(Alu::Bitcast)), &[other]) if self.is_reference(self.ty(other)) => other,
+                (ExprKind::Conditional, &[test, then, otherwise]) if self.constant_bits(test).is_some() => {
+                    if self.constant_bits(test) == Some(0) { otherwise } else { then }
+                }
+                _ => return self.alu(Alu::ConvertPtrToU, Type::U64, &[reference]),
+            }
+        }
     }
 
     /// `reference + n`, `reference - n` and `reference - reference`, in units of the block's size.

@@ -2,15 +2,20 @@
 
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::StorageClass;
-use shaderkiln_ir::{Qualifiers, Traits, Type};
+use shaderkiln_ir::{Qualifiers, Scalar, Stage, Traits, Type};
 
+use crate::front::declaration::qualifier::{AUXILIARY, INTERPOLATION};
 use crate::front::types::Contents;
 use crate::front::{Checked, Checker};
 use crate::limits;
 use crate::tree::VarId;
 
-/// For each location of one interface, the components in use and a declaration that uses one.
-type Slots = Vec<(u8, Loc)>;
+/// What the variables that share a location must agree in: whether they are floats, their width, and their
+/// interpolation.
+type Kind = (bool, u32, Traits);
+
+/// For each location of one interface: the components in use, a declaration that uses one, and its kind.
+type Slots = Vec<(u8, Loc, Kind)>;
 
 impl Checker<'_> {
     /// How many locations `ty` takes, or any number past the limit.
@@ -36,7 +41,14 @@ impl Checker<'_> {
         self.as_array(variable.ty).filter(|_| variable.arrayed).map_or(variable.ty, |array| array.0)
     }
 
-    fn occupy(&mut self, slots: &mut [Slots; 3], ty: Type, qualifiers: &Qualifiers, loc: Loc) -> Checked<()> {
+    fn occupy(
+        &mut self,
+        slots: &mut [Slots; 3],
+        storage: StorageClass,
+        ty: Type,
+        qualifiers: &Qualifiers,
+        loc: Loc,
+    ) -> Checked<()> {
         let (first, count) = (u64::from(qualifiers.location.unwrap_or(0)), self.location_count(ty));
         if first + count > limits::LOCATIONS {
             refuse!(loc, "this takes locations past the limit of {}", limits::LOCATIONS);
@@ -45,10 +57,13 @@ impl Checker<'_> {
         let width = element.rows() * if self.contents(element).has(Contents::WIDE) { 2 } else { 1 };
         let components =
             if element.is_scalar_or_vector() { (1u16 << width) - 1 } else { 0xf } << qualifiers.component.unwrap_or(0);
+        let scalar = element.component().unwrap_or(Scalar::F32);
+        let kind = (scalar.is_float(), scalar.bits(), qualifiers.traits & (INTERPOLATION | AUXILIARY));
+        let may_differ = self.stage == Stage::Vertex && storage == StorageClass::Input;
         // A second blend source, and the data of a patch, are numbered apart from the rest.
         let slots =
             &mut slots[if qualifiers.traits.has(Traits::PATCH) { 2 } else { qualifiers.index.unwrap_or(0) as usize }];
-        slots.resize(slots.len().max((first + count) as usize), (0, Loc::NONE));
+        slots.resize(slots.len().max((first + count) as usize), (0, Loc::NONE, kind));
         for index in 0..count {
             let is_second_half = components > 0xf && index % 2 == 1;
             let (wanted, slot) = (
@@ -60,7 +75,11 @@ impl Checker<'_> {
                     fault!(loc, "location {} is already in use", first + index).label(slot.1, "it is used here")
                 );
             }
-            *slot = (slot.0 | wanted, loc);
+            if slot.0 != 0 && slot.2 != kind && !may_differ {
+                let fault = fault!(loc, "what shares location {} must agree in type and interpolation", first + index);
+                return Err(fault.label(slot.1, "this differs"));
+            }
+            *slot = (slot.0 | wanted, loc, kind);
         }
         Ok(())
     }
@@ -76,11 +95,11 @@ impl Checker<'_> {
             let (ty, qualifiers, loc) = (self.per_vertex_type(id), variable.qualifiers.clone(), variable.loc);
             let members = self.module.types.members(ty).to_vec();
             if qualifiers.location.is_some() {
-                self.occupy(&mut slots, ty, &qualifiers, loc)?;
+                self.occupy(&mut slots, storage, ty, &qualifiers, loc)?;
             } else if members.iter().any(|member| member.qualifiers.location.is_some()) {
                 for (index, member) in members.iter().enumerate() {
                     let loc = self.records.get(&ty).map_or(loc, |record| record.fields[index].loc);
-                    self.occupy(&mut slots, member.ty, &member.qualifiers, loc)?;
+                    self.occupy(&mut slots, storage, member.ty, &member.qualifiers, loc)?;
                 }
             } else if !members.iter().any(|member| member.qualifiers.builtin.is_some()) {
                 unplaced.push(id);
@@ -104,7 +123,7 @@ impl Checker<'_> {
                 next = taken + 1;
             }
             self.tree[id].qualifiers.location = Some(next as u32);
-            self.occupy(&mut slots, ty, &self.tree[id].qualifiers.clone(), loc)?;
+            self.occupy(&mut slots, storage, ty, &self.tree[id].qualifiers.clone(), loc)?;
             next += count;
         }
         Ok(())

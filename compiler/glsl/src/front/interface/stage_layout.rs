@@ -1,7 +1,7 @@
 //! Qualifiers that stand alone, such as `layout(triangles) in;`, and the execution modes that they become.
 
 use shaderkiln_ir::source::Loc;
-use shaderkiln_ir::spv::{Capability, ExecutionMode as Mode, StorageClass};
+use shaderkiln_ir::spv::{BuiltIn, Capability, ExecutionMode as Mode, StorageClass};
 use shaderkiln_ir::{Stage, Type, Value};
 
 use crate::extensions::{Ext, Gate, Stages};
@@ -61,6 +61,8 @@ const SETTINGS: &[Setting] = settings! {
     Stages::FRAGMENT, IN, "interlock":
         "pixel_interlock_ordered" PixelInterlockOrderedEXT, "pixel_interlock_unordered" PixelInterlockUnorderedEXT,
         "sample_interlock_ordered" SampleInterlockOrderedEXT, "sample_interlock_unordered" SampleInterlockUnorderedEXT;
+    Stages::FRAGMENT, OUT, "depth layout":
+        "depth_any", "depth_greater" DepthGreater, "depth_less" DepthLess, "depth_unchanged" DepthUnchanged;
     Stages::ALL, None, "": "primitive_culling";
 };
 
@@ -232,7 +234,7 @@ impl Checker<'_> {
             Stage::Fragment => {
                 let is_upper = self.options.target.is_vulkan() || has_mode(self, Mode::OriginUpperLeft);
                 self.add_mode(if is_upper { Mode::OriginUpperLeft } else { Mode::OriginLowerLeft });
-                if self.builtins.uses_interlock && self.setting("interlock").is_none() {
+                if self.builtins.interlock_calls > 0 && self.setting("interlock").is_none() {
                     self.add_mode(Mode::PixelInterlockOrderedEXT);
                 }
                 if let Some(item) =
@@ -241,9 +243,31 @@ impl Checker<'_> {
                     refuse!(item.loc, "`post_depth_coverage` needs `early_fragment_tests`");
                 }
             }
+            Stage::Mesh => {
+                self.check_index_list()?;
+                self.finish_workgroup_size()?;
+            }
             _ if TILE_RATES.iter().any(|id| self.setting(id).is_some()) => self.finish_tile_rate()?,
             _ if self.stage.has_workgroups() => self.finish_workgroup_size()?,
             _ => {}
+        }
+        Ok(())
+    }
+
+    /// Refuses the built-in that lists the vertices of another kind of primitive than a mesh shader makes.
+    fn check_index_list(&self) -> Checked<()> {
+        for (id, builtin) in [
+            ("points", BuiltIn::PrimitivePointIndicesEXT),
+            ("lines", BuiltIn::PrimitiveLineIndicesEXT),
+            ("triangles", BuiltIn::PrimitiveTriangleIndicesEXT),
+        ] {
+            if let Some(item) = self.setting("output primitive").filter(|item| item.id != id)
+                && let Some(list) = self.find_global(|it| it.live && it.qualifiers.builtin == Some(builtin))
+            {
+                let fault =
+                    fault!(self.tree[list].loc, "these are the indices of {id}, but the shader makes {}", item.id);
+                return Err(fault.label(item.loc, "declared here"));
+            }
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::{Decoration, ExecutionMode, StorageClass};
 use shaderkiln_ir::{Member, Op, Qualifiers, Stage, Type};
 
+use crate::builtins::constants::{CAPTURE_BUFFERS, CAPTURED_COMPONENTS};
 use crate::front::declaration::layout::{Layout, LayoutItem};
 use crate::front::declaration::qualifier::Qualifier;
 use crate::front::declaration::specifier::MemberDeclaration;
@@ -27,6 +28,16 @@ struct Capture {
     loc: Loc,
 }
 
+fn check_stride(bytes: u64, loc: Loc) -> Checked<()> {
+    if bytes > 4 * CAPTURED_COMPONENTS as u64 {
+        refuse!(
+            loc,
+            "a buffer holds at most `gl_MaxTransformFeedbackInterleavedComponents`, {CAPTURED_COMPONENTS}, words a vertex"
+        );
+    }
+    Ok(())
+}
+
 impl Checker<'_> {
     fn can_capture(&self, storage: StorageClass) -> bool {
         storage == StorageClass::Output && stages!(Vertex | TessControl | TessEvaluation | Geometry).has(self.stage)
@@ -37,8 +48,16 @@ impl Checker<'_> {
         if layout.0.iter().any(|item| item.id.starts_with("xfb_")) {
             self.add_mode(ExecutionMode::Xfb);
         }
-        let buffer = layout.take_value("xfb_buffer").unwrap_or(inherited);
+        let item = layout.take("xfb_buffer");
+        if let Some(item) = item.filter(|item| item.value >= CAPTURE_BUFFERS as u32) {
+            refuse!(
+                item.loc,
+                "a buffer's number must be less than `gl_MaxTransformFeedbackBuffers`, {CAPTURE_BUFFERS}"
+            );
+        }
+        let buffer = item.map_or(inherited, |item| item.value);
         if let Some(stride) = layout.take("xfb_stride") {
+            check_stride(stride.value.into(), stride.loc)?;
             match self.interface.feedback.strides.iter().find(|known| known.0 == buffer) {
                 Some((_, earlier)) if earlier.value != stride.value => {
                     return Err(fault!(stride.loc, "buffer {buffer} already has another stride")
@@ -108,6 +127,7 @@ impl Checker<'_> {
         if let Some(other) = self.interface.feedback.captures.iter().find(overlaps) {
             return Err(fault!(loc, "this capture overlaps another").label(other.loc, "the other is here"));
         }
+        check_stride(bytes.end, loc)?;
         self.decorate(into, Decoration::Offset, bytes.start as u32);
         let end = bytes.end;
         self.interface.feedback.captures.push(Capture { buffer, bytes, align, loc });

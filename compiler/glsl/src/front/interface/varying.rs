@@ -147,9 +147,17 @@ impl Checker<'_> {
         }
     }
 
+    /// Whether an input with these traits would be interpolated, though its type cannot be.
+    fn needs_flat(&self, ty: Type, storage: StorageClass, traits: Traits) -> bool {
+        self.stage == Stage::Fragment
+            && storage == StorageClass::Input
+            && !traits.has(Traits::FLAT | Traits::PER_VERTEX)
+            && self.contents(ty).has(Contents::INTEGER | Contents::WIDE)
+    }
+
     fn check_varying_type(&self, ty: Type, storage: StorageClass, qualifiers: &Qualifiers, name: Name) -> Checked<()> {
         let (contents, is_input) = (self.contents(ty), storage == StorageClass::Input);
-        let mut forbidden = Contents::OPAQUE | Contents::ABSTRACT;
+        let mut forbidden = Contents::OPAQUE | Contents::ABSTRACT | Contents::UNPASSABLE;
         if qualifiers.builtin.is_none() {
             forbidden |= Contents::BOOL;
         }
@@ -169,9 +177,7 @@ impl Checker<'_> {
                 self.stage.description()
             );
         }
-        let is_interpolated =
-            self.stage == Stage::Fragment && is_input && !qualifiers.traits.has(Traits::FLAT | Traits::PER_VERTEX);
-        if is_interpolated && contents.has(Contents::INTEGER | Contents::WIDE) {
+        if self.needs_flat(ty, storage, qualifiers.traits) {
             return Err(
                 fault!(name.loc, "`{}` cannot be interpolated", self.type_name(ty)).help("qualify it with `flat`")
             );
@@ -229,6 +235,10 @@ impl Checker<'_> {
             if self.contents(member.ty).has(Contents::INT8 | Contents::INT16) && self.stage == Stage::Fragment {
                 // glslang does not ask for `flat` on these, and there is no other way to pass them.
                 into.traits |= Traits::FLAT;
+            } else if self.needs_flat(member.ty, storage, into.traits) {
+                let name = self.type_name(member.ty);
+                self.warn(member.name.loc, format!("`{name}` cannot be interpolated, so it is taken to be `flat`"));
+                into.traits = into.traits.without(INTERPOLATION) | Traits::FLAT;
             }
             if self.take_passthrough(&mut member.qualifier, storage) {
                 into.decorations.push((Decoration::PassthroughNV, Vec::new()));
