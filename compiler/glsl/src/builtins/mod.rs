@@ -197,6 +197,9 @@ impl Checker<'_> {
             }
             passed.push(value);
         }
+        if overload.name.starts_with("subgroup") {
+            self.require_subgroup_type(overload)?;
+        }
         let result = overload.result;
         let call = match overload.action {
             Action::Alu(alu) => self.builtin_alu(alu, overload, &passed),

@@ -131,6 +131,18 @@ impl Checker<'_> {
         self.alu(Alu::Bitcast, Type::U64, &[low])
     }
 
+    /// A device needs a feature of its own for these types, so a shader must ask for each.
+    pub(super) fn require_subgroup_type(&mut self, call: &Overload) -> Checked<()> {
+        let gate = match call.generic.component() {
+            Some(Scalar::I8 | Scalar::U8) => gate!(EXT_shader_subgroup_extended_types_int8),
+            Some(I16 | U16) => gate!(EXT_shader_subgroup_extended_types_int16),
+            Some(I64 | U64) => gate!(EXT_shader_subgroup_extended_types_int64),
+            Some(F16) => gate!(EXT_shader_subgroup_extended_types_float16),
+            _ => return Ok(()),
+        };
+        self.require(&gate, self.span, "a subgroup operation on this type")
+    }
+
     fn check_cluster_size(&self, size: ExprId) -> Checked<()> {
         if self.constant_bits(size).is_some_and(|size| !size.is_power_of_two()) {
             refuse!(self.tree[size].span, "a cluster's size must be a power of two");
