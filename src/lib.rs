@@ -78,6 +78,9 @@ pub use shader::Shader;
 #[cfg(feature = "hot-reload")]
 pub use watch::{ReloadError, Watcher};
 
+#[doc(hidden)]
+pub use generated::{descriptor as __descriptor, member as __member, varying as __varying};
+
 /// What generated code needs. It is no part of the public interface.
 #[doc(hidden)]
 pub mod __private {

@@ -12,8 +12,10 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 use std::{env, process};
 
-use crate::Error;
+use rustc_hash::FxHasher;
 use shaderkiln_ir::sort_by_number;
+
+use crate::Error;
 
 const SHARDS: u64 = 16;
 const DEFAULT_MIB: u64 = 256;
@@ -26,6 +28,13 @@ pub(crate) fn hash(bytes: &[u8]) -> u64 {
     let mut hasher = DefaultHasher::new();
     hasher.write(bytes);
     hasher.finish()
+}
+
+/// Only has to notice damage. Every entry is checked at every edit of a crate, unoptimised, where [`hash`] is slow.
+fn checksum(bytes: &[u8]) -> [u8; 8] {
+    let mut hasher = FxHasher::default();
+    hasher.write(bytes);
+    hasher.finish().to_le_bytes()
 }
 
 pub(crate) struct Cache {
@@ -71,8 +80,8 @@ impl Cache {
         let (path, mut bytes) = (self.place(key).1, Vec::new());
         let mut file = File::open(&path).ok()?;
         file.read_to_end(&mut bytes).ok()?;
-        let (checksum, record) = bytes.split_first_chunk()?;
-        let value = record.strip_prefix(key).filter(|_| u64::from_le_bytes(*checksum) == hash(record))?;
+        let (written, record) = bytes.split_first_chunk()?;
+        let value = record.strip_prefix(key).filter(|_| *written == checksum(record))?;
         if file.metadata().ok()?.modified().ok()?.elapsed().is_ok_and(|age| age > USE_RESOLUTION) {
             _ = File::options().write(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));
         }
@@ -83,7 +92,7 @@ impl Cache {
         let (record, (shard, path)) = ([key, value].concat(), self.place(key));
         let unfinished = path.with_extension(format!("{}.{EXTENSION}", process::id()));
         let written = fs::create_dir_all(self.shard(shard))
-            .and_then(|()| fs::write(&unfinished, [&hash(&record).to_le_bytes(), &record[..]].concat()))
+            .and_then(|()| fs::write(&unfinished, [&checksum(&record), &record[..]].concat()))
             .and_then(|()| fs::rename(&unfinished, path));
         if written.is_err() {
             _ = fs::remove_file(unfinished);

@@ -8,7 +8,7 @@ use shaderkiln_ir::info::{Access, Behaviour, Element, Field, Interface, Numeric,
 pub(crate) fn info(runtime: &TokenStream, reflection: &Reflection) -> TokenStream {
     let Reflection { stage, interface, usage, capabilities, extensions } = reflection;
     let i = &quote!(#runtime::info);
-    let (constants, layouts) = layouts(i, interface);
+    let (constants, layouts) = layouts(runtime, interface);
     let layout = |index: u32| &layouts[index as usize];
     let descriptors = interface.descriptors.iter().map(|descriptor| {
         let (glsl, type_name, set, binding) =
@@ -17,6 +17,9 @@ pub(crate) fn info(runtime: &TokenStream, reflection: &Reflection) -> TokenStrea
         let (count, layout) = (option(descriptor.count), option(descriptor.layout.map(layout)));
         let access = usage.access(set, binding);
         let access = [Access::USED, Access::READ, Access::WRITE, Access::ATOMIC].map(|bit| access.has(bit));
+        if descriptor.count == Some(1) && access == [true, true, false, false] {
+            return quote!(#runtime::__descriptor(#glsl, #type_name, #set, #binding, #i::DescriptorKind::#kind, #layout));
+        }
         quote! {
             #i::Descriptor::__new(
                 #glsl, #type_name, #set, #binding, #i::DescriptorKind::#kind, #count, #layout,
@@ -36,7 +39,7 @@ pub(crate) fn info(runtime: &TokenStream, reflection: &Reflection) -> TokenStrea
 
     let stage = format_ident!("{}", format!("{stage:?}"));
     let workgroup_size = option(interface.workgroup_size.map(|size| quote!([#(#size),*])));
-    let (inputs, outputs) = (varyings(i, &interface.inputs), varyings(i, &interface.outputs));
+    let (inputs, outputs) = (varyings(runtime, &interface.inputs), varyings(runtime, &interface.outputs));
     let (builtins_read, builtins_written, shared) =
         (&usage.builtins_read, &usage.builtins_written, usage.shared_memory);
     let barriers = Behaviour::CONTROL_BARRIER | Behaviour::MEMORY_BARRIER;
@@ -54,7 +57,8 @@ pub(crate) fn info(runtime: &TokenStream, reflection: &Reflection) -> TokenStrea
 
 /// An expression for each layout, and the constants that they name. One that is used twice is a constant, as the text
 /// would otherwise double at each level of nesting.
-fn layouts(i: &TokenStream, interface: &Interface) -> (TokenStream, Vec<TokenStream>) {
+fn layouts(runtime: &TokenStream, interface: &Interface) -> (TokenStream, Vec<TokenStream>) {
+    let i = quote!(#runtime::info);
     let nested = |field: &Field| if let Element::Struct(index) = field.shape.element { Some(index) } else { None };
     let (mut uses, fields) = (vec![0; interface.layouts.len()], interface.layouts.iter().flat_map(|it| &it.fields));
     for index in fields.filter_map(nested).chain(interface.descriptors.iter().filter_map(|it| it.layout)) {
@@ -65,8 +69,12 @@ fn layouts(i: &TokenStream, interface: &Interface) -> (TokenStream, Vec<TokenStr
         let members = layout.fields.iter().map(|field @ Field { name, offset, shape }| {
             let (type_name, strides) = (shape.name(&interface.layouts), shape.dimensions.iter().map(|it| it.stride));
             let (stride, row_major) =
-                (option(shape.matrix().map(|it| it.stride)), shape.matrix().is_some_and(|it| it.row_major));
-            let inner = option(nested(field).map(|index| &expressions[index as usize]));
+                (shape.matrix().map(|it| it.stride), shape.matrix().is_some_and(|it| it.row_major));
+            if shape.dimensions.is_empty() && !row_major && nested(field).is_none() {
+                let stride = stride.unwrap_or(0);
+                return quote!(#runtime::__member(#name, #type_name, #offset, #stride));
+            }
+            let (stride, inner) = (option(stride), option(nested(field).map(|index| &expressions[index as usize])));
             quote!(#i::Member::__new(#name, #type_name, #offset, &[#(#strides),*], #stride, #row_major, #inner))
         });
         let (name, size, stride) = (&layout.name, layout.size, option(layout.runtime_stride()));
@@ -81,9 +89,12 @@ fn layouts(i: &TokenStream, interface: &Interface) -> (TokenStream, Vec<TokenStr
     (constants, expressions)
 }
 
-fn varyings(i: &TokenStream, varyings: &[Varying]) -> TokenStream {
+fn varyings(runtime: &TokenStream, varyings: &[Varying]) -> TokenStream {
     let items = varyings.iter().map(|Varying { name, type_name, location, locations, component, .. }| {
-        quote!(#i::Varying::__new(#name, #type_name, #location, #locations, #component))
+        match (locations, component) {
+            (1, 0) => quote!(#runtime::__varying(#name, #type_name, #location)),
+            _ => quote!(#runtime::info::Varying::__new(#name, #type_name, #location, #locations, #component)),
+        }
     });
     quote!(&[#(#items),*])
 }
