@@ -58,14 +58,16 @@ impl Contender {
 
     /// What it costs to compile all of `calls`.
     fn run(&self, calls: &[Call], scratch: &Path) -> std::io::Result<Usage> {
+        // Replacing a file makes some file systems wait for the disk.
+        std::fs::remove_dir_all(scratch)?;
+        std::fs::create_dir(scratch)?;
         if self.0.starts_with("Builder") {
             let (mut command, out_dir) = (Command::new(&self.1[0]), scratch.join("out"));
             for call in calls {
                 call.files.iter().for_each(|file| _ = command.arg(file).args(&call.flags));
             }
             command.env("CARGO_MANIFEST_DIR", scratch).env("OUT_DIR", &out_dir).env_remove("SHADERKILN_CACHE_DIR");
-            let usage = measure(command)?;
-            return std::fs::remove_dir_all(out_dir).map(|()| usage);
+            return measure(command);
         }
         let mut total = Usage::default();
         for call in calls {
