@@ -127,7 +127,7 @@ fn product<T>(
     let files = outcome.value().map(|value| files(value, outcome.files_read())).transpose()?;
     // `-c dir/a.spv` in that very directory names one file in two ways.
     let is_source = |path: &PathBuf| {
-        let real = path.canonicalize().ok();
+        let real = path.exists().then(|| path.canonicalize().ok()).flatten();
         let is_same = |read: &Path, real: &Path| {
             (read.file_name() == real.file_name() || read.is_symlink())
                 && read.canonicalize().is_ok_and(|it| it == real)

@@ -46,7 +46,9 @@ impl Default for Interner {
 impl Interner {
     /// An interner with no strings.
     pub fn new() -> Interner {
-        Interner { slots: vacant_slots(512), buffer: String::new(), bounds: vec![0] }
+        let mut bounds = Vec::with_capacity(256);
+        bounds.push(0);
+        Interner { slots: vacant_slots(512), buffer: String::with_capacity(1024), bounds }
     }
 
     /// The symbol of `text`, which is added if it is new.

@@ -116,8 +116,8 @@ impl Module {
             loops: Vec::new(),
             switches: Vec::new(),
             variables: Vec::new(),
-            insts: Vec::new(),
-            operand_pool: Vec::new(),
+            insts: Vec::with_capacity(128),
+            operand_pool: Vec::with_capacity(128),
             strings: Vec::new(),
             interned: Interned::default(),
         }

@@ -82,7 +82,7 @@ pub fn translate(
         scopes: scope::Scopes::new(stage, version),
         module: Module::new(stage),
         extensions: Enabled::NONE,
-        tree: Tree::default(),
+        tree: Tree { exprs: Vec::with_capacity(128), args: Vec::with_capacity(128), ..Tree::default() },
         span: Span::NONE,
         records: FxHashMap::default(),
         unknown_lengths: FxHashSet::default(),

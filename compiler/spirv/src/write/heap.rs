@@ -26,7 +26,7 @@ impl Writer<'_> {
     pub(super) fn heap(&mut self, element: Type) -> u32 {
         let is_sampler = matches!(self.module.types.kind(element), TypeKind::Sampler { .. });
         let builtin = if is_sampler { BuiltIn::SamplerHeapEXT } else { BuiltIn::ResourceHeapEXT };
-        self.find_or_reserve(Opcode::UntypedVariableKHR, &[&[builtin.0]]).unwrap_or_else(|id| {
+        self.find_or_reserve(Opcode::UntypedVariableKHR, &[builtin.0], &[]).unwrap_or_else(|id| {
             let pointer = self.untyped_pointer(StorageClass::UniformConstant);
             self.needs.capability(Capability::DescriptorHeapEXT);
             self.needs.entry(Opcode::DecorateId.entry());
@@ -40,7 +40,7 @@ impl Writer<'_> {
     /// A heap seen as an array of `descriptor`; within a block if memory qualifiers need a member to decorate.
     fn heap_type(&mut self, descriptor: u32, traits: Traits) -> u32 {
         let key = [descriptor, Decoration::ArrayStrideIdEXT.0, traits.0];
-        let array = self.find_or_reserve(Opcode::TypeRuntimeArray, &[&key]).unwrap_or_else(|id| {
+        let array = self.find_or_reserve(Opcode::TypeRuntimeArray, &key, &[]).unwrap_or_else(|id| {
             let size_type = self.ty(Type::U32);
             let stride = self.declare_value(Opcode::ConstantSizeOfEXT, size_type, &[descriptor]);
             self.globals.add(Opcode::TypeRuntimeArray, &[id, descriptor]);
@@ -50,7 +50,7 @@ impl Writer<'_> {
         if traits == Traits::NONE {
             return array;
         }
-        self.find_or_reserve(Opcode::TypeStruct, &[&key]).unwrap_or_else(|id| {
+        self.find_or_reserve(Opcode::TypeStruct, &key, &[]).unwrap_or_else(|id| {
             let zero = self.constant(Type::U32, 0);
             self.globals.add(Opcode::TypeStruct, &[id, array]);
             self.decorate(id, Decoration::Block, &[]);

@@ -18,7 +18,7 @@ mod section;
 pub(crate) mod types;
 pub(crate) mod variables;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use shaderkiln_ir::source::{Diagnostic, Loc, SourceMap};
 use shaderkiln_ir::spv::{self, AddressingModel, Capability, Decoration, MemoryModel, Opcode};
 use shaderkiln_ir::{Environment, FunctionId, Module, Type};
@@ -126,7 +126,7 @@ impl<'a> Writer<'a> {
             type_ids: vec![0; module.types.count()],
             function_ids: vec![0; module.functions.len()],
             waiting_functions: Vec::new(),
-            declared: FxHashMap::default(),
+            declared: FxHashMap::with_capacity_and_hasher(28, FxBuildHasher),
             scalars: FxHashMap::default(),
             censuses: FxHashMap::default(),
             forward_pointers: Vec::new(),
@@ -136,12 +136,12 @@ impl<'a> Writer<'a> {
             interface: Vec::new(),
             imports: Section::default(),
             debug: debug::Debug::default(),
-            annotations: Section::default(),
-            globals: Section::default(),
-            functions: Section::default(),
+            annotations: Section::with_room(),
+            globals: Section::with_room(),
+            functions: Section::with_room(),
             locals: Section::default(),
             prologue: Section::default(),
-            code: Section::default(),
+            code: Section::with_room(),
             flow: control::Flow::new(module),
         };
         writer.uses_buffer_blocks = writer.version < 3 && !writer.needs_storage_buffer_class();
@@ -199,7 +199,7 @@ impl<'a> Writer<'a> {
 
         let header = vec![spv::MAGIC, 0x1_0000 | u32::from(self.version) << 8, 0, self.next_id, 0];
         let mut out = Section { words: header, overflowed: false };
-        for section in [
+        let sections = [
             &mut self.needs.finish()?,
             &mut self.imports,
             &mut entry_point,
@@ -208,7 +208,9 @@ impl<'a> Writer<'a> {
             &mut self.annotations,
             &mut self.globals,
             &mut self.functions,
-        ] {
+        ];
+        out.words.reserve_exact(sections.iter().map(|section| section.words.len()).sum());
+        for section in sections {
             out.append(section);
         }
         let message = if out.overflowed {

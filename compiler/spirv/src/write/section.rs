@@ -13,6 +13,11 @@ pub struct Section {
 }
 
 impl Section {
+    /// One that a small shader fills without its growing.
+    pub fn with_room() -> Section {
+        Section { words: Vec::with_capacity(240), overflowed: false }
+    }
+
     /// Starts an instruction, whose operands are the words pushed before [`Section::end`].
     #[inline(always)]
     pub fn begin(&mut self, opcode: Opcode) -> usize {

@@ -36,9 +36,8 @@ pub fn has_offsets(definition: &Struct) -> bool {
 
 impl Writer<'_> {
     /// The id of the declaration with this opcode and key; or, as an error, a new id that the caller must declare.
-    pub(super) fn find_or_reserve(&mut self, opcode: Opcode, key: &[&[u32]]) -> Result<u32, u32> {
-        let mut key = key.concat();
-        key.push(opcode.0.into());
+    pub(super) fn find_or_reserve(&mut self, opcode: Opcode, first: &[u32], rest: &[u32]) -> Result<u32, u32> {
+        let key = [&[opcode.0.into()], first, rest].concat();
         let fresh = self.next_id;
         match *self.declared.entry(key).or_insert(fresh) {
             id if id == fresh => Err(self.new_id()),
@@ -48,7 +47,7 @@ impl Writer<'_> {
 
     /// The one type with this opcode and these operands.
     pub(super) fn declare_type(&mut self, opcode: Opcode, operands: &[u32]) -> u32 {
-        self.find_or_reserve(opcode, &[operands]).unwrap_or_else(|id| {
+        self.find_or_reserve(opcode, operands, &[]).unwrap_or_else(|id| {
             self.globals.add_joined(opcode, &[id], operands);
             id
         })
@@ -56,7 +55,7 @@ impl Writer<'_> {
 
     /// The one global value of type `ty` with this opcode and these operands.
     pub(super) fn declare_value(&mut self, opcode: Opcode, ty: u32, operands: &[u32]) -> u32 {
-        self.find_or_reserve(opcode, &[&[ty], operands]).unwrap_or_else(|id| {
+        self.find_or_reserve(opcode, &[ty], operands).unwrap_or_else(|id| {
             self.globals.add_joined(opcode, &[ty, id], operands);
             id
         })
@@ -190,7 +189,7 @@ impl Writer<'_> {
                 let mut operands = vec![self.formed(element, Form { explicit: stride.is_some(), ..form })];
                 operands.extend(length.map(|length| self.id(length)));
                 let opcode = if length.is_some() { Opcode::TypeArray } else { Opcode::TypeRuntimeArray };
-                self.find_or_reserve(opcode, &[&operands, &[stride.unwrap_or(0)]]).unwrap_or_else(|id| {
+                self.find_or_reserve(opcode, &operands, &[stride.unwrap_or(0)]).unwrap_or_else(|id| {
                     self.globals.add_joined(opcode, &[id], &operands);
                     if let Some(stride) = stride {
                         self.decorate(id, Decoration::ArrayStride, &[stride]);
