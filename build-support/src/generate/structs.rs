@@ -197,7 +197,7 @@ impl StructWriter<'_> {
             _ if scalar.is_signed() => "i",
             _ => "u",
         };
-        let name = format_ident!("{letter}{}", scalar.bits());
+        let name = format_ident!("{letter}{}", scalar.bytes() * 8);
         quote!(#name)
     }
 }

@@ -74,6 +74,27 @@ fn specialisation_constants_start_at_their_defaults() {
 }
 
 #[test]
+fn a_constant_of_eight_bits_or_fewer_is_a_byte() {
+    compute!(
+        shader,
+        "#version 450
+        #extension GL_EXT_float_e2m1 : require
+        #extension GL_EXT_float_e3m2 : require
+        #extension GL_EXT_float_e4m3 : require
+        #extension GL_EXT_float_mxint8 : require
+        layout(constant_id = 0) const floate2m1_t FOUR = floate2m1_t(3.0);
+        layout(constant_id = 1) const floate3m2_t SIX = floate3m2_t(-10.0);
+        layout(constant_id = 2) const floate4m3_t EIGHT = floate4m3_t(1.0);
+        layout(constant_id = 3) const floatmxint8_t FIXED = floatmxint8_t(-1.0);
+        void main() {}"
+    );
+    let values = shader::SpecConstants::default();
+    let bits: [u8; 4] = [values.FOUR, values.SIX, values.EIGHT, values.FIXED];
+    assert_eq!(bits, [0b101, 0b11_1001, 0x38, 0xc0]);
+    assert_eq!(values.as_bytes(), bits);
+}
+
+#[test]
 fn bytemuck_and_serde_take_structs_with_padding() {
     compute!(
         shader,
