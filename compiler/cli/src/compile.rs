@@ -127,6 +127,7 @@ fn product<T>(
     let files = outcome.value().map(|value| files(value, outcome.files_read())).transpose()?;
     // `-c dir/a.spv` in that very directory names one file in two ways.
     let is_source = |path: &PathBuf| {
+        // Most outputs are new, which one system call shows; `canonicalize` makes one for each folder.
         let real = path.exists().then(|| path.canonicalize().ok()).flatten();
         let is_same = |read: &Path, real: &Path| {
             (read.file_name() == real.file_name() || read.is_symlink())

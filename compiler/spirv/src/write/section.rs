@@ -13,7 +13,7 @@ pub struct Section {
 }
 
 impl Section {
-    /// One that a small shader fills without its growing.
+    /// An empty section, with room for a small shader's words.
     pub fn with_room() -> Section {
         Section { words: Vec::with_capacity(240), overflowed: false }
     }
