@@ -36,6 +36,15 @@ impl Binary {
         }
     }
 
+    #[inline]
+    pub(crate) const fn with_code(self, target: Target, bytes: &'static [u8]) -> Binary {
+        Binary {
+            target,
+            bytes,
+            ..self
+        }
+    }
+
     /// What runs it.
     pub const fn target(&self) -> Target {
         self.target

@@ -11,12 +11,11 @@ pub use shaderkiln_info::{
 };
 
 use crate::SpecValues;
-use crate::record::Blank;
 
 // The records are declared in `shaderkiln-info`, in terms of these three types.
-type Text = &'static str;
-type List<T> = &'static [T];
-type LayoutId = &'static Layout;
+pub(crate) type Text = &'static str;
+pub(crate) type List<T> = &'static [T];
+pub(crate) type LayoutId = &'static Layout;
 
 macro_rules! embedded_records {
     ($(
@@ -30,15 +29,6 @@ macro_rules! embedded_records {
             $name {
                 $($(#[$first_doc])* $first: $first_type,)*
                 $($($(#[$seldom_doc])* $seldom: $seldom_type,)*)?
-            }
-        }
-
-        impl $name {
-            // The short form, for a record whose `seldom` fields are blank.
-            #[doc(hidden)]
-            #[allow(clippy::too_many_arguments, reason = "only generated code calls it")]
-            pub const fn __usual($($first: $first_type),*) -> Self {
-                Self { $($first,)* $($($seldom: Blank::BLANK,)*)? }
             }
         }
     )*};

@@ -56,6 +56,7 @@ mod field;
 mod record;
 
 mod address;
+pub mod arrays;
 #[cfg(feature = "ash")]
 pub mod ash;
 mod binary;
@@ -111,7 +112,7 @@ pub mod __private {
     pub use shaderkiln_macro::include_shader;
 
     pub use crate as runtime;
-    pub use crate::generated::{Aligned, Words, assert_layout, assert_plain, constant, is_like};
+    pub use crate::generated::*;
     #[cfg(feature = "hot-reload")]
     pub use crate::watch::leak::shaders as leak_shaders;
 }

@@ -10,7 +10,11 @@ macro_rules! record {
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
         pub struct $name {
-            $($field: $ty,)*
+            $(pub(crate) $field: $ty,)*
+        }
+
+        impl $crate::record::Blank for $name {
+            const BLANK: Self = Self { $($field: $crate::record::Blank::BLANK),* };
         }
 
         impl $name {
@@ -35,12 +39,18 @@ pub(crate) trait Blank {
     const BLANK: Self;
 }
 
-impl Blank for bool {
-    const BLANK: bool = false;
+macro_rules! blanks {
+    ($($ty:ty = $value:expr),*) => {$(
+        impl Blank for $ty {
+            const BLANK: Self = $value;
+        }
+    )*};
 }
 
-impl Blank for u32 {
-    const BLANK: u32 = 0;
+blanks!(bool = false, i32 = 0, u32 = 0, u64 = 0, &str = "");
+
+impl<A: Blank, B: Blank> Blank for (A, B) {
+    const BLANK: Self = (A::BLANK, B::BLANK);
 }
 
 impl<T> Blank for Option<T> {

@@ -7,37 +7,46 @@
 
 use std::env;
 use std::fs::{self, File};
-use std::hash::{DefaultHasher, Hasher};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 
-use rustc_hash::FxHasher;
 use shaderkiln_compiler::Draft;
 use shaderkiln_ir::sort_by_number;
 
 use crate::Error;
+use crate::wire::Wire;
 
 const SHARDS: u64 = 16;
 const DEFAULT_MIB: u64 = 256;
+const CHECKSUM_SIZE: usize = 8;
 const EXTENSION: &str = "kiln";
 /// An entry that is read is marked as used if it was not within this time. The least recently used
 /// go first.
 const USE_RESOLUTION: Duration = Duration::from_secs(3600);
 
+/// Tells contents apart, and notices damage, but is no defence against a forger. Every source and
+/// entry comes through here at every edit of a crate, unoptimised, where the standard library's
+/// hasher takes twenty times as long.
 pub(crate) fn hash(bytes: &[u8]) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(bytes);
-    hasher.finish()
-}
-
-/// Only has to notice damage. Every entry is checked at every edit of a crate, unoptimised, where
-/// [`hash`] is slow.
-fn checksum(bytes: &[u8]) -> [u8; 8] {
-    let mut hasher = FxHasher::default();
-    hasher.write(bytes);
-    hasher.finish().to_le_bytes()
+    // The first digits of pi's fraction. Each step folds a full product, as wyhash does.
+    const SEEDS: [u64; 2] = [0x243f_6a88_85a3_08d3, 0x1319_8a2e_0370_7344];
+    let mut state = SEEDS[0] ^ bytes.len() as u64;
+    let (whole, tail) = bytes.as_chunks::<16>();
+    let mut last = [[0; 16]; 2];
+    last[0][..tail.len()].copy_from_slice(tail);
+    for mut blocks in [whole, &last] {
+        while let [block, rest @ ..] = blocks {
+            let block = u128::from_le_bytes(*block);
+            let low = block as u64 ^ state;
+            let high = (block >> 64) as u64 ^ SEEDS[1];
+            let product = low as u128 * high as u128;
+            state = product as u64 ^ (product >> 64) as u64;
+            blocks = rest;
+        }
+    }
+    state
 }
 
 pub(crate) struct Cache {
@@ -96,42 +105,61 @@ impl Cache {
     }
 
     /// The value for `key`. No key may be the start of another.
-    pub fn get(&self, key: &[u8]) -> Option<Vec<u8>> {
+    pub fn get<T: Wire>(&self, key: &[u8]) -> Option<T> {
+        let entry = self.entry(key)?;
+        T::take(&mut &entry[CHECKSUM_SIZE + key.len()..])
+    }
+
+    /// The whole file for `key`, if it is sound.
+    fn entry(&self, key: &[u8]) -> Option<Vec<u8>> {
         let (_, path) = self.place(key);
         let mut file = File::open(&path).ok()?;
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes).ok()?;
-        let (written, record) = bytes.split_first_chunk()?;
-        // Another key may have the same hash.
-        let value = record.strip_prefix(key)?;
-        if *written != checksum(record) {
+        let facts = file.metadata().ok()?;
+        if facts.len() > self.shard_limit {
             return None;
         }
-        let last_used = file.metadata().ok()?.modified().ok()?;
-        if last_used.elapsed().is_ok_and(|age| age > USE_RESOLUTION) {
-            let file = File::options().write(true).open(path);
-            _ = file.and_then(|file| file.set_modified(SystemTime::now()));
+        let mut entry = vec![0; facts.len() as usize];
+        file.read_exact(&mut entry).ok()?;
+        let (written, record) = entry.split_at_checked(CHECKSUM_SIZE)?;
+        // Another key may have the same hash.
+        if !record.starts_with(key) || written != hash(record).to_le_bytes() {
+            return None;
         }
-        Some(value.to_vec())
+        if facts.modified().ok()?.elapsed().unwrap_or_default() > USE_RESOLUTION
+            && let Ok(file) = File::options().write(true).open(&path)
+        {
+            _ = file.set_modified(SystemTime::now());
+        }
+        Some(entry)
     }
 
     pub fn put(&self, key: &[u8], value: &[u8]) {
         let (shard, path) = self.place(key);
-        let record = [key, value].concat();
-        let entry = [&checksum(&record), &record[..]].concat();
+        let mut entry = [&[0; CHECKSUM_SIZE], key, value].concat();
+        let (room, record) = entry.split_at_mut(CHECKSUM_SIZE);
+        room.copy_from_slice(&hash(record).to_le_bytes());
+        let write = || Draft::write(&path, &entry)?.commit();
         // An entry that cannot be written is a miss next time, and no more.
-        _ = fs::create_dir_all(self.shard(shard))
-            .and_then(|()| Draft::write(&path, &entry)?.commit());
+        if write().is_err() && fs::create_dir_all(self.shard(shard)).is_ok() {
+            _ = write();
+        }
         self.grown.fetch_or(1 << shard, Relaxed);
     }
 
     /// Deletes what was used longest ago, until the shard is within its limit.
     fn trim(&self, shard: u64) {
-        let listing = fs::read_dir(self.shard(shard)).into_iter().flatten();
-        let mut files: Vec<Stored> = listing.filter_map(|it| Stored::of(&it.ok()?)).collect();
+        let Ok(listing) = fs::read_dir(self.shard(shard)) else {
+            return;
+        };
+        let mut files = Vec::new();
+        for entry in listing {
+            if let Some(file) = entry.ok().as_ref().and_then(Stored::of) {
+                files.push(file);
+            }
+        }
         sort_by_number(&mut files, &|file| file.last_used.as_nanos() as u64);
         let mut kept = 0;
-        for file in files.iter().rev() {
+        while let Some(file) = files.pop() {
             if kept + file.size <= self.shard_limit {
                 kept += file.size;
             } else {
@@ -172,9 +200,11 @@ impl Stored {
 impl Drop for Cache {
     fn drop(&mut self) {
         let grown = *self.grown.get_mut();
-        (0..SHARDS)
-            .filter(|shard| grown >> shard & 1 == 1)
-            .for_each(|shard| self.trim(shard));
+        for shard in 0..SHARDS {
+            if grown >> shard & 1 == 1 {
+                self.trim(shard);
+            }
+        }
     }
 }
 
@@ -183,11 +213,25 @@ mod tests {
     use super::*;
 
     #[test]
+    fn every_small_change_gives_another_hash() {
+        let mut seen = std::collections::HashSet::new();
+        for length in 0..70 {
+            let zeros = vec![0; length];
+            assert!(seen.insert(hash(&zeros)));
+            for bit in 0..8 * length {
+                let mut changed = zeros.clone();
+                changed[bit / 8] ^= 1 << (bit % 8);
+                assert!(seen.insert(hash(&changed)));
+            }
+        }
+    }
+
+    #[test]
     fn any_damage_to_an_entry_is_a_miss() {
         let folder = tempfile::tempdir().unwrap();
         let cache = Cache::new(folder.path().into(), 1 << 20);
         cache.put(b"key", b"value");
-        assert_eq!(cache.get(b"key").unwrap(), b"value");
+        assert_eq!(cache.get(b"key"), Some(*b"value"));
         let path = cache.place(b"key").1;
         let whole = fs::read(&path).unwrap();
         for at in 0..whole.len() {
@@ -195,7 +239,7 @@ mod tests {
             flipped[at] ^= 1;
             for damaged in [&whole[..at], &flipped] {
                 fs::write(&path, damaged).unwrap();
-                assert_eq!(cache.get(b"key"), None);
+                assert_eq!(cache.get::<u8>(b"key"), None);
             }
         }
     }
@@ -205,7 +249,7 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         let cache = Cache::new(file.path().join("cache"), 1 << 20);
         cache.put(b"key", b"value");
-        assert_eq!(cache.get(b"key"), None);
+        assert_eq!(cache.get::<u8>(b"key"), None);
     }
 
     #[test]
@@ -229,11 +273,11 @@ mod tests {
         }
         let notes = cache.shard(0).join("notes.txt");
         fs::write(&notes, [0; 9000]).unwrap();
-        assert!(cache.get(&keys[2]).is_some());
+        assert!(cache.get::<u8>(&keys[2]).is_some());
         drop(cache);
         assert_eq!(
             keys.iter()
-                .map(|key| open().get(key).is_some())
+                .map(|key| open().get::<u8>(key).is_some())
                 .collect::<Vec<_>>(),
             [true, false, true]
         );

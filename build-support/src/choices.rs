@@ -11,7 +11,7 @@ use crate::value::{Entry, Kind, Origin, Value};
 /// The key of `types` that chooses the type of halves.
 pub(crate) const HALF: &str = "float16_t";
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default, Hash)]
 pub(crate) struct Choices {
     /// A later entry wins.
     pub types: Vec<Mapping>,
@@ -21,7 +21,7 @@ pub(crate) struct Choices {
 }
 
 /// A Rust type that stands for a struct or a block.
-#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Hash)]
 pub(crate) struct Mapping {
     pub name: String,
     pub path: String,
@@ -30,7 +30,7 @@ pub(crate) struct Mapping {
 }
 
 /// A vertex buffer, which has a struct of its own.
-#[derive(Clone, Debug)]
+#[derive(Clone, Hash)]
 pub(crate) struct Buffer {
     pub name: String,
     pub inputs: Vec<String>,
@@ -38,7 +38,7 @@ pub(crate) struct Buffer {
 }
 
 /// How a vertex input is stored.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Hash)]
 pub(crate) struct Format {
     pub vk_format: i32,
     /// What the shader reads.
@@ -74,7 +74,7 @@ impl Choices {
     pub fn add_buffers(&mut self, table: &Value) -> Result<(), Error> {
         for Entry { key, origin, value } in table.table()? {
             check_keys(value.table()?, &["inputs", "per_instance"])?;
-            if !is_identifier(key) || key.is_empty() {
+            if !is_identifier(key) {
                 let message =
                     format!("the vertex buffer `{key}` needs a name that is an identifier");
                 return Err(Error::new(*origin, message));

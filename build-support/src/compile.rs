@@ -1,5 +1,8 @@
 //! One call to the compiler, and the cache around it.
 
+use std::hash::{Hash, Hasher};
+
+#[cfg(feature = "cpu")]
 use shaderkiln_compiler::callable::Callables;
 use shaderkiln_compiler::info::{Arguments, ShaderInfo, Slot};
 use shaderkiln_compiler::{Compiler, Options, Outcome, Shader, Source, Stage, Target, Tool};
@@ -7,6 +10,7 @@ use shaderkiln_ir::sort_by_number;
 
 use crate::cache::Cache;
 use crate::files::{Probe, Reader, Snapshot};
+use crate::interner::key_of;
 use crate::settings::CompileSettings;
 use crate::targets::ENABLED;
 use crate::wire::Wire;
@@ -17,7 +21,7 @@ pub(crate) const COMPILER: &str =
 
 /// What declared a shader. That decides what Cargo can be asked to watch, and how messages spell an
 /// option.
-#[derive(Clone, Copy, PartialEq, Debug)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 pub(crate) enum Caller {
     Macro,
     Builder,
@@ -25,7 +29,7 @@ pub(crate) enum Caller {
 
 /// One variant of a declaration: a shader, or stages to link. With the files that it reads, it
 /// decides the output.
-#[derive(Clone, Debug)]
+#[derive(Clone, Hash)]
 pub(crate) struct Unit {
     pub inputs: Vec<Input>,
     pub settings: CompileSettings,
@@ -34,15 +38,26 @@ pub(crate) struct Unit {
 }
 
 /// What a generated tessellation control shader sets.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub(crate) struct Patch {
     pub vertices: u32,
     pub outer: [f32; 4],
     pub inner: [f32; 2],
 }
 
+impl Hash for Patch {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.vertices.hash(state);
+        for levels in [&self.outer[..], &self.inner] {
+            for level in levels {
+                level.to_bits().hash(state);
+            }
+        }
+    }
+}
+
 /// The source of one stage.
-#[derive(Clone, Debug)]
+#[derive(Clone, Hash)]
 pub(crate) struct Input {
     pub name: String,
     /// `None` if it is in the file of that name.
@@ -70,6 +85,7 @@ pub struct CompiledStage {
     /// Its code for each target whose feature is on, or the reason why it has none.
     pub binaries: Vec<(Target, Result<CompiledBinary, String>)>,
     /// Its functions that tests may call.
+    #[cfg(feature = "cpu")]
     pub callables: Callables,
 }
 
@@ -100,11 +116,10 @@ impl Unit {
             return self.compile(snapshot);
         };
         let key = self.key(snapshot);
-        let known = cache
-            .get(&key)
-            .and_then(|bytes| Compiled::take(&mut &bytes[..]));
         // What a shader includes is known only afterwards, so that is checked in the entry.
-        if let Some(known) = known.filter(|known| snapshot.still_holds(&known.probes)) {
+        if let Some(known) = cache.get::<Compiled>(&key)
+            && snapshot.still_holds(&known.probes)
+        {
             return Ok(known);
         }
         let compiled = self.compile(snapshot)?;
@@ -113,15 +128,15 @@ impl Unit {
     }
 
     fn key(&self, snapshot: &Snapshot<'_>) -> Vec<u8> {
-        let mut key = COMPILER.to_owned().to_bytes();
-        ENABLED.to_vec().put(&mut key);
-        self.put(&mut key);
         // With the main files in the key, two branches that share a cache do not take turns to
         // overwrite one entry.
-        for input in self.inputs.iter().filter(|input| input.text.is_none()) {
-            snapshot.probe(&input.name).put(&mut key);
+        let mut sources = Vec::new();
+        for input in &self.inputs {
+            if input.text.is_none() {
+                sources.push(snapshot.probe(&input.name));
+            }
         }
-        key
+        key_of(&("unit", COMPILER, &*ENABLED, self, sources))
     }
 
     pub fn compile(&self, snapshot: &Snapshot<'_>) -> Result<Compiled, Failure> {
@@ -208,6 +223,7 @@ impl CompiledStage {
             spirv: shader.spirv_bytes(),
             info: shader.info().clone(),
             binaries: targets.iter().map(binary).collect(),
+            #[cfg(feature = "cpu")]
             callables: shader.callables().clone(),
         }
     }

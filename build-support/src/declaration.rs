@@ -1,6 +1,7 @@
 //! One shader or pipeline as the user declares it, and the same once its arguments are understood.
 
-use proc_macro2::{Ident, TokenStream};
+use std::ops::Range;
+
 use shaderkiln_compiler::Stage;
 use shaderkiln_compiler::info::LayoutRules;
 
@@ -30,7 +31,7 @@ const OWN_KEYS: [&str; 11] = [
 ];
 
 /// A use of the macro, or a module of the Builder.
-#[derive(Clone, Debug)]
+#[derive(Hash)]
 pub struct Declaration {
     /// `None` for the expression form.
     pub module: Option<ModuleHeader>,
@@ -42,14 +43,26 @@ pub struct Declaration {
 }
 
 /// What stands before a generated module's braces.
-#[derive(Clone, Debug)]
+#[derive(Clone, Hash)]
 pub struct ModuleHeader {
-    /// Its attributes and visibility.
-    pub prefix: TokenStream,
-    /// Its name.
-    pub name: Ident,
+    /// Its identifier.
+    pub name: String,
+    /// Which of the macro's tokens spell it, from its attributes to its name.
+    pub tokens: Range<usize>,
     /// Whether an attribute may remove it, so that no other module can count on its types.
     pub is_conditional: bool,
+}
+
+#[cfg(feature = "builder")]
+impl ModuleHeader {
+    /// For a module that no macro declares.
+    pub(crate) fn new(name: String) -> ModuleHeader {
+        ModuleHeader {
+            name,
+            tokens: 0..0,
+            is_conditional: false,
+        }
+    }
 }
 
 /// What to compile for a [`Declaration`].
@@ -63,8 +76,6 @@ pub(crate) struct Plan {
     /// One for each variant of the matrix.
     pub units: Vec<Unit>,
     pub choices: Choices,
-    /// The declaration's own, whose names are checked against the compiled shaders.
-    pub options: Vec<Entry>,
 }
 
 impl Plan {
@@ -75,7 +86,7 @@ impl Plan {
 }
 
 impl Declaration {
-    pub(crate) fn plan(self, defaults: &Settings, caller: Caller) -> Result<Plan, Error> {
+    pub(crate) fn plan(&self, defaults: &Settings, caller: Caller) -> Result<Plan, Error> {
         let settings = self.settings(defaults)?;
         let inputs = self.inputs()?;
         let matrix = self.matrix()?;
@@ -89,10 +100,9 @@ impl Declaration {
         let mut units = Vec::new();
         for variant in &matrix.variants {
             let mut settings = settings.compile.clone();
-            for (axis, &choice) in matrix.axes.iter().zip(variant) {
-                settings
-                    .defines
-                    .set(&axis.name, axis.values[choice].as_deref());
+            for (index, axis) in matrix.axes.iter().enumerate() {
+                let value = axis.values[variant[index]].as_deref();
+                settings.defines.set(&axis.name, value);
             }
             units.push(Unit {
                 inputs: inputs.clone(),
@@ -102,20 +112,25 @@ impl Declaration {
             });
         }
         Ok(Plan {
-            module: self.module,
+            module: self.module.clone(),
             origin: self.sources.origin,
             is_pipeline: matches!(self.sources.kind, Kind::List(_)),
             style: settings.style,
             matrix,
             units,
             choices: settings.choices,
-            options: self.options,
         })
     }
 
     /// Its options with this key. The macro allows one, but the Builder's methods add up.
     fn entries(&self, key: &str) -> Vec<&Entry> {
-        self.options.iter().filter(|it| it.key == key).collect()
+        let mut entries = Vec::new();
+        for entry in &self.options {
+            if entry.key == key {
+                entries.push(entry);
+            }
+        }
+        entries
     }
 
     fn settings(&self, defaults: &Settings) -> Result<Settings, Error> {
@@ -209,13 +224,10 @@ impl Declaration {
             return Err(self.sources.expected("at least one shader"));
         }
         // A lone source may have these beside it, among the options.
-        for entry in [
-            self.entries("stage"),
-            self.entries("entry_point"),
-            self.entries("entry"),
-        ]
-        .concat()
-        {
+        for entry in &self.options {
+            if !matches!(entry.key.as_str(), "stage" | "entry_point" | "entry") {
+                continue;
+            }
             let [only] = &mut inputs[..] else {
                 let advice = if entry.key == "stage" {
                     r#"stage, as in `{ path = "a.glsl", stage = "vert" }`"#
@@ -308,8 +320,8 @@ fn patch(table: &Value) -> Result<Patch, Error> {
         if value.list()?.len() > levels.len() {
             return Err(value.expected(&format!("at most {} levels", levels.len())));
         }
-        for (level, given) in levels.iter_mut().zip(value.list()?) {
-            *level = given.number("a number")?;
+        for (index, given) in value.list()?.iter().enumerate() {
+            levels[index] = given.number("a number")?;
         }
     }
     if (1..=32).contains(&patch.vertices) {
@@ -320,5 +332,9 @@ fn patch(table: &Value) -> Result<Patch, Error> {
 }
 
 fn stage(value: &Value) -> Result<Stage, Error> {
-    Ok(Stage::ALL[value.choice("stage", &Stage::ALL.map(Stage::extension))?])
+    let mut names = Vec::new();
+    for stage in &Stage::ALL {
+        names.push(stage.extension());
+    }
+    Ok(Stage::ALL[value.choice("stage", &names)?])
 }

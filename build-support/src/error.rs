@@ -39,6 +39,15 @@ impl Error {
     }
 }
 
+/// Cargo reads a build script's output, and rustc's list of the files that it read, line by line.
+pub(crate) fn check_line(text: &str) -> Result<(), Error> {
+    if text.as_bytes().contains(&b'\n') || text.as_bytes().contains(&b'\r') {
+        let message = format!("Cargo cannot be told of {text:?}, which holds a line break");
+        return Err(Error::new(None, message));
+    }
+    Ok(())
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.message)

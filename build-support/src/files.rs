@@ -4,7 +4,6 @@
 //! `<library>/path`. So messages, debug information and cache keys are the same in every checkout,
 //! wherever Cargo was started.
 
-use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -12,13 +11,14 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use shaderkiln_compiler::{Disk, Files, Text};
 
 use crate::compile::Caller;
+use crate::interner::Interner;
 use crate::library::Library;
 use crate::manifest::Package;
 use crate::{cache, library};
 
 /// A name that a compilation looked at, and a hash of what it found. If all its probes still hold,
 /// so does its result.
-#[derive(Clone, PartialEq, Debug)]
+#[derive(Clone, PartialEq, Hash)]
 pub(crate) struct Probe {
     pub name: String,
     /// `None` if there was no file to read.
@@ -46,17 +46,24 @@ pub(crate) struct Snapshot<'a> {
     pub package: &'a Package,
     /// Is asked for each file before the disk is.
     pub overlay: Option<&'a Overlay<'a>>,
-    files: Mutex<HashMap<String, Arc<File>>>,
+    files: Mutex<Known>,
     pub libraries: Arc<Libraries>,
+}
+
+/// The files that have been asked for, by their names.
+#[derive(Default)]
+struct Known {
+    names: Interner,
+    files: Vec<Arc<File>>,
 }
 
 /// What is known of where the libraries are.
 #[derive(Default)]
 pub(crate) struct Libraries {
     /// Those that have been looked for, each with its folder or why it has none.
-    sought: Mutex<HashMap<String, Result<Library, String>>>,
+    sought: Mutex<Vec<(String, Result<Library, String>)>>,
     /// Outside a build, the variables by which some announced themselves to it.
-    pub announced: Mutex<HashMap<String, String>>,
+    pub announced: Mutex<Vec<(String, String)>>,
 }
 
 /// Gives the contents of a file that differs from the one on disk, as an editor's may.
@@ -90,7 +97,7 @@ impl<'a> Snapshot<'a> {
     /// The libraries that have been found, and their folders.
     #[cfg(feature = "hot-reload")]
     pub fn libraries(&self) -> Vec<(String, String)> {
-        let found = |(name, library): (&String, &Result<Library, _>)| {
+        let found = |(name, library): &(String, Result<Library, _>)| {
             Some((
                 name.clone(),
                 library.as_ref().ok()?.folder.to_string_lossy().into_owned(),
@@ -104,13 +111,25 @@ impl<'a> Snapshot<'a> {
         all
     }
 
-    /// The lock files that decided where the libraries are.
-    pub fn lock_files(&self) -> Vec<PathBuf> {
-        lock(&self.libraries.sought)
-            .values()
-            .flatten()
-            .filter_map(|library| library.lock_file.clone())
-            .collect()
+    /// The files behind `probes`, and the manifests and lock files that bore on them.
+    pub fn files_read(&self, probes: &[Probe]) -> Vec<PathBuf> {
+        let mut paths = self.package.manifests.clone();
+        for probe in probes {
+            if let (Some(_), Ok(path)) = (probe.hash, self.path(&probe.name)) {
+                paths.push(path);
+            }
+        }
+        for (_, library) in lock(&self.libraries.sought).iter() {
+            if let Ok(Library {
+                lock_file: Some(path),
+                ..
+            }) = library
+                && !paths.contains(path)
+            {
+                paths.push(path.clone());
+            }
+        }
+        paths
     }
 
     /// The place that `name` stands for, or why its library was not found.
@@ -118,37 +137,55 @@ impl<'a> Snapshot<'a> {
         let Some((library, rest)) = library_of(name) else {
             return Ok(self.package.root.join(name));
         };
-        let mut libraries = lock(&self.libraries.sought);
-        let found = libraries.entry(library.to_owned()).or_insert_with(|| {
-            match lock(&self.libraries.announced).get(&library::variable(library)) {
-                Some(folder) => Ok(Library::at(folder)),
-                None => library::find(self.package, library),
-            }
-        });
-        let folder = &found.as_ref().map_err(String::clone)?.folder;
+        let folder = self.library(library)?.folder;
         Ok(folder.join(rest.trim_start_matches(['/', '\\'])))
     }
 
-    fn file(&self, name: &str) -> Arc<File> {
-        let load = || {
-            let (exists, contents) = match self.path(name) {
-                Ok(path) => match self.overlay.and_then(|overlay| overlay(&path)) {
-                    Some(contents) => (true, Ok(contents)),
-                    None => (Disk.exists(&path), Disk.read(&path)),
-                },
-                Err(reason) => (false, Err(io::Error::other(reason))),
-            };
-            Arc::new(File {
-                exists,
-                hash: contents.as_deref().ok().map(cache::hash),
-                contents,
-                text: OnceLock::new(),
-            })
+    fn library(&self, name: &str) -> Result<Library, String> {
+        let mut sought = lock(&self.libraries.sought);
+        if let Some((_, known)) = sought.iter().find(|it| it.0 == name) {
+            return known.clone();
+        }
+        let variable = library::variable(name);
+        let announced = lock(&self.libraries.announced);
+        let found = match announced.iter().rfind(|it| it.0 == variable) {
+            Some((_, folder)) => Ok(Library::at(folder)),
+            None => library::find(self.package, name),
         };
-        lock(&self.files)
-            .entry(name.to_owned())
-            .or_insert_with(load)
-            .clone()
+        sought.push((name.to_owned(), found.clone()));
+        found
+    }
+
+    fn file(&self, name: &str) -> Arc<File> {
+        let known = lock(&self.files);
+        if let Some(index) = known.names.get(name) {
+            return known.files[index].clone();
+        }
+        // Other threads go on meanwhile. Of two that read one file, the first to finish counts.
+        drop(known);
+        let file = Arc::new(self.load(name));
+        let mut known = lock(&self.files);
+        let index = known.names.number(name);
+        if index == known.files.len() {
+            known.files.push(file);
+        }
+        known.files[index].clone()
+    }
+
+    fn load(&self, name: &str) -> File {
+        let mut exists = false;
+        let contents = self.path(name).map_err(io::Error::other).and_then(|path| {
+            let edited = self.overlay.and_then(|overlay| overlay(&path));
+            let contents = edited.map_or_else(|| Disk.read(&path), Ok);
+            exists = contents.is_ok() || Disk.exists(&path);
+            contents
+        });
+        File {
+            exists,
+            hash: contents.as_deref().ok().map(cache::hash),
+            contents,
+            text: OnceLock::new(),
+        }
     }
 
     pub fn probe(&self, name: &str) -> Probe {
@@ -176,8 +213,8 @@ fn library_of(name: &str) -> Option<(&str, &str)> {
 pub(crate) struct Reader<'a> {
     snapshot: &'a Snapshot<'a>,
     caller: Caller,
-    /// The addresses of the files that have a probe.
-    seen: HashSet<usize>,
+    /// The names that have a probe.
+    seen: Interner,
     pub probes: Vec<Probe>,
 }
 
@@ -186,7 +223,7 @@ impl<'a> Reader<'a> {
         Reader {
             snapshot,
             caller,
-            seen: HashSet::new(),
+            seen: Interner::default(),
             probes: Vec::new(),
         }
     }
@@ -194,7 +231,7 @@ impl<'a> Reader<'a> {
     fn file(&mut self, path: &Path) -> Arc<File> {
         let name = path.to_string_lossy();
         let file = self.snapshot.file(&name);
-        if self.seen.insert(Arc::as_ptr(&file).addr()) {
+        if self.seen.insert(&*name) {
             self.probes.push(Probe {
                 name: name.into_owned(),
                 hash: file.hash,
@@ -249,13 +286,21 @@ impl Files for Reader<'_> {
             return None;
         }
         let found = folder.join(name);
-        let in_library = in_library(name)
-            .filter(|(library, _)| library::may_exist(self.snapshot.package, library))
-            .map(|(_, path)| path);
-        let in_folders = later.iter().map(|folder| folder.join(name));
-        in_folders
-            .chain(in_library)
-            .find(|path| self.exists(path) && self.identity(path) != self.identity(&found))
+        let mut places = Vec::new();
+        for folder in later {
+            places.push(folder.join(name));
+        }
+        if let Some((library, path)) = in_library(name)
+            && library::may_exist(self.snapshot.package, library)
+        {
+            places.push(path);
+        }
+        for path in &places {
+            if self.exists(path) && self.identity(path) != self.identity(&found) {
+                return Some(path.clone());
+            }
+        }
+        None
     }
 }
 

@@ -13,6 +13,7 @@
 //!
 //! | Feature | Adds |
 //! | --- | --- |
+//! | `builder`, the default | The `Builder`. A crate that has only the macro is spared compiling it. |
 //! | `workspace` | Finding shader libraries among the dependencies by asking `cargo metadata`. |
 //! | `hlsl-in`, `spirv-in`, `wgsl-in` | `.hlsl`, `.spv` or `.wgsl` files as sources. |
 //! | `gfx900`, `sm_90`, `cpu` and so on | That target's binaries, as on `shaderkiln`, whose features turn these on. |
@@ -21,25 +22,32 @@
 // The macro and the Builder each turn their arguments into `Declaration`s. From there on there is
 // one path:
 //
-//   manifest + settings  ->  variants  ->  compile (files, library, cache, jobs)  ->  generate
+//   manifest + settings  ->  variants  ->  batch (compile, files, cache, jobs)  ->  generate
+#![cfg_attr(
+    not(any(feature = "builder", feature = "__macro")),
+    allow(dead_code, reason = "hot reload needs only a part of that path")
+)]
+
 #[cfg(feature = "__macro")]
 mod arguments;
-mod assets;
+mod batch;
+#[cfg(feature = "builder")]
 mod builder;
 mod cache;
 mod choices;
 mod compile;
 mod declaration;
 mod error;
+#[cfg(feature = "__macro")]
 mod expand;
 mod files;
 mod generate;
+mod interner;
 mod jobs;
 mod library;
 mod manifest;
 #[cfg(feature = "workspace")]
 mod metadata;
-mod output;
 mod places;
 #[cfg(feature = "__project")]
 #[doc(hidden)]
@@ -52,10 +60,10 @@ mod value;
 mod variants;
 mod wire;
 
-pub use builder::{Builder, Module, Rate};
+#[cfg(feature = "builder")]
+pub use builder::{Builder, MacroValue, Module, Rate};
 pub use error::Error;
 pub use targets::Budget;
-pub use value::MacroValue;
 
 /// What the macro and hot reload need. It is no part of the public interface.
 #[doc(hidden)]
@@ -63,11 +71,11 @@ pub mod __private {
     pub use shaderkiln_compiler::info;
 
     #[cfg(feature = "__macro")]
-    pub use crate::arguments::{Reader, flatten};
+    pub use crate::arguments::{Token, TokenKind, read_arguments};
     pub use crate::compile::{CompiledBinary, CompiledStage};
-    pub use crate::declaration::{Declaration, ModuleHeader};
-    pub use crate::expand::expand_macro;
+    #[cfg(feature = "__macro")]
+    pub use crate::expand::{error_item, expand_macro};
     #[cfg(feature = "hot-reload")]
     pub use crate::reload::Reloader;
-    pub use crate::value::{Entry, Kind, Origin, Value};
+    pub use crate::value::Origin;
 }

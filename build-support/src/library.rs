@@ -24,6 +24,7 @@ pub(crate) fn variable(name: &str) -> String {
 }
 
 /// The variables by which libraries have announced themselves to this build script.
+#[cfg(feature = "builder")]
 pub(crate) fn announcements() -> impl Iterator<Item = (String, String)> {
     let variables = env::vars_os()
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));

@@ -19,7 +19,7 @@ use crate::{Error, library};
 const RUNTIME: &str = "shaderkiln";
 
 /// The crate that is being built.
-#[derive(Clone, Debug)]
+#[derive(Clone, Hash)]
 pub(crate) struct Package {
     /// The folder of its `Cargo.toml`.
     pub root: PathBuf,

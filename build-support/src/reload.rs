@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use shaderkiln_compiler::Stage;
 use shaderkiln_compiler::info::{Descriptor, Member, ShaderInfo, SpecFigure};
+use shaderkiln_compiler::{ResourceKind, Stage};
 
-use crate::compile::{Compiled, CompiledStage, Unit};
+use crate::compile::{Caller, Compiled, CompiledStage, Input, Patch, Unit};
 use crate::files::{Probe, Snapshot};
 use crate::manifest::Package;
-use crate::wire::{Wire, records};
+use crate::settings::{CompileSettings, Named};
+use crate::targets::{Budget, Demands};
+use crate::wire::{Wire, choices, records};
 
 /// Watches the files of one shader, or of the stages of one pipeline.
 pub struct Reloader {
@@ -35,16 +37,32 @@ struct Contract {
 records! {
     Reloader { root libraries unit contract accepted probes }
     Contract { source facts }
+    Unit { inputs settings patch caller }
+    Patch { vertices outer inner }
+    Input { name text stage entry_point }
+    CompileSettings { values defines include_dirs binding_bases demands specialize exports exported_names functions header }
+    Named { 0 }
+    Demands { targets budgets }
+    Budget { max_vgprs min_waves no_spills }
+}
+
+choices! { Caller = [Caller::Macro, Caller::Builder]; }
+
+impl Wire for ResourceKind {
+    fn put(&self, out: &mut Vec<u8>) {
+        (*self as u8).put(out);
+    }
+
+    fn take(input: &mut &[u8]) -> Option<Self> {
+        let number = u8::take(input)?;
+        let mut kinds = ResourceKind::NAMED.iter().map(|(_, kind)| *kind);
+        kinds.find(|kind| *kind as u8 == number)
+    }
 }
 
 /// What [`Reloader::new`] takes.
-pub(crate) fn recipe(
-    package: &Package,
-    snapshot: &Snapshot<'_>,
-    unit: &Unit,
-    compiled: &Compiled,
-) -> Vec<u8> {
-    let root = package.root.to_string_lossy().into_owned();
+pub(crate) fn recipe(snapshot: &Snapshot<'_>, unit: &Unit, compiled: &Compiled) -> Vec<u8> {
+    let root = snapshot.package.root.to_string_lossy().into_owned();
     let libraries = snapshot.libraries();
     let unit = unit.clone();
     let probes = compiled.probes.clone();

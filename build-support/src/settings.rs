@@ -30,7 +30,7 @@ const KEYS: [&str; 9] = [
 const STANDARD_DERIVES: [&str; 5] = ["Clone", "Copy", "Debug", "Default", "PartialEq"];
 
 /// The options that change a binary.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default, Hash)]
 pub(crate) struct CompileSettings {
     /// Options of the compiler's table, by name, with text that each is known to take.
     pub values: Named,
@@ -54,7 +54,7 @@ pub(crate) struct CompileSettings {
 }
 
 /// Texts by their names, each name once, in the order in which they were last set.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default, Hash)]
 pub(crate) struct Named(pub Vec<(String, String)>);
 
 impl Named {
@@ -68,7 +68,7 @@ impl Named {
 }
 
 /// The options that change only the generated types.
-#[derive(Clone, PartialEq, Eq, Hash, Debug, Default)]
+#[derive(Clone, Default, Hash)]
 pub(crate) struct Style {
     /// Paths, each known to be one.
     pub derives: Vec<String>,
@@ -81,7 +81,7 @@ pub(crate) struct Style {
 }
 
 /// Whose types vectors and matrices have.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+#[derive(Clone, Copy, PartialEq, Default, Hash)]
 pub(crate) enum Vectors {
     #[default]
     Arrays,
@@ -89,7 +89,7 @@ pub(crate) enum Vectors {
     Glam,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default, Hash)]
 pub(crate) struct Settings {
     pub compile: CompileSettings,
     pub style: Style,
@@ -260,10 +260,14 @@ pub(crate) fn macro_name(entry: &Entry) -> Result<&str, Error> {
 }
 
 pub(crate) fn is_identifier(text: &str) -> bool {
-    text.starts_with(|first: char| !first.is_ascii_digit())
-        && text
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    let mut rest = text.as_bytes();
+    if let [] | [b'0'..=b'9', ..] = rest {
+        return false;
+    }
+    while let [b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_', others @ ..] = rest {
+        rest = others;
+    }
+    rest.is_empty()
 }
 
 /// `path` as seen from outside `base`. The separator is the same on every host, as debug

@@ -19,7 +19,7 @@ pub(crate) static ENABLED: LazyLock<Vec<Target>> = LazyLock::new(|| {
 });
 
 /// Limits on a shader's code for an AMD target, for [`Builder::budget`](crate::Builder::budget).
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Hash)]
 #[must_use]
 pub struct Budget {
     pub(crate) max_vgprs: Option<u32>,
@@ -94,7 +94,7 @@ impl Budget {
 }
 
 /// The options `targets` and `budget`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default, Hash)]
 pub(crate) struct Demands {
     pub targets: Vec<Target>,
     pub budgets: Vec<(Target, Budget)>,

@@ -7,7 +7,7 @@ use crate::Error;
 pub type Origin = Option<usize>;
 
 /// An argument.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Value {
     /// What it is.
     pub kind: Kind,
@@ -16,7 +16,7 @@ pub struct Value {
 }
 
 /// What a [`Value`] is.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Kind {
     /// `true` or `false`.
     Bool(bool),
@@ -31,7 +31,7 @@ pub enum Kind {
 }
 
 /// A key and its value.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Entry {
     /// The key.
     pub key: String,
@@ -41,6 +41,7 @@ pub struct Entry {
     pub value: Value,
 }
 
+#[cfg(feature = "builder")]
 impl Entry {
     pub(crate) fn new(key: impl Into<String>, kind: Kind) -> Entry {
         Entry {
@@ -130,30 +131,5 @@ impl Value {
             }
             _ => Err(self.expected("a string of one line, a number, `true` or `false`")),
         }
-    }
-}
-
-/// The value of a GLSL macro: a string, an integer, `true` for 1, or `false` to leave it undefined.
-#[derive(Clone, Debug)]
-pub struct MacroValue(pub(crate) Kind);
-
-macro_rules! macro_values {
-    ($($kind:ident: $($ty:ty),*;)*) => {$($(
-        impl From<$ty> for MacroValue {
-            fn from(value: $ty) -> MacroValue {
-                MacroValue(Kind::$kind(value.to_string()))
-            }
-        }
-    )*)*};
-}
-
-macro_values! {
-    Text: &str, String;
-    Number: i32, u32, i64, u64, usize;
-}
-
-impl From<bool> for MacroValue {
-    fn from(value: bool) -> MacroValue {
-        MacroValue(Kind::Bool(value))
     }
 }

@@ -8,7 +8,6 @@ use crate::value::{Entry, Kind};
 const MAX_COMBINATIONS: usize = 16_384;
 
 /// One macro and the values that it takes.
-#[derive(Debug)]
 pub(crate) struct Axis {
     pub name: String,
     /// Each definition; `None` leaves the macro undefined.
@@ -18,7 +17,6 @@ pub(crate) struct Axis {
 }
 
 /// With no axes, a matrix has one variant.
-#[derive(Debug)]
 pub(crate) struct Matrix {
     pub axes: Vec<Axis>,
     /// For each combination that is not excluded, an index into each axis. The last axis counts

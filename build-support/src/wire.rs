@@ -3,14 +3,11 @@
 //! Nothing is derived, as a derive crate would slow every user's first build. The encoding has no
 //! version of its own, because only the compiler that wrote a record reads it.
 
-use shaderkiln_compiler::callable::{Callable, Callables, Parameter, ValueType};
+use shaderkiln_compiler::Target;
 use shaderkiln_compiler::info::*;
-use shaderkiln_compiler::{ResourceKind, Target};
 
-use crate::compile::{Caller, Compiled, CompiledBinary, CompiledStage, Input, Patch, Unit};
+use crate::compile::{Compiled, CompiledBinary, CompiledStage};
 use crate::files::Probe;
-use crate::settings::{CompileSettings, Named};
-use crate::targets::{Budget, Demands};
 
 /// A value that can be written as bytes and read back.
 pub(crate) trait Wire: Sized {
@@ -75,7 +72,9 @@ impl Wire for u8 {
     }
 }
 
-numbers!(i32, u32, u64, f32, f64);
+numbers!(i32, u32, u64, f64);
+#[cfg(feature = "hot-reload")]
+numbers!(f32);
 
 // A recipe is written on the host and may be read on a target whose `usize` is narrower.
 impl Wire for usize {
@@ -179,7 +178,7 @@ impl<A: Wire, B: Wire> Wire for (A, B) {
 /// Enums without fields, each with all its values in the order of their discriminants.
 macro_rules! choices {
     ($($ty:ty = $all:expr;)*) => {$(
-        impl Wire for $ty {
+        impl $crate::wire::Wire for $ty {
             fn put(&self, out: &mut Vec<u8>) {
                 (*self as u8).put(out);
             }
@@ -192,7 +191,6 @@ macro_rules! choices {
 }
 
 choices! {
-    Caller = [Caller::Macro, Caller::Builder];
     DescriptorKind = DescriptorKind::ALL;
     ImageShape = ImageShape::ALL;
     RayDataKind = RayDataKind::ALL;
@@ -203,24 +201,15 @@ choices! {
     Target = [&[Target::Spirv], Target::ALL].concat();
 }
 
-impl Wire for ResourceKind {
-    fn put(&self, out: &mut Vec<u8>) {
-        (*self as u8).put(out);
-    }
-
-    fn take(input: &mut &[u8]) -> Option<Self> {
-        let number = u8::take(input)?;
-        let mut kinds = ResourceKind::NAMED.iter().map(|(_, kind)| *kind);
-        kinds.find(|kind| *kind as u8 == number)
-    }
-}
+#[cfg(feature = "hot-reload")]
+pub(crate) use choices;
 
 /// Structs, with all their fields: one that is left out does not compile.
 macro_rules! records {
     ($($name:ident { $($field:tt)* })*) => {$(
         impl $crate::wire::Wire for $name {
             fn put(&self, out: &mut Vec<u8>) {
-                $(self.$field.put(out);)*
+                $($crate::wire::Wire::put(&self.$field, out);)*
             }
 
             fn take(input: &mut &[u8]) -> Option<Self> {
@@ -230,26 +219,31 @@ macro_rules! records {
     )*};
 }
 
-#[cfg(feature = "hot-reload")]
 pub(crate) use records;
 
 records! {
-    Unit { inputs settings patch caller }
-    Patch { vertices outer inner }
-    Input { name text stage entry_point }
-    CompileSettings { values defines include_dirs binding_bases demands specialize exports exported_names functions header }
-    Named { 0 }
-    Demands { targets budgets }
-    Budget { max_vgprs min_waves no_spills }
     Compiled { probes warnings stages }
     Probe { name hash }
-    CompiledStage { name spirv info binaries callables }
-    Callables { functions structs }
-    Callable { name parameters result code }
-    Parameter { name type_name ty is_read is_written }
-    ValueType { element lengths }
     CompiledBinary { bytes statistics arguments subgroup_size slots }
     LayoutId { 0 }
+}
+
+#[cfg(not(feature = "cpu"))]
+records! { CompiledStage { name spirv info binaries } }
+
+#[cfg(feature = "cpu")]
+mod callables {
+    use shaderkiln_compiler::callable::{Callable, Callables, Parameter, ValueType};
+
+    use super::CompiledStage;
+
+    records! {
+        CompiledStage { name spirv info binaries callables }
+        Callables { functions structs }
+        Callable { name parameters result code }
+        Parameter { name type_name ty is_read is_written }
+        ValueType { element lengths }
+    }
 }
 
 /// The same for the compiler's table of records.

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use shaderkiln_compiler::Draft;
 
+use super::output::io_error;
 use super::{Builder, Module};
 use crate::manifest::Package;
-use crate::output::io_error;
 use crate::value::{Entry, Kind, Value};
 use crate::wire::Wire;
 use crate::{Error, cache, library};
@@ -16,8 +16,8 @@ use crate::{Error, cache, library};
 pub(crate) const EXTENSION: &str = "shaderkiln-builder";
 
 /// The command may be of another version than the Builder. The note holds options by name, so this
-/// changes only with the encoding below.
-const FORMAT: u32 = 1;
+/// changes only with the encoding below, or with [`cache::hash`].
+const FORMAT: u32 = 2;
 
 /// Tells a crate from its namesakes that share the target folder.
 fn identity(root: &Path) -> u64 {

@@ -1,56 +1,149 @@
-//! The tokens of a constant that a shader exports.
+//! A module's constants: its workgroup size, bindings and locations, and those that it exports.
 
-use proc_macro2::{Ident, Literal, TokenStream};
-use quote::quote;
-use shaderkiln_compiler::info::{Constant, ScalarKind};
+use shaderkiln_compiler::Stage;
+use shaderkiln_compiler::info::{Constant, ScalarKind, ShaderInfo};
 
-use super::names::code;
+use super::Built;
+use super::literal::{self, code};
+use super::module::all_stages;
+use super::names::{Scope, screaming_case};
+use super::rivals::{Place, Wanted, assign_names};
 use super::spelling::Speller;
 use super::types::Type;
+use crate::interner::Interner;
+use crate::settings::Named;
 
-/// A constant, with the type that was chosen for it. Equal ones of several stages are one.
-#[derive(PartialEq, Eq, Hash)]
-pub(crate) struct Exported<'a> {
-    pub name: &'a str,
-    type_name: &'a str,
-    ty: Type,
-    little_endian: &'a [u8],
-    big_endian: &'a [u8],
+/// Constants that have yet to get their names. Equal ones of several stages or variants are one.
+#[derive(Default)]
+pub(super) struct Constants {
+    seen: Interner,
+    wanted: Vec<Wanted>,
+    docs: Vec<String>,
+    /// `Type = value`
+    definitions: Vec<String>,
 }
 
-impl<'a> Exported<'a> {
-    pub fn new(constant: &'a Constant, ty: Type) -> Self {
-        Exported {
-            name: &constant.member.name,
-            type_name: &constant.member.type_name,
-            ty,
-            little_endian: &constant.little_endian,
-            big_endian: &constant.big_endian,
+impl Constants {
+    fn add(&mut self, name: &str, place: Place, doc: String, definition: String) {
+        if self.seen.insert(&(name, &doc, &definition)) {
+            let name = name.to_owned();
+            self.wanted.push(Wanted { name, place });
+            self.docs.push(doc);
+            self.definitions.push(definition);
         }
     }
 
-    pub fn write(&self, speller: Speller<'_>, name: &Ident) -> TokenStream {
-        let runtime = speller.runtime;
-        let bytes = self.little_endian.iter().rev();
-        let bits = bytes.fold(0, |bits: u64, &byte| bits << 8 | u64::from(byte));
-        let mut ty = speller.ty(&self.ty);
-        let value = match self.ty {
+    /// Adds a `constant` of the shader's, with the type that was chosen for it.
+    pub fn export(&mut self, constant: &Constant, ty: &Type, place: Place, speller: Speller<'_>) {
+        let mut bits = 0;
+        for &byte in constant.little_endian.iter().take(8).rev() {
+            bits = bits << 8 | u64::from(byte);
+        }
+        let definition = match *ty {
             // By itself it is in no buffer, and is of most use in an `if`.
             Type::Vector(scalar, 1) if scalar.kind == ScalarKind::Bool => {
-                let value = bits != 0;
-                ty = quote!(bool);
-                quote!(#value)
+                format!("bool = {}", bits != 0)
             }
-            Type::Vector(scalar, 1) => speller.value(scalar, bits),
+            Type::Vector(scalar, 1) => {
+                format!("{} = {}", speller.ty(ty), speller.value(scalar, bits))
+            }
             // Bytes serve every kind of vector and struct alike, and the user's own types too.
-            _ => {
-                let little = Literal::byte_string(self.little_endian);
-                let big = Literal::byte_string(self.big_endian);
-                quote!(#runtime::__private::constant(#little, #big))
-            }
+            _ => format!(
+                "{} = __shaderkiln::__private::constant({}, {})",
+                speller.ty(ty),
+                literal::bytes(&constant.little_endian),
+                literal::bytes(&constant.big_endian)
+            ),
         };
-        let glsl = code(&format!("{} {}", self.type_name, self.name));
+        let member = &constant.member;
+        let glsl = code(&format!("{} {}", member.type_name, member.name));
         let doc = format!("The shader's {glsl}.");
-        quote!(#[doc = #doc] pub const #name: #ty = #value;)
+        self.add(&member.name, place, doc, definition);
     }
+
+    /// Their items, with names that are free in `scope`.
+    pub fn write(&self, built: &Built, scope: &mut Scope) -> String {
+        let names = assign_names(&self.wanted, &built.plan.matrix, scope, screaming_case);
+        let mut items = String::new();
+        for (index, name) in names.iter().enumerate() {
+            let doc = &self.docs[index];
+            let definition = &self.definitions[index];
+            items += &format!("/// {doc}\npub const {name}: {definition};\n");
+        }
+        items
+    }
+}
+
+/// `WORKGROUP_SIZE`, `bindings` and `locations`, as far as the module has them.
+pub(super) fn interface(built: &Built, values: &mut Scope) -> String {
+    let mut bindings = Constants::default();
+    let mut locations = Constants::default();
+    for &(info, place) in &all_stages(built) {
+        for it in &info.descriptors {
+            let set = it.set;
+            let binding = it.binding;
+            let doc = format!("{}: set {set}, binding {binding}.", code(&it.name));
+            let definition = format!("Binding = Binding::new({set}, {binding})");
+            bindings.add(&it.name, place, doc, definition);
+        }
+        if info.stage == Stage::Vertex {
+            for it in &info.inputs {
+                let definition = format!("u32 = {}", it.location);
+                locations.add(&it.name, place, code(&it.name), definition);
+            }
+        }
+    }
+
+    let mut items = String::new();
+    if let Some(size) = workgroup_size(built) {
+        values.claim("WORKGROUP_SIZE");
+        items += &format!(
+            "/// The size of a workgroup.\npub const WORKGROUP_SIZE: [u32; 3] = {size:?};\n"
+        );
+    }
+    if !bindings.wanted.is_empty() {
+        items += &format!(
+            "/// Where each descriptor is bound.\n\
+             pub mod bindings {{\nuse super::__shaderkiln::Binding;\n{}}}\n",
+            bindings.write(built, &mut Scope::default())
+        );
+    }
+    if !locations.wanted.is_empty() {
+        items += &format!(
+            "/// The first location of each vertex input.\npub mod locations {{\n{}}}\n",
+            locations.write(built, &mut Scope::default())
+        );
+    }
+    items
+}
+
+/// The size, if every stage that has workgroups has the same fixed one.
+fn workgroup_size(built: &Built) -> Option<[u32; 3]> {
+    let mut common = None;
+    for &(info, place) in &all_stages(built) {
+        let Some(size) = info.workgroup_size else {
+            continue;
+        };
+        let specialized = &built.plan.units[place.variant].settings.specialize;
+        if *common.get_or_insert(size) != size || !has_fixed_workgroups(info, specialized) {
+            return None;
+        }
+    }
+    common
+}
+
+/// Whether the declaration itself has chosen every constant that sizes a workgroup, if any does.
+fn has_fixed_workgroups(info: &ShaderInfo, specialized: &Named) -> bool {
+    for side in &info.spec_workgroup_size {
+        let Some(side) = side else {
+            continue;
+        };
+        for constant in &side.constants {
+            let mut chosen = specialized.0.iter();
+            if !chosen.any(|(name, _)| *name == constant.name || name.parse() == Ok(constant.id)) {
+                return false;
+            }
+        }
+    }
+    true
 }

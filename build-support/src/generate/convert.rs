@@ -4,15 +4,12 @@
 //! whole padded size, where GLSL lets the next member start in that padding. So each type is chosen
 //! for the *room* that it has before the next member, and shrinks to fit.
 
-use std::collections::HashMap;
-
 use shaderkiln_compiler::info::{
     self, LayoutId, LayoutRules, Numeric, ScalarKind, ShaderInfo, SpecConstant,
 };
 use shaderkiln_ir::sort_by_number;
 
-use super::constants::Exported;
-use super::names::code;
+use super::literal::code;
 use super::types::{
     Constant, Measured, Member, Role, Scalar, Struct, StructId, Structs, Type, next_offset,
 };
@@ -21,6 +18,7 @@ use crate::choices::Choices;
 use crate::settings::{Style, Vectors};
 
 /// A struct that a shader needs.
+#[derive(Clone, Copy)]
 pub(crate) struct Use {
     pub id: StructId,
     /// The rules that laid it out; `None` for one that the shader does not declare.
@@ -37,13 +35,13 @@ pub(crate) struct Converter<'a> {
     /// For each layout, the alignment to which a binding of it is rounded up: 1 unless it is a
     /// descriptor's.
     binding_alignments: Vec<u32>,
-    /// By the layout and the size that it was given.
-    converted: HashMap<(LayoutId, u32), Measured>,
-    /// The [`signature`] of each block that a reference points at.
-    signatures: HashMap<LayoutId, u64>,
+    /// For each layout, its struct at each size that it was given.
+    converted: Vec<Vec<(u32, Measured)>>,
+    /// For each layout, its [`signature`] if it is a block that a reference points at.
+    signatures: Vec<Option<u64>>,
     pub used: Vec<Use>,
-    /// The struct of each block that a [`Type::Address`] points at.
-    pub pointees: Vec<(u64, StructId)>,
+    /// Whether what is converted from now on is only exported.
+    is_exporting: bool,
 }
 
 impl<'a> Converter<'a> {
@@ -58,11 +56,11 @@ impl<'a> Converter<'a> {
             info,
             style,
             binding_alignments: binding_alignments(info),
-            converted: HashMap::new(),
+            converted: vec![Vec::new(); info.layouts.len()],
             choices,
             signatures: signatures(info),
             used: Vec::new(),
-            pointees: Vec::new(),
+            is_exporting: false,
         }
     }
 
@@ -71,29 +69,25 @@ impl<'a> Converter<'a> {
         for (index, layout) in self.info.layouts.iter().enumerate() {
             if layout.is_block
                 && let Type::Struct(id) = self.layout(LayoutId(index), layout.size).ty
-                && let Some(&signature) = self.signatures.get(&LayoutId(index))
+                && let Some(signature) = self.signatures[index]
             {
-                self.pointees.push((signature, id));
+                self.structs.set_pointee(signature, id);
             }
         }
     }
 
-    /// Converts the structs that the shader exports, and gives its constants. Call it last.
-    pub fn exports<'i>(&mut self, info: &'i ShaderInfo) -> Vec<Exported<'i>> {
-        let known = self.used.len();
-        for &id in &info.exported_structs {
-            let layout = info.layout(id);
+    /// Converts the structs that the shader exports. Only its constants may come after.
+    pub fn exported_structs(&mut self) {
+        self.is_exporting = true;
+        for &id in &self.info.exported_structs {
+            let layout = self.info.layout(id);
             self.layout(id, layout.size.next_multiple_of(layout.alignment));
         }
-        let mut constants = Vec::new();
-        for constant in &info.constants {
-            let ty = self.member_type(&constant.member, 0, u32::MAX, true).ty;
-            constants.push(Exported::new(constant, ty));
-        }
-        for used in &mut self.used[known..] {
-            used.is_exported = true;
-        }
-        constants
+    }
+
+    /// The type of a constant that the shader exports.
+    pub fn constant(&mut self, constant: &info::Constant) -> Type {
+        self.member_type(&constant.member, 0, u32::MAX, true).ty
     }
 
     /// Adds the structs of a vertex shader's inputs, if they can have any.
@@ -135,7 +129,7 @@ impl<'a> Converter<'a> {
 
     /// The struct for a layout, of at least `size` bytes.
     fn layout(&mut self, id: LayoutId, size: u32) -> Measured {
-        if let Some(known) = self.converted.get(&(id, size)) {
+        if let Some((_, known)) = self.converted[id.0].iter().find(|it| it.0 == size) {
             return known.clone();
         }
         let layout = self.info.layout(id);
@@ -183,12 +177,12 @@ impl<'a> Converter<'a> {
                     size: range.size,
                 };
             }
-        } else if role == Role::Block && self.style.pads_blocks {
+        } else if matches!(role, Role::Block) && self.style.pads_blocks {
             let end = members.last().map_or(size, Member::end);
             least_size = end.max(size).next_multiple_of(binding_alignment);
         }
         let measured = self.intern(&layout.name, members, least_size, role, Some(layout.rules));
-        self.converted.insert((id, size), measured.clone());
+        self.converted[id.0].push((size, measured.clone()));
         measured
     }
 
@@ -228,7 +222,7 @@ impl<'a> Converter<'a> {
                 (Some(vector), None) => Measured::vector(Scalar::of(vector), vector.rows),
                 (None, _) => Measured::vector(Scalar::ADDRESS, 1),
             };
-            if let Some(&signature) = member.pointee.and_then(|id| self.signatures.get(&id)) {
+            if let Some(signature) = member.pointee.and_then(|id| self.signatures[id.0]) {
                 ty.ty = Type::Address(signature);
             } else if can_align && self.style.vectors == Vectors::Glam {
                 ty = ty.aligned();
@@ -278,14 +272,17 @@ impl<'a> Converter<'a> {
         role: Role,
         rules: Option<LayoutRules>,
     ) -> Measured {
-        let alignments = members.iter().map(|member| member.ty.alignment);
-        let alignment = alignments.max().unwrap_or(1);
+        let mut alignment = 1;
+        let mut has_misplaced = false;
+        for member in &members {
+            alignment = member.ty.alignment.max(alignment);
+            has_misplaced |= !member.offset.is_multiple_of(member.ty.alignment);
+        }
         if !matches!(role, Role::Struct | Role::RuntimeArray { .. }) {
             let end = members.last().map_or(0, Member::end);
             size = size.max(end).next_multiple_of(alignment);
         }
-        let is_misplaced = |member: &Member| !member.offset.is_multiple_of(member.ty.alignment);
-        let packed = !size.is_multiple_of(alignment) || members.iter().any(is_misplaced);
+        let packed = has_misplaced || !size.is_multiple_of(alignment);
         let id = self.structs.intern(Struct {
             name: name.to_owned(),
             members,
@@ -298,7 +295,7 @@ impl<'a> Converter<'a> {
         self.used.push(Use {
             id,
             rules,
-            is_exported: false,
+            is_exported: self.is_exporting,
         });
         Measured {
             ty: Type::Struct(id),
@@ -308,13 +305,17 @@ impl<'a> Converter<'a> {
     }
 }
 
-fn signatures(info: &ShaderInfo) -> HashMap<LayoutId, u64> {
-    let mut all = HashMap::new();
-    let members = info.layouts.iter().flat_map(|it| &it.members);
-    // SPIR-V can point at a struct too, which has no one size, and so no one type.
-    for id in members.filter_map(|it| it.pointee) {
-        if info.layout(id).is_block {
-            all.entry(id).or_insert_with(|| signature(info.layout(id)));
+fn signatures(info: &ShaderInfo) -> Vec<Option<u64>> {
+    let mut all = vec![None; info.layouts.len()];
+    for layout in &info.layouts {
+        for member in &layout.members {
+            // SPIR-V can point at a struct too, which has no one size, and so no one type.
+            if let Some(id) = member.pointee
+                && info.layout(id).is_block
+                && all[id.0].is_none()
+            {
+                all[id.0] = Some(signature(info.layout(id)));
+            }
         }
     }
     all
@@ -335,14 +336,10 @@ fn signature(block: &info::Layout) -> u64 {
 /// The bytes of `member` without its first `depth` dimensions, to the end of its last component.
 fn size_without_padding(member: &info::Member, depth: usize) -> u32 {
     let mut size = member.element_size;
-    for (stride, length) in member
-        .array_strides
-        .iter()
-        .zip(&member.array_lengths)
-        .skip(depth)
-    {
-        let before_last = length.unwrap_or(0).saturating_sub(1);
-        size = size.saturating_add(stride.saturating_mul(before_last));
+    for dimension in depth..member.array_strides.len() {
+        let length = member.array_lengths[dimension].unwrap_or(0);
+        let stride = member.array_strides[dimension];
+        size = size.saturating_add(stride.saturating_mul(length.saturating_sub(1)));
     }
     size
 }
@@ -361,14 +358,17 @@ fn describe(member: &info::Member, ty: &Measured) -> String {
         ", column by column"
     } else if member.numeric.is_some_and(is_small_float) {
         ", as its bits"
-    } else if member.layout.is_some() && *ty == Measured::bytes(ty.size) {
+    } else if member.layout.is_some() && !ty.ty.has_struct() {
         ", as bytes because the next member overlaps its padding"
     } else {
         ""
     };
     let glsl = code(&format!("{} {}", member.type_name, member.name));
     let mut doc = format!("{glsl}{remark}, at offset {}.", member.offset);
-    for length in member.spec_lengths.iter().flatten() {
+    for length in &member.spec_lengths {
+        let Some(length) = length else {
+            continue;
+        };
         for constant in &length.constants {
             doc += &format!(
                 " Its length is for the default of {}.",
@@ -398,12 +398,18 @@ fn binding_alignments(info: &ShaderInfo) -> Vec<u32> {
             (None, Some(LayoutId(inner))) => widest[inner],
             (None, None) => Scalar::ADDRESS.size,
         };
-        widest.push(layout.members.iter().map(alignment).max().unwrap_or(1));
+        let mut most = 1;
+        for member in &layout.members {
+            most = alignment(member).max(most);
+        }
+        widest.push(most);
     }
     let mut alignments = vec![1; widest.len()];
-    for LayoutId(index) in info.descriptors.iter().filter_map(|it| it.layout) {
-        // The size of a storage binding is also a multiple of 4 (WebGPU, `createBindGroup`).
-        alignments[index] = widest[index].max(4);
+    for descriptor in &info.descriptors {
+        if let Some(LayoutId(index)) = descriptor.layout {
+            // The size of a storage binding is also a multiple of 4 (WebGPU, `createBindGroup`).
+            alignments[index] = widest[index].max(4);
+        }
     }
     alignments
 }

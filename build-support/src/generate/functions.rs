@@ -1,11 +1,10 @@
 //! The module `functions`: a Rust function for each of the shader's that a test may call.
 
-use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
-use shaderkiln_compiler::callable::{Callable, Callables, ValueType};
+use shaderkiln_compiler::callable::{Callable, ValueType};
 
-use super::names::{Scope, code};
-use super::number;
+use super::literal::{code, string};
+use super::names::Scope;
+use crate::compile::CompiledStage;
 
 /// The names of types that the code below needs. It reaches all else by paths.
 const RESERVED: &[&str] = &[
@@ -24,40 +23,47 @@ const RESERVED: &[&str] = &[
     "u64",
 ];
 
+/// A parameter cannot have the name of a tuple struct, a variant or a static that is in scope.
+const TAKEN_VALUES: &[&str] = &["__call", "__FUNCTION", "With", "Some", "None", "Ok", "Err"];
+
+const TESTING: &str = "__shaderkiln::testing";
+
 struct Writer<'a> {
-    runtime: &'a TokenStream,
-    structs: Vec<Ident>,
+    /// Names the shader in messages.
+    source: &'a str,
+    structs: Vec<String>,
 }
 
-/// The module, or nothing if it would be empty. `source` names the shader in messages.
-pub(super) fn functions(runtime: &TokenStream, source: &str, callables: &Callables) -> TokenStream {
+/// The module, unless it would be empty.
+pub(super) fn functions(stage: &CompiledStage) -> Option<String> {
+    let callables = &stage.callables;
     if callables.functions.is_empty() {
-        return TokenStream::new();
+        return None;
     }
-    let names: Vec<&str> = callables.structs.iter().map(|it| it.0.as_str()).collect();
+    let names = callables.structs.iter().map(|it| it.0.clone());
     let writer = Writer {
-        runtime,
-        structs: Scope::new(RESERVED).claim_all(&names),
+        source: &stage.name,
+        structs: Scope::reserving(RESERVED).claim_all(names.collect()),
     };
-    let structs = std::iter::zip(&writer.structs, &callables.structs);
-    let structs = structs.map(|(name, (_, members))| writer.structure(name, members));
-    let names: Vec<String> = (callables.functions.iter())
-        .map(|function| overload_name(function, &callables.functions))
-        .collect();
-    let names =
-        Scope::new(&["With"]).claim_all(&names.iter().map(String::as_str).collect::<Vec<_>>());
-    let functions = std::iter::zip(&names, &callables.functions);
-    let functions = functions.map(|(name, function)| writer.function(name, source, function));
-    quote! {
-        #[doc = "The shader's functions, which run on the CPU with every check."]
-        pub mod functions {
-            use super::#runtime;
-            #[doc = "The same functions, with the resources of a harness."]
-            pub struct With<'a>(pub &'a mut #runtime::testing::Harness);
-            #(#structs)*
-            #(#functions)*
-        }
+    let mut items = String::new();
+    for (name, (_, members)) in writer.structs.iter().zip(&callables.structs) {
+        items += &writer.structure(name, members);
     }
+    let all = &callables.functions;
+    let names = all.iter().map(|function| overload_name(function, all));
+    let names = Scope::reserving(&["With"]).claim_all(names.collect());
+    for (name, function) in names.iter().zip(all) {
+        items += &writer.function(name, function);
+    }
+    Some(format!(
+        "/// The shader's functions, which run on the CPU with every check.
+        pub mod functions {{
+            use super::__shaderkiln;
+            /// The same functions, with the resources of a harness.
+            pub struct With<'a>(pub &'a mut {TESTING}::Harness);
+            {items}
+        }}\n"
+    ))
 }
 
 /// Its name; and if that is overloaded, the types of its parameters, as in `mix_vec3_float`.
@@ -77,97 +83,96 @@ fn overload_name(function: &Callable, all: &[Callable]) -> String {
 }
 
 impl Writer<'_> {
-    fn ty(&self, ty: &ValueType) -> TokenStream {
+    fn ty(&self, ty: &ValueType) -> String {
         let element = match &ty.element {
-            Ok(index) => self.structs[*index as usize].clone(),
-            Err(name) => format_ident!("{name}"),
+            Ok(index) => &self.structs[*index as usize],
+            Err(name) => name,
         };
-        nested(quote!(#element), &ty.lengths)
+        nested(element, &ty.lengths)
     }
 
-    fn structure(&self, name: &Ident, members: &[(String, ValueType)]) -> TokenStream {
-        let runtime = self.runtime;
-        let fields: Vec<&str> = members.iter().map(|it| it.0.as_str()).collect();
-        let fields = Scope::new(&[]).claim_all(&fields);
-        let types = members.iter().map(|it| self.ty(&it.1));
-        let zero = quote!(::core::default::Default::default());
-        let zeros = members.iter().map(|it| nested(zero.clone(), &it.1.lengths));
-        quote! {
-            #[doc = "A struct of the shader, as its functions take it."]
+    fn structure(&self, name: &str, members: &[(String, ValueType)]) -> String {
+        let names = members.iter().map(|it| it.0.clone());
+        let names = Scope::default().claim_all(names.collect());
+        let mut fields = String::new();
+        let mut zeros = String::new();
+        let mut puts = String::new();
+        let mut takes = String::new();
+        for (field, (_, ty)) in names.iter().zip(members) {
+            fields += &format!("pub {field}: {}, ", self.ty(ty));
+            let zero = nested("::core::default::Default::default()", &ty.lengths);
+            zeros += &format!("{field}: {zero}, ");
+            puts += &format!("{TESTING}::Value::__put(&self.{field}, out); ");
+            takes += &format!("{field}: {TESTING}::Value::__take(input)?, ");
+        }
+        format!(
+            "/// A struct of the shader, as its functions take it.
             #[derive(Clone, Copy, Debug, PartialEq)]
             #[allow(missing_docs)]
-            pub struct #name { #(pub #fields: #types),* }
-            impl ::core::default::Default for #name {
-                fn default() -> Self { Self { #(#fields: #zeros),* } }
-            }
-            impl #runtime::testing::Value for #name {
-                fn __put(&self, out: &mut #runtime::testing::__Numbers) {
-                    #(#runtime::testing::Value::__put(&self.#fields, out);)*
-                }
-                fn __take(input: &mut #runtime::testing::__Numbers) -> ::core::option::Option<Self> {
-                    ::core::option::Option::Some(Self { #(#fields: #runtime::testing::Value::__take(input)?),* })
-                }
-            }
-        }
+            pub struct {name} {{ {fields} }}
+            impl ::core::default::Default for {name} {{
+                fn default() -> Self {{ Self {{ {zeros} }} }}
+            }}
+            impl {TESTING}::Value for {name} {{
+                fn __put(&self, out: &mut {TESTING}::__Numbers) {{ {puts} }}
+                fn __take(input: &mut {TESTING}::__Numbers) -> ::core::option::Option<Self> {{
+                    ::core::option::Option::Some(Self {{ {takes} }})
+                }}
+            }}\n"
+        )
     }
 
-    fn function(&self, name: &Ident, source: &str, function: &Callable) -> TokenStream {
-        let runtime = self.runtime;
-        let names: Vec<&str> = function
-            .parameters
-            .iter()
-            .map(|it| it.name.as_str())
-            .collect();
-        // A parameter cannot have the name of a tuple struct, a variant or a static that is in scope.
-        let taken = ["__call", "__FUNCTION", "With", "Some", "None", "Ok", "Err"];
-        let names = Scope::new(&taken).claim_all(&names);
-        let mut types = Vec::new();
-        let mut before = TokenStream::new();
-        let mut after = TokenStream::new();
+    fn function(&self, name: &str, function: &Callable) -> String {
+        let names = function.parameters.iter().map(|it| it.name.clone());
+        let names = Scope::reserving(TAKEN_VALUES).claim_all(names.collect());
+        let mut parameters = String::new();
+        let mut before = String::new();
+        let mut after = String::new();
         for (index, (name, parameter)) in names.iter().zip(&function.parameters).enumerate() {
             let ty = self.ty(&parameter.ty);
             let is_read = parameter.is_read;
             let (ty, pass) = match parameter.ty.element.as_ref().map_err(String::as_str) {
-                Err("texture") => (quote!(&#runtime::testing::Texture), quote!(texture(#name)?)),
-                Err("sampler") => (quote!(#runtime::testing::Sampler), quote!(sampler(#name))),
+                Err("texture") => (format!("&{TESTING}::Texture"), format!("texture({name})?")),
+                Err("sampler") => (format!("{TESTING}::Sampler"), format!("sampler({name})")),
                 _ if parameter.is_written => {
-                    after.extend(quote!(*#name = __call.argument(#index)?;));
-                    (quote!(&mut #ty), quote!(value(&*#name, #is_read)))
+                    after += &format!("*{name} = __call.argument({index})?; ");
+                    (format!("&mut {ty}"), format!("value(&*{name}, {is_read})"))
                 }
-                _ => (ty, quote!(value(&#name, true))),
+                _ => (ty, format!("value(&{name}, true)")),
             };
-            types.push(ty);
-            before.extend(quote!(__call.#pass;));
+            parameters += &format!("{name}: {ty}, ");
+            before += &format!("__call.{pass}; ");
         }
-        let result = function
-            .result
-            .as_ref()
-            .map_or(quote!(()), |it| self.ty(it));
-        let result = quote!(::core::result::Result<#result, #runtime::testing::Error>);
-        let doc = format!("Calls the shader's {}.", code(&function.name));
-        let text = &function.code;
-        quote! {
-            #[doc = #doc]
-            pub fn #name(#(#names: #types),*) -> #result {
-                With(&mut #runtime::testing::Harness::new()).#name(#(#names),*)
-            }
-            impl With<'_> {
-                #[doc = #doc]
-                pub fn #name(&mut self, #(#names: #types),*) -> #result {
-                    static __FUNCTION: #runtime::testing::__Function = #runtime::testing::__Function::new(#source, #text);
+        let result = function.result.as_ref();
+        let result = result.map_or("()".to_owned(), |it| self.ty(it));
+        let result = format!("::core::result::Result<{result}, {TESTING}::Error>");
+        let doc = format!("/// Calls the shader's {}.", code(&function.name));
+        let arguments = names.join(", ");
+        let source = string(self.source);
+        let text = string(&function.code);
+        format!(
+            "{doc}
+            pub fn {name}({parameters}) -> {result} {{
+                With(&mut {TESTING}::Harness::new()).{name}({arguments})
+            }}
+            impl With<'_> {{
+                {doc}
+                pub fn {name}(&mut self, {parameters}) -> {result} {{
+                    static __FUNCTION: {TESTING}::__Function =
+                        {TESTING}::__Function::new({source}, {text});
                     let mut __call = __FUNCTION.call(self.0);
-                    #before
+                    {before}
                     __call.run()?;
-                    #after
+                    {after}
                     __call.result()
-                }
-            }
-        }
+                }}
+            }}\n"
+        )
     }
 }
 
 /// `[[inner; a]; b]`, as a type or as a value.
-fn nested(inner: TokenStream, lengths: &[u32]) -> TokenStream {
-    let lengths = lengths.iter().map(|&length| number(length));
-    lengths.fold(inner, |inner, length| quote!([#inner; #length]))
+fn nested(inner: &str, lengths: &[u32]) -> String {
+    let wrap = |inner, length| format!("[{inner}; {length}]");
+    lengths.iter().fold(inner.to_owned(), wrap)
 }

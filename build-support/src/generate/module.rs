@@ -1,27 +1,22 @@
-//! The tokens of a generated module: its shaders, its types and its constants.
+//! A generated module: its shaders, its types and its constants.
 
-use std::collections::{HashMap, HashSet};
-use std::hash::Hash;
-
-use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
 use shaderkiln_compiler::Stage;
-use shaderkiln_compiler::info::{LayoutRules, ShaderInfo, SpecConstant};
+use shaderkiln_compiler::info::{Constant, ShaderInfo, SpecConstant};
 
-use super::constants::Exported;
-use super::convert::Converter;
-use super::functions::functions;
+use super::constants::{Constants, interface};
+use super::convert::{Converter, Use};
+use super::literal::code;
 use super::mapped::mapped_struct;
-use super::names::{Scope, camel_case, code, distinguish, screaming_case};
-use super::spelling::{Names, Speller};
+use super::names::{Scope, screaming_case};
+use super::rivals::{Place, Wanted, assign_names};
+use super::spelling::Speller;
 use super::structs::StructWriter;
-use super::types::{Role, StructId};
-use super::variants::{variant_key, word};
+use super::types::{Role, StructId, Type};
+use super::variants::variant_key;
 use super::{Built, Generator};
 use crate::compile::CompiledStage;
 use crate::declaration::ModuleHeader;
-use crate::settings::Named;
-use crate::variants::Matrix;
+use crate::interner::Interner;
 
 /// The names that generated code needs for itself among a module's types.
 const RESERVED: &[&str] = &[
@@ -45,45 +40,19 @@ const RESERVED: &[&str] = &[
     "usize",
 ];
 
-/// Where something is declared. These are the facets that tell apart different things of one name.
-#[derive(Clone, Copy)]
-struct Place {
-    rules: Option<LayoutRules>,
-    stage: Stage,
-    variant: usize,
-}
-
-/// Something that a module needs a name for.
-struct Wanted<T> {
-    /// What it is called if nothing else is.
-    name: String,
-    thing: T,
-    place: Place,
-}
+const LINTS: &str = "#![allow(dead_code, non_camel_case_types, non_snake_case, private_interfaces, \
+    unreachable_pub, unused_imports, unused_parens, clippy::all, clippy::nursery, clippy::pedantic)]";
 
 /// What the stages of a module need of it.
 #[derive(Default)]
 struct Needs<'a> {
-    structs: Vec<Wanted<StructId>>,
-    constants: Vec<(Exported<'a>, Place)>,
-    /// See [`Names::pointees`].
-    pointees: HashMap<u64, StructId>,
-}
-
-/// `RMISS`; or if `all` has several of its stage, `RMISS_SHADOW` for `shadow.rmiss`.
-fn stage_name(it: &CompiledStage, all: &[CompiledStage]) -> String {
-    let stage = it.info.stage;
-    let name = stage.extension().to_uppercase();
-    if all.iter().filter(|other| other.info.stage == stage).count() == 1 {
-        return name;
-    }
-    let file = it.name.rsplit(['/', '\\']).next().unwrap_or_default();
-    let stem = file.split('.').next().unwrap_or_default();
-    format!("{name}_{}", screaming_case(stem))
+    /// Each as often as it is used.
+    structs: Vec<(Use, Place)>,
+    constants: Vec<(&'a Constant, Type, Place)>,
 }
 
 /// The info of each stage of each variant, and where that is.
-fn all_stages(built: &Built) -> Vec<(&ShaderInfo, Place)> {
+pub(super) fn all_stages(built: &Built) -> Vec<(&ShaderInfo, Place)> {
     let mut all = Vec::new();
     for (variant, output) in built.outputs.iter().enumerate() {
         for stage in &output.stages {
@@ -99,352 +68,215 @@ fn all_stages(built: &Built) -> Vec<(&ShaderInfo, Place)> {
 }
 
 impl Generator<'_> {
-    /// `shaders` has an expression for each stage of each variant, and `private` the items that
-    /// they need.
+    /// `shaders` has an expression for each stage of each variant.
     pub(super) fn module(
         &mut self,
         header: &ModuleHeader,
         built: &Built,
-        shaders: &[Vec<TokenStream>],
-        private: TokenStream,
-    ) -> TokenStream {
+        shaders: &[Vec<String>],
+    ) -> String {
         let plan = &built.plan;
-        let mut scope = Scope::new(RESERVED);
-        // Constants and statics have names apart from those of types.
-        let mut values = Scope::new(&[]);
-        let statics = if plan.is_header() {
-            TokenStream::new()
-        } else if plan.matrix.axes.is_empty() {
-            self.statics(built, &shaders[0], &mut values)
-        } else {
-            scope.claim("Variant");
-            variant_key(
-                self.runtime,
-                &mut scope,
-                &plan.matrix,
-                shaders,
-                plan.is_pipeline,
-            )
-        };
-        let first = &built.outputs[0].stages[0];
-        let functions = functions(self.runtime, &first.name, &first.callables);
-        if !functions.is_empty() {
-            scope.claim("functions");
+        let mut sources = Vec::new();
+        for input in &plan.units[0].inputs {
+            sources.push(code(&input.name));
         }
-        let constants = self.constants(built, &mut values);
-        let types = self.types(header, built, &mut scope, &mut values);
-        let sources: Vec<String> = plan.units[0]
-            .inputs
-            .iter()
-            .map(|input| code(&input.name))
-            .collect();
-        let doc = format!("Compiled from {}.", sources.join(", "));
-        quote! {
-            #![doc = #doc]
-            #![allow(dead_code, non_camel_case_types, non_snake_case, private_interfaces, unreachable_pub, unused_imports, unused_parens)]
-            #![allow(clippy::all, clippy::nursery, clippy::pedantic)]
-            #statics #constants #types #functions #private
-        }
-    }
+        let mut items = format!("//! Compiled from {}.\n{LINTS}\n", sources.join(", "));
 
-    fn statics(&self, built: &Built, shaders: &[TokenStream], scope: &mut Scope) -> TokenStream {
-        let runtime = self.runtime;
-        if !built.plan.is_pipeline {
-            scope.claim("SHADER");
-            return quote!(#[doc = "The shader."] pub static SHADER: #runtime::Shader = #(#shaders)*;);
+        let mut scope = Scope::reserving(RESERVED);
+        // Constants and statics have names apart from those of types.
+        let mut values = Scope::default();
+        if !plan.matrix.axes.is_empty() {
+            scope.claim("Variant");
+            items += &variant_key(&mut scope, &plan.matrix, shaders, plan.is_pipeline);
+        } else if let [stages] = shaders {
+            items += &statics(built, stages, &mut values);
         }
-        scope.claim("STAGES");
-        let stages = &built.outputs[0].stages;
-        let name = |it: &CompiledStage| scope.claim(&stage_name(it, stages));
-        let names: Vec<Ident> = stages.iter().map(name).collect();
-        let docs = stages.iter().map(|it| {
-            format!(
-                "The {} shader, from {}.",
-                it.info.stage.description(),
-                code(&it.name)
-            )
-        });
-        let count = names.len();
-        quote! {
-            #(#[doc = #docs] pub static #names: #runtime::Shader = #shaders;)*
-            /// Every stage, in pipeline order.
-            pub static STAGES: [&#runtime::Shader; #count] = [#(&#names),*];
+        #[cfg(feature = "cpu")]
+        if let Some(functions) = super::functions::functions(&built.outputs[0].stages[0]) {
+            scope.claim("functions");
+            items += &functions;
         }
+        items += &interface(built, &mut values);
+
+        let needs = self.needs(built);
+        let ids = self.name_structs(&needs.structs, built, &mut scope);
+        for &id in &ids {
+            items += &self.define(id, header, built);
+        }
+        // The shader's constants may be of those types.
+        let mut constants = Constants::default();
+        for (constant, ty, place) in &needs.constants {
+            constants.export(constant, ty, *place, self.speller(built));
+        }
+        items + &constants.write(built, &mut values)
     }
 
     /// Interns the structs that the module needs, and finds its constants.
     fn needs<'b>(&mut self, built: &'b Built) -> Needs<'b> {
         let plan = &built.plan;
         let mut needs = Needs::default();
-        let mut exported = Vec::new();
-        for (info, place) in all_stages(built) {
+        for &(info, place) in &all_stages(built) {
             let mut converter = Converter::new(&mut self.structs, info, &plan.style, &plan.choices);
             converter.blocks();
             if info.stage == Stage::Vertex {
                 converter.vertex();
             }
-            let pipeline = built.outputs[place.variant].stages.iter();
-            let constants = shared_constants(pipeline.map(|stage| &stage.info))
-                .unwrap_or_else(|| info.spec_constants.iter().collect());
-            converter.spec_constants(&constants);
-            for constant in converter.exports(info) {
-                needs.constants.push((constant, place));
+            let constants = shared_constants(&built.outputs[place.variant].stages);
+            converter.spec_constants(&constants.unwrap_or(info.spec_constants.iter().collect()));
+            converter.exported_structs();
+            for constant in &info.constants {
+                let ty = converter.constant(constant);
+                needs.constants.push((constant, ty, place));
             }
-            needs.pointees.extend(converter.pointees);
-            for used in converter.used {
-                let list = if used.is_exported {
-                    &mut exported
-                } else {
-                    &mut needs.structs
-                };
-                list.push(Wanted {
-                    name: self.structs.list[used.id].name.clone(),
-                    thing: used.id,
-                    place: Place {
-                        rules: used.rules,
-                        ..place
-                    },
-                });
+            for &used in &converter.used {
+                let rules = used.rules;
+                needs.structs.push((used, Place { rules, ..place }));
             }
-        }
-        let wanted = &mut needs.structs;
-
-        // The shader's own structs keep their names. `Vertex` and `SpecConstants` give way to them.
-        let list = &self.structs.list;
-        let declared = wanted.iter().filter(|it| it.place.rules.is_some());
-        let declared: HashSet<&str> = declared.map(|it| &*list[it.thing].name).collect();
-        for it in wanted.iter_mut() {
-            let is_ours = matches!(
-                list[it.thing].role,
-                Role::Vertex { .. } | Role::SpecConstants(_)
-            );
-            if is_ours && declared.contains(&*it.name) {
-                it.name.push('_');
-            }
-        }
-
-        // A struct that is only exported gives way to them all, so exporting renames nothing.
-        let taken: HashSet<String> = wanted.iter().map(|it| it.name.clone()).collect();
-        for mut it in exported {
-            if let Some(rules) = it.place.rules.filter(|_| taken.contains(&it.name)) {
-                it.name += &format!("{rules:?}");
-            }
-            wanted.push(it);
         }
         needs
     }
 
-    /// Defines each struct, or exports it again from the earlier module that did. Then come the
-    /// shader's constants, which may be of those types.
-    fn types(
+    /// Gives each of the `used` structs its name in this module, and lists each once.
+    fn name_structs(
         &mut self,
-        header: &ModuleHeader,
+        used: &[(Use, Place)],
         built: &Built,
         scope: &mut Scope,
-        values: &mut Scope,
-    ) -> TokenStream {
-        let needs = self.needs(built);
-        let matrix = &built.plan.matrix;
-        let named = assign_names(needs.structs, matrix, scope, str::to_owned);
-        let names = Names {
-            structs: named.iter().map(|(name, id)| (*id, name.clone())).collect(),
-            pointees: needs.pointees,
-        };
-        let speller = Speller {
-            runtime: self.runtime,
-            names: &names,
-            style: &built.plan.style,
-        };
-
-        let mut items = TokenStream::new();
-        for (name, id) in named {
-            if let Some((home, original)) = self.homes.get(&id) {
-                items.extend(quote!(#[doc(inline)] pub use super::#home::#original as #name;));
-                continue;
+    ) -> Vec<StructId> {
+        let list = &mut self.structs.list;
+        let mut declared = Interner::default();
+        for (it, _) in used {
+            if it.rules.is_some() && !it.is_exported {
+                declared.insert(&list[it.id].definition.name);
             }
-            let definition = &self.structs.list[id];
-            let writer = StructWriter {
+        }
+        let mut ids = Vec::new();
+        let mut wanted = Vec::new();
+        let mut seen = Interner::default();
+        let mut taken = Interner::default();
+        for is_exported in [false, true] {
+            for &(it, place) in used {
+                if it.is_exported != is_exported || !seen.insert(&it.id) {
+                    continue;
+                }
+                let definition = &list[it.id].definition;
+                let mut name = definition.name.clone();
+                // The shader's own structs keep their names. `Vertex` and `SpecConstants` give way.
+                if matches!(
+                    definition.role,
+                    Role::Vertex { .. } | Role::SpecConstants(_)
+                ) && declared.get(&name).is_some()
+                {
+                    name.push('_');
+                }
+                // One that is only exported gives way to them all, so exporting renames nothing.
+                if !is_exported {
+                    taken.insert(&name);
+                } else if let (Some(rules), Some(_)) = (it.rules, taken.get(&name)) {
+                    name += &format!("{rules:?}");
+                }
+                ids.push(it.id);
+                wanted.push(Wanted { name, place });
+            }
+        }
+        let names = assign_names(&wanted, &built.plan.matrix, scope, str::to_owned);
+        for (index, name) in names.iter().enumerate() {
+            list[ids[index]].name = name.clone();
+        }
+        ids
+    }
+
+    /// Defines a struct, or exports it again from the earlier module that did.
+    fn define(&mut self, id: StructId, header: &ModuleHeader, built: &Built) -> String {
+        let known = &self.structs.list[id];
+        let name = &known.name;
+        if let Some(home) = &known.home {
+            return format!("#[doc(inline)]\npub use super::{home} as {name};\n");
+        }
+        let speller = self.speller(built);
+        let definition = &known.definition;
+        let items = match &definition.mapping {
+            Some(mapping) => mapped_struct(speller, name, definition, mapping),
+            None => StructWriter {
                 speller,
-                structs: &self.structs,
+                name,
                 definition,
-            };
-            items.extend(match &definition.mapping {
-                Some(mapping) => mapped_struct(speller, &name, definition, mapping),
-                None => writer.write(&name),
-            });
-            if !header.is_conditional {
-                self.homes.insert(id, (header.name.clone(), name));
             }
-        }
-
-        let wanted = needs.constants.iter().map(|(constant, place)| Wanted {
-            name: constant.name.to_owned(),
-            thing: constant,
-            place: *place,
-        });
-        for (name, constant) in assign_names(wanted.collect(), matrix, values, screaming_case) {
-            items.extend(constant.write(speller, &name));
-        }
-        items
-    }
-
-    /// `WORKGROUP_SIZE`, `bindings` and `locations`, as far as the module has them.
-    fn constants(&self, built: &Built, values: &mut Scope) -> TokenStream {
-        let mut items = workgroup_size(built).unwrap_or_default();
-        if !items.is_empty() {
-            values.claim("WORKGROUP_SIZE");
-        }
-        items.extend(self.bindings(built));
-        items.extend(self.locations(built));
-        items
-    }
-
-    fn bindings(&self, built: &Built) -> Option<TokenStream> {
-        let runtime = self.runtime;
-        let mut wanted = Vec::new();
-        for (info, place) in all_stages(built) {
-            wanted.extend(info.descriptors.iter().map(|it| Wanted {
-                name: it.name.clone(),
-                thing: (&it.name, it.set, it.binding),
-                place,
-            }));
-        }
-        let mut constants = TokenStream::new();
-        for (name, (glsl, set, binding)) in name_constants(wanted, built) {
-            let doc = format!("{}: set {set}, binding {binding}.", code(glsl));
-            constants.extend(quote! {
-                #[doc = #doc]
-                pub const #name: #runtime::Binding = #runtime::Binding::new(#set, #binding);
-            });
-        }
-        self.submodule("bindings", "Where each descriptor is bound.", constants)
-    }
-
-    fn locations(&self, built: &Built) -> Option<TokenStream> {
-        let mut wanted = Vec::new();
-        for (info, place) in all_stages(built) {
-            let inputs = info.inputs.iter().filter(|_| info.stage == Stage::Vertex);
-            wanted.extend(inputs.map(|it| Wanted {
-                name: it.name.clone(),
-                thing: (&it.name, it.location),
-                place,
-            }));
-        }
-        let mut constants = TokenStream::new();
-        for (name, (glsl, location)) in name_constants(wanted, built) {
-            let doc = code(glsl);
-            constants.extend(quote!(#[doc = #doc] pub const #name: u32 = #location;));
-        }
-        self.submodule(
-            "locations",
-            "The first location of each vertex input.",
-            constants,
-        )
-    }
-
-    fn submodule(&self, name: &str, doc: &str, constants: TokenStream) -> Option<TokenStream> {
-        let runtime = self.runtime;
-        let name = format_ident!("{name}");
-        (!constants.is_empty())
-            .then(|| quote!(#[doc = #doc] pub mod #name { use super::#runtime; #constants }))
-    }
-}
-
-/// The constant, if every stage that has workgroups has the same fixed size.
-fn workgroup_size(built: &Built) -> Option<TokenStream> {
-    let mut common = None;
-    for (info, place) in all_stages(built) {
-        let Some(size) = info.workgroup_size else {
-            continue;
+            .write(),
         };
-        let specialized = &built.plan.units[place.variant].settings.specialize;
-        if *common.get_or_insert(size) != size || !has_fixed_workgroups(info, specialized) {
-            return None;
+        if !header.is_conditional {
+            self.structs.list[id].home = Some(format!("{}::{name}", header.name));
+        }
+        items
+    }
+
+    fn speller<'b>(&'b self, built: &'b Built) -> Speller<'b> {
+        Speller {
+            structs: &self.structs,
+            style: &built.plan.style,
         }
     }
-    let size = common?;
-    Some(quote! {
-        /// The size of a workgroup.
-        pub const WORKGROUP_SIZE: [u32; 3] = [#(#size),*];
-    })
 }
 
-/// Whether the declaration itself has chosen every constant that sizes a workgroup, if any does.
-fn has_fixed_workgroups(info: &ShaderInfo, specialized: &Named) -> bool {
-    let sides = info.spec_workgroup_size.iter().flatten();
-    sides.flat_map(|side| &side.constants).all(|constant| {
-        let mut names = specialized.0.iter().map(|(name, _)| name);
-        names.any(|name| *name == constant.name || name.parse() == Ok(constant.id))
-    })
-}
-
-fn name_constants<T: Copy + Eq + Hash>(wanted: Vec<Wanted<T>>, built: &Built) -> Vec<(Ident, T)> {
-    assign_names(
-        wanted,
-        &built.plan.matrix,
-        &mut Scope::new(&[]),
-        screaming_case,
+/// `SHADER`, or a static for each of the linked `shaders` and `STAGES`.
+fn statics(built: &Built, shaders: &[String], scope: &mut Scope) -> String {
+    if !built.plan.is_pipeline {
+        scope.claim("SHADER");
+        let shader = &shaders[0];
+        return format!("/// The shader.\npub static SHADER: __shaderkiln::Shader = {shader};\n");
+    }
+    scope.claim("STAGES");
+    let stages = &built.outputs[0].stages;
+    let mut items = String::new();
+    let mut all = String::new();
+    for (index, stage) in stages.iter().enumerate() {
+        let name = scope.claim(&stage_name(stage, stages));
+        items += &format!(
+            "/// The {} shader, from {}.\npub static {name}: __shaderkiln::Shader = {};\n",
+            stage.info.stage.description(),
+            code(&stage.name),
+            shaders[index]
+        );
+        all += &format!("&{name}, ");
+    }
+    format!(
+        "{items}/// Every stage, in pipeline order.\n\
+         pub static STAGES: [&__shaderkiln::Shader; {}] = [{all}];\n",
+        stages.len()
     )
+}
+
+/// `RMISS`; or if `all` has several of its stage, `RMISS_SHADOW` for `shadow.rmiss`.
+fn stage_name(it: &CompiledStage, all: &[CompiledStage]) -> String {
+    let stage = it.info.stage;
+    let name = stage.extension().to_uppercase();
+    let is_rival = |other: &CompiledStage| other.info.stage == stage && !std::ptr::eq(it, other);
+    if !all.iter().any(is_rival) {
+        return name;
+    }
+    let file = it.name.rsplit(['/', '\\']).next().unwrap_or_default();
+    let stem = file.split('.').next().unwrap_or_default();
+    format!("{name}_{}", screaming_case(stem))
 }
 
 /// The specialisation constants of all the stages, unless two stages mean different things by one
 /// id or one name.
-fn shared_constants<'a>(
-    stages: impl Iterator<Item = &'a ShaderInfo>,
-) -> Option<Vec<&'a SpecConstant>> {
-    // By their bits, as a NaN is equal to nothing.
-    let is_same = |a: &SpecConstant, b: &SpecConstant| {
-        a.name == b.name && a.type_name == b.type_name && a.default_bits == b.default_bits
-    };
-    let mut all = Vec::new();
-    let mut by_id = HashMap::new();
-    let mut names = HashSet::new();
-    for constant in stages.flat_map(|stage| &stage.spec_constants) {
-        match by_id.insert(constant.id, constant) {
-            None if names.insert(&constant.name) => all.push(constant),
-            Some(known) if is_same(known, constant) => {}
-            _ => return None,
+fn shared_constants(stages: &[CompiledStage]) -> Option<Vec<&SpecConstant>> {
+    let mut all: Vec<&SpecConstant> = Vec::new();
+    let mut ids = Interner::default();
+    let mut names = Interner::default();
+    for stage in stages {
+        for it in &stage.info.spec_constants {
+            match all.get(ids.number(&it.id)) {
+                None if names.insert(&it.name) => all.push(it),
+                // By their bits, as a NaN is equal to nothing.
+                Some(known)
+                    if known.name == it.name
+                        && known.type_name == it.type_name
+                        && known.default_bits == it.default_bits => {}
+                _ => return None,
+            }
         }
     }
     Some(all)
-}
-
-/// An identifier for each distinct thing, in the order of first appearance. Different things that
-/// want one name all get a suffix, so none of them answers to it by chance.
-fn assign_names<T: Copy + Eq + Hash>(
-    mut wanted: Vec<Wanted<T>>,
-    matrix: &Matrix,
-    scope: &mut Scope,
-    case: fn(&str) -> String,
-) -> Vec<(Ident, T)> {
-    let mut seen = HashSet::new();
-    wanted.retain(|it| seen.insert(it.thing));
-    let mut rivals: HashMap<&str, Vec<usize>> = HashMap::new();
-    for (index, it) in wanted.iter().enumerate() {
-        rivals.entry(&it.name).or_default().push(index);
-    }
-    let mut names: Vec<String> = wanted.iter().map(|it| case(&it.name)).collect();
-    for (name, indices) in rivals.into_iter().filter(|(_, indices)| indices.len() > 1) {
-        let places = indices.iter().map(|&index| wanted[index].place);
-        let facets: Vec<Vec<String>> = places.map(|place| facets(place, matrix)).collect();
-        for (&index, suffix) in indices.iter().zip(distinguish(&facets)) {
-            names[index] = case(&format!("{name}{}", suffix.concat()));
-        }
-    }
-    let names: Vec<&str> = names.iter().map(String::as_str).collect();
-    let things = wanted.iter().map(|it| it.thing);
-    scope.claim_all(&names).into_iter().zip(things).collect()
-}
-
-/// The words that a suffix may use for `place`, the most telling first.
-fn facets(place: Place, matrix: &Matrix) -> Vec<String> {
-    let rules = place
-        .rules
-        .map_or(String::new(), |rules| format!("{rules:?}"));
-    let choices = matrix.axes.iter().zip(&matrix.variants[place.variant]);
-    let choices = choices.map(|(axis, &choice)| camel_case(&axis.name) + &word(axis, choice));
-    [rules, camel_case(place.stage.extension())]
-        .into_iter()
-        .chain(choices)
-        .collect()
 }

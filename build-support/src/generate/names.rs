@@ -1,10 +1,9 @@
 //! Rust names for GLSL's.
 
-use std::collections::HashSet;
+use crate::interner::Interner;
+use crate::settings::is_identifier;
 
-use proc_macro2::{Ident, Span};
-
-/// Words that are identifiers only when raw, in any edition.
+/// Words that are identifiers only when raw, in any edition. They are sorted.
 const KEYWORDS: &[&str] = &[
     "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "do", "dyn",
     "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let",
@@ -13,58 +12,90 @@ const KEYWORDS: &[&str] = &[
     "virtual", "where", "while", "yield",
 ];
 
-/// Words that cannot even be raw.
-const FORBIDDEN: &[&str] = &["", "_", "Self", "crate", "self", "super"];
-
 /// Hands out distinct identifiers. A name that Rust forbids, or that is taken, gets underscores
 /// until it is neither.
+#[derive(Default)]
 pub(crate) struct Scope {
-    taken: HashSet<String>,
+    reserved: &'static [&'static str],
+    taken: Interner,
 }
 
 impl Scope {
-    pub fn new(reserved: &[&str]) -> Scope {
+    pub fn reserving(reserved: &'static [&'static str]) -> Scope {
         Scope {
-            taken: reserved.iter().map(|name| (*name).to_owned()).collect(),
+            reserved,
+            taken: Interner::default(),
         }
     }
 
-    pub fn claim(&mut self, name: &str) -> Ident {
+    pub fn claim(&mut self, name: &str) -> String {
         let mut name = spell(name);
-        while FORBIDDEN.contains(&name.as_str()) || !self.taken.insert(name.clone()) {
+        while !self.take(&name) {
             name.push('_');
         }
-        if KEYWORDS.contains(&name.as_str()) {
-            Ident::new_raw(&name, Span::call_site())
-        } else {
-            Ident::new(&name, Span::call_site())
-        }
+        raw_if_needed(name)
     }
 
     /// Claims several names. Those that need no change get their spelling first, whatever their
     /// order.
-    pub fn claim_all(&mut self, names: &[&str]) -> Vec<Ident> {
-        let mut claim_if_free = |name: &&str| {
-            (!FORBIDDEN.contains(name) && !self.taken.contains(*name)).then(|| self.claim(name))
-        };
-        let exact: Vec<Option<Ident>> = names.iter().map(&mut claim_if_free).collect();
-        exact
-            .into_iter()
-            .zip(names)
-            .map(|(exact, name)| exact.unwrap_or_else(|| self.claim(name)))
-            .collect()
+    pub fn claim_all(&mut self, mut names: Vec<String>) -> Vec<String> {
+        let mut others = Vec::new();
+        for (index, name) in names.iter_mut().enumerate() {
+            let spelled = spell(name);
+            if self.take(&spelled) {
+                *name = raw_if_needed(spelled);
+            } else {
+                others.push(index);
+            }
+        }
+        for &index in &others {
+            names[index] = self.claim(&names[index]);
+        }
+        names
+    }
+
+    /// Whether `name` was free.
+    fn take(&mut self, name: &str) -> bool {
+        // These cannot even be raw.
+        let is_forbidden = matches!(
+            name.as_bytes(),
+            b"" | b"_" | b"Self" | b"crate" | b"self" | b"super"
+        );
+        !is_forbidden && !self.reserved.contains(&name) && self.taken.insert(name)
+    }
+}
+
+fn raw_if_needed(name: String) -> String {
+    if name.len() <= "abstract".len() && KEYWORDS.binary_search(&&*name).is_ok() {
+        format!("r#{name}")
+    } else {
+        name
+    }
+}
+
+/// An identifier without its `r#`.
+pub(crate) fn plain(identifier: &str) -> &str {
+    match identifier.as_bytes() {
+        [b'r', b'#', ..] => &identifier[2..],
+        _ => identifier,
     }
 }
 
 /// `text` with an underscore for each character that an identifier cannot hold, and before a
 /// leading digit.
 pub(crate) fn spell(text: &str) -> String {
-    let name = text.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
-    if name.starts_with(|first: char| first.is_ascii_digit()) {
-        format!("_{name}")
-    } else {
-        name
+    if is_identifier(text) {
+        return text.to_owned();
     }
+    let mut name = String::new();
+    for character in text.chars() {
+        if name.is_empty() && character.is_ascii_digit() {
+            name.push('_');
+        }
+        let is_kept = character.is_ascii_alphanumeric();
+        name.push(if is_kept { character } else { '_' });
+    }
+    name
 }
 
 /// `shadowMap`, `HDRImage` and `shadow_map` as `SHADOW_MAP`, `HDR_IMAGE` and `SHADOW_MAP`.
@@ -109,42 +140,15 @@ pub(crate) fn camel_case(text: &str) -> String {
     out
 }
 
-/// The user's text as inline code in a doc comment, which it cannot end.
-pub(crate) fn code(text: &str) -> String {
-    format!(
-        "`{}`",
-        text.replace('`', "'").replace(char::is_control, " ")
-    )
-}
-
-/// Suffixes that tell apart things that want one name. Each has a word for every facet, such as its
-/// stage; a facet is used only if it separates some that the facets before it do not.
-pub(crate) fn distinguish(facets: &[Vec<String>]) -> Vec<Vec<&str>> {
-    let mut suffixes = vec![Vec::new(); facets.len()];
-    let mut distinct = 1;
-    for facet in 0..facets.first().map_or(0, Vec::len) {
-        let longer = suffixes
-            .iter()
-            .zip(facets)
-            .map(|(suffix, words)| [suffix, &[words[facet].as_str()][..]].concat());
-        let longer: Vec<Vec<&str>> = longer.collect();
-        let count = longer.iter().collect::<HashSet<_>>().len();
-        if count > distinct {
-            (suffixes, distinct) = (longer, count);
-        }
-    }
-    suffixes
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn awkward_names_get_distinct_identifiers() {
-        let names = Scope::new(&["Option"])
-            .claim_all(&["self", "type", "self_", "_", "Option", "gen", "a b", "3d"]);
-        let names: Vec<String> = names.iter().map(Ident::to_string).collect();
+        let names = ["self", "type", "self_", "_", "Option", "gen", "a b", "3d"].map(String::from);
+        let names = Scope::reserving(&["Option"]).claim_all(names.to_vec());
+        assert!(KEYWORDS.is_sorted());
         assert_eq!(
             names,
             [
@@ -159,13 +163,5 @@ mod tests {
         assert_eq!(screaming, ["SHADOW_MAP", "HDR_IMAGE", "U_TEX2D", "A_B"]);
         let camel = ["LIGHT_COUNT", "f16vec4", "2.5", "-1", "é"].map(camel_case);
         assert_eq!(camel, ["LightCount", "F16vec4", "2_5", "Minus1", ""]);
-    }
-
-    #[test]
-    fn only_facets_that_separate_are_used() {
-        let facets = [["Std140", "Vert", "Low"], ["Std140", "Frag", "High"]]
-            .map(|row| row.map(str::to_owned).to_vec());
-        assert_eq!(distinguish(&facets), [["Vert"], ["Frag"]]);
-        assert_eq!(distinguish(&facets[..1]), [[""; 0]]);
     }
 }

@@ -1,128 +1,91 @@
-//! The tokens of `Shader` values, with each distinct binary and info stored once.
+//! `Shader` values, with each distinct binary and info stored once.
 
-use std::collections::HashMap;
+use super::pack::pack;
+use super::{Embed, literal};
+use crate::compile::CompiledStage;
+use crate::interner::Interner;
 
-use proc_macro2::{Literal, TokenStream};
-use quote::{format_ident, quote};
-use shaderkiln_compiler::Target;
+/// rustc would take the unpacking of many more items than this for an endless loop.
+const MOST_QUICK_ITEMS: usize = 4096;
 
-use super::info::{Context, Embed, info};
-use super::{Generator, number};
-use crate::compile::{CompiledBinary, CompiledStage};
-use crate::wire::Wire;
-
-/// The private items that some shaders refer to.
-#[derive(Default)]
-pub(crate) struct Storage<'a> {
-    /// Only variants need items. Each costs rustc time at every edit of the crate, so other shaders
-    /// have none.
-    shares: bool,
-    pub items: TokenStream,
-    /// By their wrapper and contents.
-    binaries: HashMap<(&'static str, &'a [u8]), usize>,
-    /// By their encoding.
-    infos: HashMap<Vec<u8>, usize>,
+/// The private items that the shaders of a declaration refer to.
+pub(super) struct Storage<'a, 'e> {
+    embed: &'a mut Embed<'e>,
+    pub items: String,
+    /// `None` unless there are variants. Only they need items for their code.
+    binaries: Option<Interner>,
+    facts: Interner,
 }
 
-impl<'a> Storage<'a> {
-    pub fn new(shares: bool) -> Self {
+impl<'a, 'e> Storage<'a, 'e> {
+    pub fn new(embed: &'a mut Embed<'e>, has_variants: bool) -> Self {
         Storage {
-            shares,
-            ..Storage::default()
+            embed,
+            items: String::new(),
+            binaries: has_variants.then(Interner::default),
+            facts: Interner::default(),
         }
     }
 
     /// An expression of type `Shader`, for the value of a `static` where [`Storage::items`] are in
     /// scope.
-    pub fn shader(
-        &mut self,
-        generator: &mut Generator<'_>,
-        stage: &'a CompiledStage,
-        recipe: &[u8],
-    ) -> TokenStream {
-        let runtime = generator.runtime;
-        let words = self.bytes(generator, "Words", &stage.spirv);
-        let facts = self.info(runtime, stage);
-        let name = &stage.name;
-        let recipe = Literal::byte_string(recipe);
-        let shader = quote!(#runtime::Shader::__new(#name, #words, #facts, #recipe));
+    pub fn shader(&mut self, stage: &CompiledStage, recipe: &[u8]) -> String {
+        let name = literal::string(&stage.name);
+        let words = self.code("Words", &stage.spirv);
+        let facts = self.facts(stage);
+        let recipe = literal::bytes(recipe);
+        let shader =
+            format!("__shaderkiln::Shader::__new({name}, {words}, &{facts}.info, {recipe})");
         if stage.binaries.is_empty() {
             return shader;
         }
         let mut present = Vec::new();
-        let mut missing = Vec::new();
+        let mut missing = String::new();
         for (target, binary) in &stage.binaries {
-            let target = target_path(runtime, *target);
+            let target = format!("__shaderkiln::Target::{target:?}");
             match binary {
-                Ok(binary) => present.push(self.binary(generator, target, binary)),
-                Err(reason) => missing.push(quote!((#target, #reason))),
+                Ok(binary) => {
+                    let index = present.len();
+                    let code = self.code("Aligned", &binary.bytes);
+                    present.push(format!("{facts}.binary({index}, {target}, {code})"));
+                }
+                Err(reason) => missing += &format!("({target}, {}), ", literal::string(reason)),
             }
         }
-        quote!(#shader.__with(&[#(#present),*], &[#(#missing),*]))
-    }
-
-    fn binary(
-        &mut self,
-        generator: &mut Generator<'_>,
-        target: TokenStream,
-        binary: &'a CompiledBinary,
-    ) -> TokenStream {
-        let runtime = generator.runtime;
-        let bytes = self.bytes(generator, "Aligned", &binary.bytes);
-        let context = Context::new(runtime);
-        let statistics = binary.statistics.tokens(&context);
-        let arguments = binary.arguments.tokens(&context);
-        let subgroup_size = binary.subgroup_size.tokens(&context);
-        let slots = binary.slots.tokens(&context);
-        quote!(#runtime::Binary::__new(#target, #bytes, #statistics, #arguments, #subgroup_size, #slots))
+        format!("{shader}.__with(&[{}], &[{missing}])", present.join(", "))
     }
 
     /// An expression for the slice that the run-time crate's `wrapper` makes of `bytes`.
-    fn bytes(
-        &mut self,
-        generator: &mut Generator<'_>,
-        wrapper: &'static str,
-        bytes: &'a [u8],
-    ) -> TokenStream {
-        let runtime = generator.runtime;
-        let ty = format_ident!("{wrapper}");
-        let mut value = || {
-            let bytes = (generator.embed)(bytes);
-            quote!(#runtime::__private::#ty::new(#bytes))
+    fn code(&mut self, wrapper: &str, bytes: &[u8]) -> String {
+        let ty = format!("__shaderkiln::__private::{wrapper}");
+        let Some(binaries) = &mut self.binaries else {
+            return format!("{ty}::new({}).get()", (self.embed)(bytes));
         };
-        if !self.shares {
-            let value = value();
-            return quote!(#value.get());
-        }
-        let fresh = self.binaries.len();
-        let index = *self.binaries.entry((wrapper, bytes)).or_insert(fresh);
-        let name = format_ident!("__CODE_{index}");
+        let fresh = binaries.len();
+        let index = binaries.number(&(wrapper, bytes));
         if index == fresh {
-            let size = number(bytes.len() as u64);
-            let value = value();
-            self.items
-                .extend(quote!(static #name: #runtime::__private::#ty<#size> = #value;));
+            let size = bytes.len();
+            let bytes = (self.embed)(bytes);
+            self.items += &format!("static __CODE_{index}: {ty}<{size}> = {ty}::new({bytes});\n");
         }
-        quote!(#name.get())
+        format!("__CODE_{index}.get()")
     }
 
-    fn info(&mut self, runtime: &TokenStream, stage: &CompiledStage) -> TokenStream {
-        if !self.shares {
-            return info(runtime, &stage.info);
-        }
-        let fresh = self.infos.len();
-        let index = *self.infos.entry(stage.info.to_bytes()).or_insert(fresh);
-        let name = format_ident!("__INFO_{index}");
+    /// The name of the static that has what is known of `stage`.
+    fn facts(&mut self, stage: &CompiledStage) -> String {
+        let packed = pack(stage);
+        let fresh = self.facts.len();
+        let index = self.facts.number(&packed);
+        let name = format!("__FACTS_{index}");
         if index == fresh {
-            let value = info(runtime, &stage.info);
-            self.items
-                .extend(quote!(const #name: &#runtime::ShaderInfo = #value;));
+            if packed.items > MOST_QUICK_ITEMS {
+                self.items += "#[allow(long_running_const_eval)]\n";
+            }
+            self.items += &format!(
+                "static {name}: __shaderkiln::__private::Facts<{}> = {name}.unpack({});\n",
+                packed.counts, packed.literals
+            );
         }
-        quote!(#name)
+        name
     }
-}
-
-fn target_path(runtime: &TokenStream, target: Target) -> TokenStream {
-    let name = format_ident!("{}", format!("{target:?}"));
-    quote!(#runtime::Target::#name)
 }

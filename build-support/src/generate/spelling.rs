@@ -1,39 +1,18 @@
-//! The tokens of a field's or a constant's type.
+//! How Rust spells a field's or a constant's type.
 
-use std::collections::HashMap;
-
-use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
 use shaderkiln_compiler::info::ScalarKind;
 
-use super::number;
-use super::types::{Scalar, StructId, Type};
+use super::types::{Scalar, Structs, Type};
 use crate::settings::{Style, Vectors};
 
-/// What one module calls its structs.
-#[derive(Default)]
-pub(crate) struct Names {
-    pub structs: HashMap<StructId, Ident>,
-    /// The struct that each [`Type::Address`] points at.
-    pub pointees: HashMap<u64, StructId>,
-}
-
 #[derive(Clone, Copy)]
-pub(crate) struct Speller<'a> {
-    /// The path of the run-time crate.
-    pub runtime: &'a TokenStream,
-    pub names: &'a Names,
+pub(super) struct Speller<'a> {
+    pub structs: &'a Structs,
     pub style: &'a Style,
 }
 
-/// The user's `path`, which is known to be one.
-pub(crate) fn path(path: &str) -> TokenStream {
-    path.parse().unwrap_or_default()
-}
-
 impl Speller<'_> {
-    pub fn ty(&self, ty: &Type) -> TokenStream {
-        let runtime = self.runtime;
+    pub fn ty(&self, ty: &Type) -> String {
         match *ty {
             Type::Vector(scalar, length) => self.vector(scalar, length),
             Type::Matrix {
@@ -46,48 +25,90 @@ impl Speller<'_> {
                 Vectors::Mint => self.mint_matrix(scalar, [length, count], gap, row_major),
                 // glam's are column by column, so its conversions would transpose this.
                 Vectors::Glam if row_major => {
-                    self.array(self.array(self.scalar(scalar), length, 0), count, gap)
+                    array(&array(&self.scalar(scalar), length, 0), count, gap)
                 }
                 Vectors::Glam if gap == 0 && length == count && scalar.size == 8 => {
-                    self.glam(&format!("DMat{count}"))
+                    glam(&format!("DMat{count}"))
                 }
-                Vectors::Glam if (gap, length, count, scalar.size) == (0, 3, 3, 4) => {
-                    self.glam("Mat3")
+                Vectors::Glam if matches!((gap, length, count, scalar.size), (0, 3, 3, 4)) => {
+                    glam("Mat3")
                 }
-                _ => self.array(self.vector(scalar, length), count, gap),
+                Vectors::Arrays
+                    if matches!(
+                        (scalar.size, length, count, gap),
+                        (4, 3, 3, 4) | (4, 4, 4, 0)
+                    ) && scalar.kind == ScalarKind::Float =>
+                {
+                    format!("__shaderkiln::arrays::mat{count}")
+                }
+                _ => array(&self.vector(scalar, length), count, gap),
             },
             Type::Array {
                 ref element,
                 length,
                 gap,
             } => {
-                let tokens = self.ty(element);
-                if gap == 0 || !self.is_mint(element) {
-                    return self.array(tokens, length, gap);
+                let is_mint = self.style.vectors == Vectors::Mint
+                    && matches!(**element, Type::Vector(_, 2..=4) | Type::Matrix { .. });
+                let element = self.ty(element);
+                if gap == 0 || !is_mint {
+                    return array(&element, length, gap);
                 }
-                let length = number(length);
-                let gap = number(gap);
-                quote!(#runtime::Strided<#tokens, #length, #gap, #runtime::Converted>)
+                format!(
+                    "__shaderkiln::Strided<{element}, {length}, {gap}, __shaderkiln::Converted>"
+                )
             }
-            Type::Aligned(name) => self.glam(name),
-            Type::Address(ref pointee) => {
-                let name = &self.names.structs[&self.names.pointees[pointee]];
-                quote!(#runtime::Address<#name>)
+            Type::Aligned(name) => glam(name),
+            Type::Address(pointee) => {
+                format!("__shaderkiln::Address<{}>", self.structs.pointee(pointee))
             }
-            Type::Struct(id) => {
-                let name = &self.names.structs[&id];
-                quote!(#name)
-            }
+            Type::Struct(id) => self.structs.list[id].name.clone(),
         }
     }
 
-    fn is_mint(&self, ty: &Type) -> bool {
-        self.style.vectors == Vectors::Mint
-            && matches!(ty, Type::Vector(_, 2..=4) | Type::Matrix { .. })
+    /// The words for a `ty` of `size` bytes in `shaderkiln`'s `describe.rs`, if it is made of
+    /// nothing but Rust's numbers and our arrays.
+    pub fn description(&self, ty: &Type, mut size: u32) -> Option<String> {
+        let mut dimensions = String::new();
+        let mut ty = ty;
+        while let Type::Array {
+            element,
+            length,
+            gap,
+        } = ty
+        {
+            let stride = size.checked_div(*length)?;
+            dimensions += &format!(" {length} {stride}");
+            size = stride - gap;
+            ty = element;
+        }
+        let (scalar, length) = match *ty {
+            Type::Vector(scalar, length) => (scalar, length),
+            Type::Matrix {
+                scalar,
+                length,
+                count,
+                ..
+            } if self.style.vectors == Vectors::Arrays => {
+                dimensions += &format!(" {count} {}", size / count);
+                (scalar, length)
+            }
+            _ => return None,
+        };
+        if length > 1 {
+            if self.style.vectors != Vectors::Arrays {
+                return None;
+            }
+            dimensions += &format!(" {length} {}", scalar.size);
+        }
+        match scalar.kind {
+            ScalarKind::Bool => Some(format!("bool{dimensions}")),
+            ScalarKind::Float if scalar.size == 2 && self.style.half.is_some() => None,
+            _ => Some(self.scalar(scalar) + &dimensions),
+        }
     }
 
-    fn vector(&self, scalar: Scalar, length: u32) -> TokenStream {
-        let runtime = self.runtime;
+    fn vector(&self, scalar: Scalar, length: u32) -> String {
         let component = self.scalar(scalar);
         let glam_prefix = match (scalar.kind, scalar.size) {
             // `Vec4` is aligned to 16 bytes, which a `Type::Aligned` has room for.
@@ -100,18 +121,11 @@ impl Speller<'_> {
         match (length, self.style.vectors, glam_prefix) {
             (1, ..) => component,
             (..=4, Vectors::Mint, _) => {
-                let name = format_ident!("Vector{length}");
-                quote!(#runtime::__private::mint::#name<#component>)
+                format!("__shaderkiln::__private::mint::Vector{length}<{component}>")
             }
-            (..=4, Vectors::Glam, Some(prefix)) => self.glam(&format!("{prefix}Vec{length}")),
-            _ => self.array(component, length, 0),
+            (..=4, Vectors::Glam, Some(prefix)) => glam(&format!("{prefix}Vec{length}")),
+            _ => array(&component, length, 0),
         }
-    }
-
-    fn glam(&self, name: &str) -> TokenStream {
-        let runtime = self.runtime;
-        let name = format_ident!("{name}");
-        quote!(#runtime::__private::glam::#name)
     }
 
     /// A matrix of `count` vectors of `length`.
@@ -121,73 +135,71 @@ impl Speller<'_> {
         [length, count]: [u32; 2],
         gap: u32,
         row_major: bool,
-    ) -> TokenStream {
-        let runtime = self.runtime;
+    ) -> String {
         let (order, rows, columns) = if row_major {
             ("Row", count, length)
         } else {
             ("Column", length, count)
         };
-        let name = if rows == columns {
-            format_ident!("{order}Matrix{rows}")
-        } else {
-            format_ident!("{order}Matrix{rows}x{columns}")
-        };
-        let component = self.scalar(scalar);
-        let matrix = quote!(#runtime::__private::mint::#name<#component>);
+        let mut matrix = format!("__shaderkiln::__private::mint::{order}Matrix{rows}");
+        if rows != columns {
+            matrix += &format!("x{columns}");
+        }
+        matrix += &format!("<{}>", self.scalar(scalar));
         if gap == 0 {
             return matrix;
         }
         let vector = self.vector(scalar, length);
-        let count = number(count);
-        let gap = number(gap);
-        quote!(#runtime::Strided<#vector, #count, #gap, #matrix>)
+        format!("__shaderkiln::Strided<{vector}, {count}, {gap}, {matrix}>")
     }
 
-    fn array(&self, element: TokenStream, length: u32, gap: u32) -> TokenStream {
-        let runtime = self.runtime;
-        let length = number(length);
-        if gap == 0 {
-            return quote!([#element; #length]);
-        }
-        let gap = number(gap);
-        quote!(#runtime::Strided<#element, #length, #gap>)
-    }
-
-    pub fn scalar(&self, scalar: Scalar) -> TokenStream {
-        let runtime = self.runtime;
+    fn scalar(&self, scalar: Scalar) -> String {
         let letter = match (scalar.kind, &self.style.half) {
-            (ScalarKind::Bool, _) => return quote!(#runtime::Bool),
-            (ScalarKind::Float, Some(half)) if scalar.size == 2 => return path(half),
+            (ScalarKind::Bool, _) => return "__shaderkiln::Bool".to_owned(),
+            (ScalarKind::Float, Some(half)) if scalar.size == 2 => return half.clone(),
             (ScalarKind::Signed, _) => "i",
             _ if scalar.is_rust_float() => "f",
             _ => "u",
         };
-        let name = format_ident!("{letter}{}", scalar.size * 8);
-        quote!(#name)
+        format!("{letter}{}", scalar.size * 8)
     }
 
-    /// A constant expression for the `scalar` with these `bits`, in a form that people can read.
-    pub fn value(&self, scalar: Scalar, bits: u64) -> TokenStream {
-        let runtime = self.runtime;
-        let ty = self.scalar(scalar);
-        let literal = number(bits);
+    /// A constant expression for the `scalar` with these `bits`.
+    pub fn value(&self, scalar: Scalar, bits: u64) -> String {
         let unused = 64 - 8 * scalar.size;
         match scalar.kind {
-            ScalarKind::Bool => {
-                let value = bits != 0;
-                quote!(#runtime::Bool::new(#value))
-            }
-            ScalarKind::Signed => {
-                let value = proc_macro2::Literal::i64_unsuffixed((bits << unused) as i64 >> unused);
-                quote!(#value)
-            }
+            ScalarKind::Bool => format!("__shaderkiln::Bool::new({})", bits != 0),
+            ScalarKind::Signed => format!("{}", (bits << unused) as i64 >> unused),
             // Bits are exact, and also spell an infinity.
-            _ if scalar.is_rust_float() => quote!(#ty::from_bits(#literal)),
-            ScalarKind::Float if self.style.half.is_some() => {
-                quote!(#runtime::__private::constant(&u16::to_le_bytes(#literal), &u16::to_be_bytes(#literal)))
-            }
-            _ => quote!(#literal),
+            _ if scalar.is_rust_float() => format!("{}::from_bits({bits})", self.scalar(scalar)),
+            ScalarKind::Float if self.style.half.is_some() => format!(
+                "__shaderkiln::__private::constant(&u16::to_le_bytes({bits}), &u16::to_be_bytes({bits}))"
+            ),
+            _ => format!("{bits}"),
         }
+    }
+}
+
+fn glam(name: &str) -> String {
+    format!("__shaderkiln::__private::glam::{name}")
+}
+
+fn array(element: &str, length: u32, gap: u32) -> String {
+    // Each length in a type is a constant of its own to rustc, so the usual ones have aliases.
+    let alias = match (element.as_bytes(), length, gap) {
+        (b"f32", 2..=4, 0) => "vec",
+        (b"i32", 2..=4, 0) => "ivec",
+        (b"u32", 2..=4, 0) => "uvec",
+        (_, _, 0) => return format!("[{element}; {length}]"),
+        _ => return format!("__shaderkiln::Strided<{element}, {length}, {gap}>"),
+    };
+    format!("__shaderkiln::arrays::{alias}{length}")
+}
+
+/// The type of a gap of `size` bytes.
+pub(super) fn padding(size: u32) -> String {
+    match size {
+        4 | 8 | 12 => format!("__shaderkiln::arrays::pad{size}"),
+        _ => format!("__shaderkiln::Padding<{size}>"),
     }
 }

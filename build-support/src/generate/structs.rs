@@ -1,126 +1,114 @@
-//! The tokens of one generated struct, with its assertions and its traits.
+//! One generated struct, with its assertions and its traits.
 
-use proc_macro2::{Ident, TokenStream};
-use quote::quote;
 use shaderkiln_compiler::info::ScalarKind;
 
-use super::names::{Scope, code};
-use super::number;
-use super::spelling::{Speller, path};
-use super::types::{Constant, Role, Struct, Structs, Type};
-use super::vertex::Attribute;
+use super::literal::{self, code};
+use super::names::{Scope, plain};
+use super::runs::runs;
+use super::spelling::{Speller, padding};
+use super::types::{Role, Struct, Type};
 
 /// A derived `PartialEq` nests once for each field, and some thousands overflow rustc's stack.
 const MOST_DERIVED_MEMBERS: usize = 256;
 
-/// How many offsets one assertion checks; see `shaderkiln::__plain!`.
-const CHECKS_IN_GROUP: usize = 32;
-
-pub(crate) struct StructWriter<'a> {
+pub(super) struct StructWriter<'a> {
     pub speller: Speller<'a>,
-    /// Those that its members may be.
-    pub structs: &'a Structs,
+    pub name: &'a str,
     pub definition: &'a Struct,
 }
 
 /// The fields of a struct as it is written, padding included.
-#[derive(Default)]
 struct Fields {
-    declarations: TokenStream,
-    /// `name = offset,` for each, as `shaderkiln::__plain!` takes them.
-    checks: Vec<TokenStream>,
+    scope: Scope,
+    declarations: String,
+    /// For `shaderkiln`'s `describe.rs`. `None` if a field has a `Debug` of its own.
+    description: Option<String>,
     /// Where the last one ends.
     end: u32,
     gaps: usize,
 }
 
 impl Fields {
-    fn push(&mut self, doc: TokenStream, name: &Ident, ty: TokenStream, size: u32) {
-        let offset = number(self.end);
-        self.declarations.extend(quote!(#doc pub #name: #ty,));
-        self.checks.push(quote!(#name = #offset,));
+    fn push(&mut self, name: &str, ty: &str, size: u32, words: Option<&str>) {
+        self.declarations += &format!("pub {name}: {ty},\n");
+        match (&mut self.description, words) {
+            (Some(all), Some(words)) => *all += &format!(";{} {} {words}", plain(name), self.end),
+            _ => self.description = None,
+        }
         self.end += size;
     }
 
     /// Fills any gap before `offset`. Rust would leave those bytes uninitialised.
-    fn pad_to(&mut self, offset: u32, scope: &mut Scope, runtime: &TokenStream) {
+    fn pad_to(&mut self, offset: u32) {
         if offset > self.end {
             let size = offset - self.end;
-            let literal = number(size);
-            let name = scope.claim(&format!("_pad{}", self.gaps));
-            self.push(
-                quote!(#[doc(hidden)]),
-                &name,
-                quote!(#runtime::Padding<#literal>),
-                size,
-            );
+            let name = self.scope.claim(&format!("_pad{}", self.gaps));
+            self.declarations += "#[doc(hidden)]\n";
+            self.push(&name, &padding(size), size, Some(".."));
             self.gaps += 1;
         }
     }
 }
 
 impl StructWriter<'_> {
-    pub fn write(&self, name: &Ident) -> TokenStream {
-        let runtime = self.speller.runtime;
+    pub fn write(&self) -> String {
+        let name = self.name;
         let definition = self.definition;
+        let mut fields = Fields {
+            scope: Scope::default(),
+            declarations: String::new(),
+            description: Some(plain(name).to_owned()),
+            end: 0,
+            gaps: 0,
+        };
         // The shader's members get their names first, and padding gives way to them.
-        let mut scope = Scope::new(&[]);
-        let wanted: Vec<&str> = definition.members.iter().map(|it| &*it.name).collect();
-        let idents = scope.claim_all(&wanted);
-        let mut fields = Fields::default();
-        for (member, ident) in definition.members.iter().zip(&idents) {
-            let doc = &member.doc;
-            fields.pad_to(member.offset, &mut scope, runtime);
-            fields.push(
-                quote!(#[doc = #doc]),
-                ident,
-                self.speller.ty(&member.ty.ty),
-                member.ty.size,
-            );
+        let names = definition.field_names(&mut fields.scope);
+        for (index, member) in definition.members.iter().enumerate() {
+            fields.pad_to(member.offset);
+            fields.declarations += &format!("/// {}\n", member.doc);
+            let ty = self.speller.ty(&member.ty.ty);
+            let words = self.speller.description(&member.ty.ty, member.ty.size);
+            fields.push(&names[index], &ty, member.ty.size, words.as_deref());
         }
-        fields.pad_to(definition.size, &mut scope, runtime);
+        fields.pad_to(definition.size);
 
-        let doc = self.doc(fields.gaps > 0);
-        let derives = definition.style.derives.iter();
-        let derives = derives.map(|it| path(it));
-        let derives_equality = idents.len() <= MOST_DERIVED_MEMBERS;
-        let derived_equality = derives_equality.then(|| quote!(, PartialEq));
-        let equality = (!derives_equality).then(|| flat_equality(name, &idents));
-        let packed = definition.packed.then(|| quote!(, packed));
-        let declarations = fields.declarations;
-        let size = number(definition.size);
-        // Even a struct with no fields has one group, which checks its size.
-        let mut groups = fields.checks.chunks(CHECKS_IN_GROUP);
-        let first_group = groups.next().unwrap_or_default();
-        let more_groups = groups.map(|group| quote!({ #(#group)* }));
-        let default = self.default(&idents);
-        let role = self.role(name);
-        let theirs = self.checks_of_theirs();
-        quote! {
-            #[doc = #doc]
-            #[derive(Clone, Copy, Debug #derived_equality #(, #derives)*)]
-            #[repr(C #packed)]
-            pub struct #name { #declarations }
-            #runtime::__plain! { #name = #size { #(#first_group)* } #(#more_groups)* }
-            impl Default for #name {
-                #[inline]
-                fn default() -> Self { #default }
-            }
-            #equality #role #theirs
+        let mut derives = definition.style.derives.clone();
+        let mut traits = self.role() + &self.checks_of_theirs();
+        let mut arguments = format!("{name}, {}, {}", definition.size, self.default(&names));
+        if let Some(description) = &fields.description
+            && let Some(runs) = runs(definition)
+        {
+            arguments += &format!(", {}, {runs}", literal::string(description));
+        } else if names.len() <= MOST_DERIVED_MEMBERS {
+            derives.push("Debug, PartialEq".to_owned());
+        } else {
+            derives.push("Debug".to_owned());
+            traits += &flat_equality(name, &names);
         }
+        let mut attributes = format!(
+            "#[repr(C{})]",
+            if definition.packed { ", packed" } else { "" }
+        );
+        if !derives.is_empty() {
+            attributes += &format!("\n#[derive({})]", derives.join(", "));
+        }
+        format!(
+            "/// {}\n{attributes}\npub struct {name} {{\n{}}}\n\
+             __shaderkiln::__plain!({arguments});\n{traits}",
+            self.doc(fields.gaps > 0),
+            fields.declarations
+        )
     }
 
     fn doc(&self, has_padding: bool) -> String {
-        let Struct {
-            name, size, role, ..
-        } = self.definition;
-        let what = match role {
-            Role::Struct => format!("The struct {}", code(name)),
-            Role::Block => format!("The block {}", code(name)),
+        let name = code(&self.definition.name);
+        let what = match &self.definition.role {
+            Role::Struct => format!("The struct {name}"),
+            Role::Block => format!("The block {name}"),
             Role::RuntimeArray { name: array, .. } => {
-                format!("The block {} up to its array {}", code(name), code(array))
+                format!("The block {name} up to its array {}", code(array))
             }
-            Role::PushConstants { .. } => format!("The push constants {}", code(name)),
+            Role::PushConstants { .. } => format!("The push constants {name}"),
             Role::Vertex {
                 per_instance: true, ..
             } => "The inputs of one instance".to_owned(),
@@ -134,96 +122,87 @@ impl StructWriter<'_> {
         } else {
             ""
         };
-        format!("{what}: {size} bytes.{advice}")
+        format!("{what}: {} bytes.{advice}", self.definition.size)
     }
 
-    fn default(&self, idents: &[Ident]) -> TokenStream {
-        let runtime = self.speller.runtime;
+    /// The default value of a struct whose fields have these `names`.
+    fn default(&self, names: &[String]) -> String {
         let Role::SpecConstants(constants) = &self.definition.role else {
-            return quote!(#runtime::zeroed());
+            return "__shaderkiln::zeroed()".to_owned();
         };
-        let members = self.definition.members.iter().zip(constants);
-        let values = members.map(|(member, constant)| match member.ty.ty {
-            Type::Vector(scalar, _) => self.speller.value(scalar, constant.default_bits),
-            _ => unreachable!("a specialisation constant is a scalar"),
-        });
-        quote!(Self { #(#idents: #values,)* ..#runtime::zeroed() })
+        let mut fields = String::new();
+        for (index, member) in self.definition.members.iter().enumerate() {
+            let Type::Vector(scalar, _) = member.ty.ty else {
+                unreachable!("a specialisation constant is a scalar");
+            };
+            let value = self.speller.value(scalar, constants[index].default_bits);
+            fields += &format!("{}: {value}, ", names[index]);
+        }
+        format!("{} {{ {fields}..__shaderkiln::zeroed() }}", self.name)
     }
 
-    fn role(&self, name: &Ident) -> TokenStream {
-        let runtime = self.speller.runtime;
-        match &self.definition.role {
-            Role::Struct | Role::Block => TokenStream::new(),
+    /// The implementation of the trait that says what it is for.
+    fn role(&self) -> String {
+        let (role, items) = match &self.definition.role {
+            Role::Struct | Role::Block => return String::new(),
             Role::RuntimeArray {
                 element,
                 stride,
                 min_binding_size,
                 ..
             } => {
-                let element = self.speller.ty(element);
-                let stride = number(*stride);
-                let min_binding_size = number(*min_binding_size);
-                quote! {
-                    impl #runtime::RuntimeArray for #name {
-                        type Element = #element;
-                        const STRIDE: usize = #stride;
-                        const MIN_BINDING_SIZE: usize = #min_binding_size;
-                    }
-                }
+                let items = format!(
+                    "type Element = {};\nconst STRIDE: usize = {stride};\n\
+                     const MIN_BINDING_SIZE: usize = {min_binding_size};",
+                    self.speller.ty(element)
+                );
+                ("RuntimeArray", items)
             }
-            Role::PushConstants { offset, size } => quote! {
-                impl #runtime::PushConstants for #name {
-                    const OFFSET: u32 = #offset;
-                    const SIZE: u32 = #size;
-                }
-            },
+            Role::PushConstants { offset, size } => {
+                let items = format!("const OFFSET: u32 = {offset};\nconst SIZE: u32 = {size};");
+                ("PushConstants", items)
+            }
             Role::Vertex {
                 attributes,
                 per_instance,
             } => {
-                let rate = per_instance.then(|| {
-                    quote!(
-                        const PER_INSTANCE: bool = true;
-                    )
-                });
-                let attributes = attributes.iter().map(|attribute| {
-                    let Attribute {
-                        location,
-                        offset,
-                        vk_format,
-                    } = attribute;
-                    quote!(#runtime::VertexAttribute::__new(#location, #offset, #vk_format))
-                });
-                quote! {
-                    impl #runtime::VertexLayout for #name {
-                        #rate
-                        const ATTRIBUTES: &'static [#runtime::VertexAttribute] = &[#(#attributes),*];
-                    }
+                let mut items =
+                    "const ATTRIBUTES: &'static [__shaderkiln::VertexAttribute] = &[".to_owned();
+                for it in attributes {
+                    items += &format!(
+                        "__shaderkiln::VertexAttribute::__new({}, {}, {}), ",
+                        it.location, it.offset, it.vk_format
+                    );
                 }
+                items += "];";
+                if *per_instance {
+                    items += "\nconst PER_INSTANCE: bool = true;";
+                }
+                ("VertexLayout", items)
             }
             Role::SpecConstants(constants) => {
-                let members = self.definition.members.iter().zip(constants);
-                let entries = members.map(|(member, Constant { id, .. })| {
-                    let offset = member.offset;
-                    let size = member.ty.size;
-                    quote!(#runtime::SpecEntry::__new(#id, #offset, #size))
-                });
-                quote! {
-                    impl #runtime::Specialization for #name {
-                        const ENTRIES: &'static [#runtime::SpecEntry] = &[#(#entries),*];
-                    }
+                let mut items = "const ENTRIES: &'static [__shaderkiln::SpecEntry] = &[".to_owned();
+                for (index, member) in self.definition.members.iter().enumerate() {
+                    items += &format!(
+                        "__shaderkiln::SpecEntry::__new({}, {}, {}), ",
+                        constants[index].id, member.offset, member.ty.size
+                    );
                 }
+                ("Specialization", items + "];")
             }
-        }
+        };
+        format!(
+            "impl __shaderkiln::{role} for {} {{\n{items}\n}}\n",
+            self.name
+        )
     }
 
     /// Checks the members whose types are the user's, as the struct is `Plain` only if they are.
-    fn checks_of_theirs(&self) -> TokenStream {
-        let runtime = self.speller.runtime;
-        let mut checks = TokenStream::new();
+    fn checks_of_theirs(&self) -> String {
+        let mut checks = String::new();
         for member in &self.definition.members {
             let is_theirs = match *member.ty.ty.element() {
-                Type::Struct(id) => self.structs.list[id].mapping.is_some(),
+                Type::Struct(id) => self.speller.structs.list[id].definition.mapping.is_some(),
                 Type::Vector(scalar, _) | Type::Matrix { scalar, .. } => {
                     let is_half = scalar.kind == ScalarKind::Float && scalar.size == 2;
                     is_half && self.definition.style.half.is_some()
@@ -231,10 +210,11 @@ impl StructWriter<'_> {
                 _ => false,
             };
             if is_theirs {
-                let ty = self.speller.ty(&member.ty.ty);
-                let size = number(member.ty.size);
-                checks
-                    .extend(quote!(const _: () = #runtime::__private::assert_plain::<#ty>(#size);));
+                checks += &format!(
+                    "const _: () = __shaderkiln::__private::assert_plain::<{}>({});\n",
+                    self.speller.ty(&member.ty.ty),
+                    member.ty.size
+                );
             }
         }
         checks
@@ -243,12 +223,13 @@ impl StructWriter<'_> {
 
 /// `PartialEq` for a struct with too many `fields` to derive it. The braces copy each field, as a
 /// packed struct allows no reference to one.
-fn flat_equality(name: &Ident, fields: &[Ident]) -> TokenStream {
-    quote! {
-        impl ::core::cmp::PartialEq for #name {
-            fn eq(&self, other: &Self) -> bool {
-                ![#({ self.#fields } == { other.#fields }),*].contains(&false)
-            }
-        }
+fn flat_equality(name: &str, fields: &[String]) -> String {
+    let mut tests = String::new();
+    for field in fields {
+        tests += &format!("{{ self.{field} }} == {{ other.{field} }}, ");
     }
+    format!(
+        "impl ::core::cmp::PartialEq for {name} {{\n\
+         fn eq(&self, other: &Self) -> bool {{ ![{tests}].contains(&false) }}\n}}\n"
+    )
 }

@@ -1,22 +1,21 @@
-//! Rust's view of the types in a shader's interface: which struct has which field where. No tokens
-//! are made here.
+//! Rust's view of the types in a shader's interface: which struct has which field where. No text
+//! is made here.
 //!
 //! Every gap is an explicit field, so a struct's layout does not depend on the target's alignment
 //! rules. Structs are interned by their contents, which is how shaders come to share them.
 
-use std::collections::HashMap;
-use std::rc::Rc;
-
 use shaderkiln_compiler::info::{Numeric, ScalarKind};
 
+use super::names::Scope;
 use super::vertex::Attribute;
 use crate::choices::Mapping;
+use crate::interner::Interner;
 use crate::settings::Style;
 
 /// A struct's index in [`Structs`].
 pub(crate) type StructId = usize;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Hash)]
 pub(crate) struct Scalar {
     pub kind: ScalarKind,
     /// In bytes.
@@ -48,7 +47,7 @@ impl Scalar {
     }
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Hash)]
 pub(crate) enum Type {
     /// A scalar, or a vector of this many.
     Vector(Scalar, u32),
@@ -89,7 +88,7 @@ impl Type {
 }
 
 /// A type with its size, and its alignment where Rust aligns most.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Hash)]
 pub(crate) struct Measured {
     pub ty: Type,
     pub size: u32,
@@ -172,7 +171,7 @@ impl Measured {
     }
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Hash)]
 pub(crate) struct Member {
     pub name: String,
     /// As the shader spells it.
@@ -195,7 +194,7 @@ pub(crate) fn next_offset(members: &[Member], ty: &Measured) -> u32 {
 }
 
 /// What a struct is for, beyond holding its members.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Hash)]
 pub(crate) enum Role {
     Struct,
     Block,
@@ -218,13 +217,13 @@ pub(crate) enum Role {
 }
 
 /// A specialisation constant.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Hash)]
 pub(crate) struct Constant {
     pub id: u32,
     pub default_bits: u64,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Hash)]
 pub(crate) struct Struct {
     pub name: String,
     /// By offset.
@@ -238,19 +237,60 @@ pub(crate) struct Struct {
     pub mapping: Option<Mapping>,
 }
 
+impl Struct {
+    /// An identifier in `scope` for each member.
+    pub fn field_names(&self, scope: &mut Scope) -> Vec<String> {
+        let mut names = Vec::new();
+        for member in &self.members {
+            names.push(member.name.clone());
+        }
+        scope.claim_all(names)
+    }
+}
+
+/// A struct that some module has needed.
+pub(crate) struct Known {
+    pub definition: Struct,
+    /// Its identifier in the last such module.
+    pub name: String,
+    /// Its path from beside the module that defines it, once there is one to count on.
+    pub home: Option<String>,
+}
+
 #[derive(Default)]
 pub(crate) struct Structs {
-    pub list: Vec<Rc<Struct>>,
-    ids: HashMap<Rc<Struct>, StructId>,
+    pub list: Vec<Known>,
+    ids: Interner,
+    /// The hashes in each [`Type::Address`], and the struct that each stands for.
+    signatures: Interner,
+    pointees: Vec<StructId>,
 }
 
 impl Structs {
     /// The id of `definition`, which is that of any equal one before it.
     pub fn intern(&mut self, definition: Struct) -> StructId {
-        let entry = self.ids.entry(Rc::new(definition));
-        *entry.or_insert_with_key(|definition| {
-            self.list.push(definition.clone());
-            self.list.len() - 1
-        })
+        let id = self.ids.number(&definition);
+        if id == self.list.len() {
+            self.list.push(Known {
+                definition,
+                name: String::new(),
+                home: None,
+            });
+        }
+        id
+    }
+
+    /// From now on, an address with this `signature` points at the struct `id`.
+    pub fn set_pointee(&mut self, signature: u64, id: StructId) {
+        match self.pointees.get_mut(self.signatures.number(&signature)) {
+            Some(known) => *known = id,
+            None => self.pointees.push(id),
+        }
+    }
+
+    /// The identifier of that struct.
+    pub fn pointee(&self, signature: u64) -> &str {
+        let index = self.signatures.get(&signature);
+        &self.list[self.pointees[index.expect("every block is converted")]].name
     }
 }

@@ -1,14 +1,13 @@
-//! The tokens of `Variant`, the typed key that picks a shader from a matrix.
+//! `Variant`, the typed key that picks a shader from a matrix.
 
-use proc_macro2::{Ident, TokenStream};
-use quote::quote;
-
-use super::names::{Scope, camel_case, code, screaming_case};
-use super::number;
+use super::literal::code;
+use super::names::{Scope, camel_case, screaming_case};
 use crate::variants::{Axis, Matrix};
 
+const DERIVES: &str = "#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]";
+
 /// A value as a word in a name.
-pub(crate) fn word(axis: &Axis, choice: usize) -> String {
+pub(super) fn word(axis: &Axis, choice: usize) -> String {
     match &axis.values[choice] {
         None => "Off".to_owned(),
         Some(_) if axis.is_switch => "On".to_owned(),
@@ -16,106 +15,115 @@ pub(crate) fn word(axis: &Axis, choice: usize) -> String {
     }
 }
 
+/// What the axes so far give a key.
+struct Key {
+    enums: String,
+    field_names: Scope,
+    fields: String,
+    /// For each value of each axis, the field as a struct literal has it.
+    settings: Vec<Vec<String>>,
+    /// A variant's place in the table, as a number with a digit for each axis.
+    position: String,
+}
+
+impl Key {
+    fn add(&mut self, axis: &Axis, types: &mut Scope) {
+        let name = screaming_case(&axis.name).to_ascii_lowercase();
+        let field = self.field_names.claim(&name);
+        let glsl = code(&axis.name);
+        let mut settings = Vec::new();
+        let digit = if axis.is_switch {
+            self.fields += &format!("/// Whether {glsl} is defined, as 1.\npub {field}: bool,\n");
+            for value in &axis.values {
+                settings.push(format!("{field}: {}, ", value.is_some()));
+            }
+            format!("(self.{field} != {})", axis.values[0].is_some())
+        } else {
+            let ty = types.claim(&camel_case(&axis.name));
+            self.fields += &format!("/// The value of {glsl}.\npub {field}: {ty},\n");
+            self.enums += &format!("/// The value of {glsl}.\n{DERIVES}\npub enum {ty} {{\n");
+            let mut scope = Scope::default();
+            for (choice, value) in axis.values.iter().enumerate() {
+                let word = word(axis, choice);
+                let name = match word.as_bytes() {
+                    [b'A'..=b'Z', ..] => scope.claim(&word),
+                    _ => scope.claim(&format!("V{word}")),
+                };
+                let doc = value.as_deref().map_or("Undefined.".to_owned(), code);
+                self.enums += &format!("/// {doc}\n{name},\n");
+                settings.push(format!("{field}: {ty}::{name}, "));
+            }
+            self.enums += "}\n";
+            format!("self.{field}")
+        };
+        let count = settings.len();
+        self.position = format!("({}) * {count} + {digit} as usize", self.position);
+        self.settings.push(settings);
+    }
+}
+
 /// `shaders` has the stages of each variant. `types` is the module's scope, which gets an enum for
 /// each axis.
-pub(crate) fn variant_key(
-    runtime: &TokenStream,
+pub(super) fn variant_key(
     types: &mut Scope,
     matrix: &Matrix,
-    shaders: &[Vec<TokenStream>],
+    shaders: &[Vec<String>],
     is_pipeline: bool,
-) -> TokenStream {
-    let mut items = TokenStream::new();
-    let mut fields = TokenStream::new();
-    let mut field_names = Scope::new(&[]);
-    // For each axis, its field and how each of its values is written.
-    let mut spellings: Vec<(Ident, Vec<TokenStream>)> = Vec::new();
-    // A variant's place in the table, as a number with a digit for each axis.
-    let mut position = quote!(0);
+) -> String {
+    let mut key = Key {
+        enums: String::new(),
+        field_names: Scope::default(),
+        fields: String::new(),
+        settings: Vec::new(),
+        position: "0".to_owned(),
+    };
+    let mut combinations = 1;
     for axis in &matrix.axes {
-        let field = field_names.claim(&screaming_case(&axis.name).to_ascii_lowercase());
-        let glsl = code(&axis.name);
-        let count = number(axis.values.len() as u64);
-        if axis.is_switch {
-            let doc = format!("Whether {glsl} is defined, as 1.");
-            let first = axis.values[0].is_some();
-            fields.extend(quote!(#[doc = #doc] pub #field: bool,));
-            position = quote!((#position) * 2 + (self.#field != #first) as usize);
-            spellings.push((field, [first, !first].map(|value| quote!(#value)).to_vec()));
-            continue;
-        }
-        let ty = types.claim(&camel_case(&axis.name));
-        let doc = format!("The value of {glsl}.");
-        let mut scope = Scope::new(&[]);
-        let name = |choice| match word(axis, choice) {
-            word if word.starts_with(|first: char| first.is_ascii_alphabetic()) => {
-                scope.claim(&word)
-            }
-            word => scope.claim(&format!("V{word}")),
-        };
-        let names: Vec<Ident> = (0..axis.values.len()).map(name).collect();
-        let docs = axis
-            .values
-            .iter()
-            .map(|value| value.as_deref().map_or("Undefined.".to_owned(), code));
-        items.extend(quote! {
-            #[doc = #doc]
-            #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
-            pub enum #ty { #(#[doc = #docs] #names,)* }
-        });
-        fields.extend(quote!(#[doc = #doc] pub #field: #ty,));
-        position = quote!((#position) * #count + self.#field as usize);
-        spellings.push((field, names.iter().map(|name| quote!(#ty::#name)).collect()));
+        key.add(axis, types);
+        combinations *= axis.values.len();
     }
 
-    let combinations: usize = matrix.axes.iter().map(|axis| axis.values.len()).product();
-    let mut table = vec![quote!(None); combinations];
-    let mut all = Vec::new();
-    for (variant, stages) in matrix.variants.iter().zip(shaders) {
+    let mut table = vec!["None".to_owned(); combinations];
+    let mut all = String::new();
+    for (variant, stages) in shaders.iter().enumerate() {
         // The same number as `position`, worked out now.
         let mut index = 0;
-        for (axis, choice) in matrix.axes.iter().zip(variant) {
-            index = index * axis.values.len() + choice;
+        all += "Variant { ";
+        for (axis, settings) in key.settings.iter().enumerate() {
+            let choice = matrix.variants[variant][axis];
+            index = index * settings.len() + choice;
+            all += &settings[choice];
         }
+        all += "},\n";
         table[index] = if is_pipeline {
-            quote!(Some([#(&#stages),*]))
+            format!("Some([&{}])", stages.join(", &"))
         } else {
-            quote!(Some(#(&#stages)*))
+            format!("Some(&{})", stages[0])
         };
-        let values = spellings
-            .iter()
-            .zip(variant)
-            .map(|((field, values), &choice)| {
-                let value = &values[choice];
-                quote!(#field: #value)
-            });
-        all.push(quote!(Variant { #(#values),* }));
     }
-    let shader = quote!(&'static #runtime::Shader);
-    let stage_count = shaders[0].len();
-    let (method, result) = if is_pipeline {
-        (quote!(stages), quote!([#shader; #stage_count]))
+
+    let mut result = "&'static __shaderkiln::Shader".to_owned();
+    let (method, doc) = if is_pipeline {
+        result = format!("[{result}; {}]", shaders[0].len());
+        ("stages", "Its stages in pipeline order")
     } else {
-        (quote!(shader), shader)
+        ("shader", "Its shader")
     };
-    let doc = if is_pipeline {
-        "Its stages in pipeline order, or `None` if it is excluded."
-    } else {
-        "Its shader, or `None` if it is excluded."
-    };
-    quote! {
-        #items
-        /// A value for each macro that varies.
-        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
-        pub struct Variant { #fields }
-        impl Variant {
-            /// Every variant that is not excluded.
-            pub const ALL: &'static [Variant] = &[#(#all),*];
-            #[doc = #doc]
-            pub const fn #method(self) -> Option<#result> {
-                static TABLE: [Option<#result>; #combinations] = [#(#table),*];
-                TABLE[#position]
-            }
-        }
-    }
+    format!(
+        "{enums}/// A value for each macro that varies.\n\
+         {DERIVES}\n\
+         pub struct Variant {{\n{fields}}}\n\
+         impl Variant {{\n\
+         /// Every variant that is not excluded.\n\
+         pub const ALL: &'static [Variant] = &[\n{all}];\n\
+         /// {doc}, or `None` if it is excluded.\n\
+         pub const fn {method}(self) -> Option<{result}> {{\n\
+         static TABLE: [Option<{result}>; {combinations}] = [\n{table}];\n\
+         TABLE[{position}]\n\
+         }}\n}}\n",
+        enums = key.enums,
+        fields = key.fields,
+        table = table.join(",\n"),
+        position = key.position
+    )
 }

@@ -3,7 +3,7 @@
 use shaderkiln_compiler::info::{Numeric, ScalarKind, Varying};
 use shaderkiln_ir::sort_by_number;
 
-use super::names::code;
+use super::literal::code;
 use super::types::{Measured, Member, Scalar, next_offset};
 use crate::choices::{Choices, Format};
 use crate::settings::{Style, Vectors};
@@ -12,7 +12,7 @@ use crate::settings::{Style, Vectors};
 const MAX_LOCATIONS: u32 = 4096;
 
 /// What Vulkan needs to feed one input, or one column or element of it.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Hash)]
 pub(crate) struct Attribute {
     pub location: u32,
     pub offset: u32,

@@ -6,12 +6,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
-use syn::LitStr;
-use syn::ext::IdentExt;
 
 use super::{Crate, Message, Place, Stamps, real_path};
-use crate::arguments::Reader;
+use crate::arguments::{Token, TokenKind, literal, read_arguments};
 use crate::compile::Caller;
+use crate::generate::names::plain;
+use crate::value::{Kind, Origin};
 
 /// Brackets that nest deeper than this are passed over.
 const MAX_DEPTH: usize = 128;
@@ -83,7 +83,7 @@ impl Search<'_> {
             use TokenTree::{Group, Ident, Punct};
             rest = match rest {
                 [Ident(word), Ident(name), end, rest @ ..] if word == "mod" => {
-                    let name = name.unraw().to_string();
+                    let name = plain(&name.to_string()).to_owned();
                     // At the top of a file, `#[path]` starts beside that file (the Rust reference,
                     // "The path attribute").
                     let stated = path_attribute.take().map(|path: String| match depth {
@@ -142,16 +142,15 @@ impl Search<'_> {
             let text = "another macro gives these arguments, so only a build checks this shader";
             return self.warn(whole, text);
         }
-        let mut reader = Reader::default();
-        let declarations = match reader.read(arguments.stream()) {
+        let mut spans = Vec::new();
+        let declarations = read_arguments(&convert(arguments.stream(), &mut spans));
+        let place_of = |origin: Origin| origin.map(|index| place(file, spans[index]));
+        let declarations = match declarations {
             Ok(declarations) => declarations,
             Err(error) => {
-                // An error at the end of the arguments has no place of its own.
-                let own = Some(place(file, error.span())).filter(|it| !it.bytes.is_empty());
-                return self.fail(own.unwrap_or(whole), error.to_string());
+                return self.fail(place_of(error.origin()).unwrap_or(whole), error.to_string());
             }
         };
-        let place_of = |origin| reader.span(origin).map(|span| place(file, span));
         for declaration in declarations {
             let declared_at = place_of(declaration.sources.origin);
             if let Err(error) = self.found.declare(declaration, Caller::Macro, declared_at) {
@@ -180,8 +179,38 @@ fn place(file: &Path, span: Span) -> Place {
     }
 }
 
+/// The tokens as the macro gives them, with origins that are indices into `spans`.
+fn convert(tokens: TokenStream, spans: &mut Vec<Span>) -> Vec<Token> {
+    let token = |tree: TokenTree| {
+        let origin = Some(spans.len());
+        spans.push(tree.span());
+        let kind = match tree {
+            TokenTree::Ident(word) => TokenKind::Word(word.to_string()),
+            TokenTree::Punct(mark) => TokenKind::Mark(mark.as_char()),
+            TokenTree::Literal(literal) => TokenKind::Literal(literal.to_string()),
+            TokenTree::Group(group) => {
+                let open = match group.delimiter() {
+                    Delimiter::Bracket => '[',
+                    Delimiter::Brace => '{',
+                    _ => '(',
+                };
+                TokenKind::Group(open, convert(group.stream(), spans))
+            }
+        };
+        Token { kind, origin }
+    };
+    tokens.into_iter().map(token).collect()
+}
+
+/// The value of `tokens`, if they are one string.
 fn string(tokens: TokenStream) -> Option<String> {
-    syn::parse2::<LitStr>(tokens).ok().map(|it| it.value())
+    let [TokenTree::Literal(only)] = &Vec::from_iter(tokens)[..] else {
+        return None;
+    };
+    match literal::value(&only.to_string())? {
+        Kind::Text(text) => Some(text),
+        _ => None,
+    }
 }
 
 /// The text in `[path = "text"]`.

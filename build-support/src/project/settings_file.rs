@@ -7,7 +7,6 @@ use super::{Crate, Message};
 use crate::Error;
 use crate::compile::Caller;
 use crate::declaration::{Declaration, ModuleHeader};
-use crate::generate::names::Scope;
 use crate::manifest::{Manifest, Package};
 use crate::value::Value;
 
@@ -46,11 +45,7 @@ fn declaration(table: &Value) -> Result<Declaration, Error> {
     };
     Ok(Declaration {
         // No Rust is generated, but only a module may have variants.
-        module: Some(ModuleHeader {
-            prefix: Default::default(),
-            name: Scope::new(&[]).claim("shader"),
-            is_conditional: false,
-        }),
+        module: Some(ModuleHeader::new("shader".to_owned())),
         sources: sources.clone(),
         options: options.cloned().collect(),
     })

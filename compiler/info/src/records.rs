@@ -6,22 +6,42 @@
 /// | --- | --- |
 /// | `compiler/driver/src/info/mod.rs` | Owned structs for tools, which `gather.rs` beside it fills in |
 /// | `src/info.rs` | `'static` structs for programs, with `const` accessors |
-/// | `build-support/src/generate/info.rs` | The Rust text of a `'static` value |
+/// | `build-support/src/generate/pack.rs` | The literals that stand for a `'static` value in generated Rust |
+/// | `src/generated/unpack.rs` | That value, from the literals |
 /// | `src/watch/leak.rs` | A `'static` value at run time, for hot reload |
 /// | `build-support/src/wire.rs` | The bytes in the cache |
 ///
 /// A record's fields come in up to three groups:
 ///
 /// - The first are embedded in programs.
-/// - So are those under `seldom`. rustc pays for each token at every edit of a user's crate, so a
-///   record in which they are all zero, false or empty is written without them.
+/// - So are those under `seldom`. rustc pays for each field that it unpacks, so a record in which
+///   they are all zero, false or empty is packed without them.
 /// - Those under `tools` are only in the owned form.
 ///
 /// Each reader says what three of the types are: `Text`, `List<T>`, and `LayoutId`, which leads to
-/// a `Layout`. `records!(for_tools reader)` gives the records that have only an owned form.
+/// a `Layout`. `records!(for_tools reader)` gives the records that have only an owned form, and
+/// `records!(for_lists reader)` each `T` of which a program has lists, the most usual first.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! records {
+    (for_lists $reader:ident) => {
+        $reader! {
+            texts: Text,
+            pairs: (u32, u32),
+            varyings: Varying,
+            descriptors: Descriptor,
+            layouts: Layout,
+            members: Member,
+            words: u32,
+            spec_constants: SpecConstant,
+            binaries: Binary,
+            statistics: (Text, u32),
+            buffers: BufferArgument,
+            slots: Slot,
+            spec_figures: Option<SpecFigure>,
+            ray_data: RayData,
+        }
+    };
     (for_tools $reader:ident) => {
         $reader! {
             /// A scalar, vector or matrix type.

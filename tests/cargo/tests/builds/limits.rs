@@ -149,7 +149,7 @@ fn a_shader_past_each_limit_gets_an_error_that_names_it() {
     project("past-limits", |limit| limit + limit / 10).assert_each_fails(&cases);
 }
 
-/// rustc hashes a constant as a tree, and each `offset_of!` with all the others in its constant.
+/// The info of the deep block would have 2^26 layouts if each use of one had its own.
 #[test]
 fn deep_and_wide_blocks_stay_cheap_in_an_incremental_build() {
     let project = Project::new("growth", "");
@@ -174,8 +174,5 @@ fn deep_and_wide_blocks_stay_cheap_in_an_incremental_build() {
         "[profile.dev]\nincremental = false\npackage.growth.incremental = true\n[package]",
     );
     let code = succeed(project.cargo("run").env_remove("CARGO_INCREMENTAL")).0;
-    assert_eq!(code.matches("static LAYOUT_").count(), 26);
-    let checks = code.split("__plain ! { Wide").nth(1).unwrap();
-    let first_group = checks.split('}').next().unwrap();
-    assert_eq!(first_group.matches(',').count(), 32);
+    assert!(code.len() < 100_000, "{} bytes", code.len());
 }

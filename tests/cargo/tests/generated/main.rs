@@ -18,4 +18,5 @@ mod names;
 mod options;
 mod pipelines;
 mod specialisation;
+mod traits;
 mod variants;

@@ -1,15 +1,12 @@
 //! The Builder's shaders by name: for a program to look up, and as files for an engine to load.
 
-use std::collections::HashMap;
 use std::path::Path;
-
-use proc_macro2::{Ident, TokenStream};
-use quote::quote;
 
 use crate::compile::CompiledStage;
 use crate::declaration::INLINE_NAME;
-use crate::generate::Built;
-use crate::generate::names::spell;
+use crate::generate::names::{plain, spell};
+use crate::generate::{Built, literal};
+use crate::interner::Interner;
 
 /// One stage of one variant of a module.
 pub(crate) struct Asset<'a> {
@@ -17,8 +14,8 @@ pub(crate) struct Asset<'a> {
     pub name: String,
     pub stage: &'a CompiledStage,
     /// An expression of type `&Shader`, for a module beside its own.
-    shader: TokenStream,
-    module: &'a Ident,
+    shader: String,
+    module: &'a str,
 }
 
 /// Every shader, sorted by name.
@@ -40,10 +37,12 @@ pub(crate) fn assets(all: &[Built]) -> Vec<Asset<'_>> {
         }
     }
     // A source may serve several modules, and several stages of one.
-    tell_apart(&mut assets, |it| plain(it.module));
-    tell_apart(&mut assets, |it| it.stage.info.stage.extension().to_owned());
+    tell_apart(&mut assets, &mut |it| plain(it.module).to_owned());
+    tell_apart(&mut assets, &mut |it| {
+        it.stage.info.stage.extension().to_owned()
+    });
     let mut count = 0;
-    tell_apart(&mut assets, |_| {
+    tell_apart(&mut assets, &mut |_| {
         count += 1;
         count.to_string()
     });
@@ -51,11 +50,7 @@ pub(crate) fn assets(all: &[Built]) -> Vec<Asset<'_>> {
     assets
 }
 
-fn plain(module: &Ident) -> String {
-    module.to_string().replace("r#", "")
-}
-
-fn name(built: &Built, module: &Ident, variant: usize, stage: &CompiledStage) -> String {
+fn name(built: &Built, module: &str, variant: usize, stage: &CompiledStage) -> String {
     let mut inputs = built.plan.units[variant].inputs.iter();
     let mut name = stage.name.clone();
     if name == INLINE_NAME || !inputs.any(|input| input.name == name) {
@@ -70,45 +65,54 @@ fn name(built: &Built, module: &Ident, variant: usize, stage: &CompiledStage) ->
     name
 }
 
-fn shader(built: &Built, module: &Ident, variant: usize, stage: usize) -> TokenStream {
+fn shader(built: &Built, module: &str, variant: usize, stage: usize) -> String {
     match (built.plan.matrix.axes.is_empty(), built.plan.is_pipeline) {
-        (true, false) => quote!(&super::#module::SHADER),
-        (true, true) => quote!(super::#module::STAGES[#stage]),
-        (false, false) => quote!(super::#module::Variant::ALL[#variant].shader().unwrap()),
-        (false, true) => quote!(super::#module::Variant::ALL[#variant].stages().unwrap()[#stage]),
+        (true, false) => format!("&super::{module}::SHADER"),
+        (true, true) => format!("super::{module}::STAGES[{stage}]"),
+        (false, false) => format!("super::{module}::Variant::ALL[{variant}].shader().unwrap()"),
+        (false, true) => {
+            format!("super::{module}::Variant::ALL[{variant}].stages().unwrap()[{stage}]")
+        }
     }
 }
 
 /// Adds a `suffix` to every name that several have, so that none answers to it by chance.
-fn tell_apart(assets: &mut [Asset<'_>], mut suffix: impl FnMut(&Asset<'_>) -> String) {
-    let mut uses: HashMap<String, usize> = HashMap::new();
+fn tell_apart(assets: &mut [Asset<'_>], suffix: &mut dyn FnMut(&Asset<'_>) -> String) {
+    let mut names = Interner::default();
+    let mut repeated = Interner::default();
     for asset in assets.iter() {
-        *uses.entry(asset.name.clone()).or_default() += 1;
+        if !names.insert(&asset.name) {
+            repeated.insert(&asset.name);
+        }
     }
-    for asset in assets.iter_mut().filter(|asset| uses[&asset.name] > 1) {
-        asset.name = format!("{}.{}", asset.name, suffix(asset));
+    for asset in assets {
+        if repeated.get(&asset.name).is_some() {
+            asset.name = format!("{}.{}", asset.name, suffix(asset));
+        }
     }
 }
 
-/// The module `name`, which lists `assets`. `runtime` is the path of the run-time crate.
-pub(crate) fn index(name: &Ident, runtime: &TokenStream, assets: &[Asset<'_>]) -> TokenStream {
+/// The module `name`, which lists `assets`. `runtime` is the name of the run-time crate.
+pub(crate) fn index(name: &str, runtime: &str, assets: &[Asset<'_>]) -> String {
     let count = assets.len();
-    let names = assets.iter().map(|it| &it.name);
-    let shaders = assets.iter().map(|it| &it.shader);
-    quote! {
-        /// Every shader of one Builder.
+    let mut entries = String::new();
+    for asset in assets {
+        entries += &format!("({}, {}),\n", literal::string(&asset.name), asset.shader);
+    }
+    format!(
+        "/// Every shader of one Builder.
         #[allow(dead_code, unreachable_pub, clippy::all, clippy::pedantic, clippy::restriction)]
-        pub mod #name {
+        pub mod {name} {{
             /// Each shader after its name, in the order of the names.
-            pub static ALL: [(&str, &#runtime::Shader); #count] = [#((#names, #shaders)),*];
+            pub static ALL: [(&str, &::{runtime}::Shader); {count}] = [{entries}];
 
             /// The shader with this name, which is its source's path from the crate's root.
-            pub fn find(name: &str) -> ::core::option::Option<&'static #runtime::Shader> {
+            pub fn find(name: &str) -> ::core::option::Option<&'static ::{runtime}::Shader> {{
                 let index = ALL.binary_search_by(|entry| entry.0.cmp(name)).ok()?;
                 ::core::option::Option::Some(ALL[index].1)
-            }
-        }
-    }
+            }}
+        }}\n"
+    )
 }
 
 impl Asset<'_> {

@@ -1,23 +1,26 @@
 //! Declarations from a build script's method calls.
 
-use std::collections::{BTreeSet, HashMap};
+mod assets;
+mod macro_value;
+mod output;
+pub(crate) mod record;
+
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use quote::quote;
-
+pub use self::macro_value::MacroValue;
+use self::output::{check_file_name, instruct_cargo, io_error, parts, write, write_spirv};
+use crate::batch::build;
 use crate::cache::Cache;
 use crate::compile::Caller;
 use crate::declaration::{Declaration, ModuleHeader};
-use crate::expand::build;
+use crate::files::Snapshot;
 use crate::generate::names::{Scope, spell};
+use crate::interner::Interner;
 use crate::manifest::Package;
-use crate::output::{check_file_name, instruct_cargo, io_error, write, write_spirv};
 use crate::settings::is_identifier;
 use crate::value::{Entry, Kind, Value};
-use crate::{Budget, Error, MacroValue};
-
-pub(crate) mod record;
+use crate::{Budget, Error};
 
 /// Compiles shaders from a build script into one Rust file in `OUT_DIR`, which has a module for
 /// each.
@@ -345,14 +348,10 @@ impl Module {
         if !is_identifier(&self.name) {
             return Err(refuse("needs a name that is an identifier"));
         }
-        let name = Scope::new(&[]).claim(&self.name);
+        let name = Scope::default().claim(&self.name);
         let mut sources: Vec<Kind> = self.sources.into_iter().map(Kind::Table).collect();
         Ok(Declaration {
-            module: Some(ModuleHeader {
-                prefix: quote!(pub),
-                name,
-                is_conditional: false,
-            }),
+            module: Some(ModuleHeader::new(name)),
             sources: if sources.len() == 1 {
                 sources.remove(0)
             } else {
@@ -443,14 +442,15 @@ impl Builder {
         // First, as the tools are needed most when a shader is broken.
         record::write(&self, &package, &out_dir, file_name)?;
         let cache = Cache::open(Some(&out_dir))?;
-        let build = build(&package, declarations, Caller::Builder, cache.as_ref())?;
-        write(&package, &build, &out_dir, file_name, self.index.as_deref())?;
+        let snapshot = Snapshot::new(&package);
+        let all = build(&declarations, Caller::Builder, &snapshot, cache.as_ref())?;
+        write(&package, &all, &out_dir, file_name, self.index.as_deref())?;
         // On docs.rs the sources are read-only.
         let is_documenting = env::var_os("DOCS_RS").is_some();
         if let Some(folder) = self.spirv_dir.as_ref().filter(|_| !is_documenting) {
-            write_spirv(&build, &package.root.join(folder), &self.dirs, &out_dir)?;
+            write_spirv(&all, &package.root.join(folder), &self.dirs, &out_dir)?;
         }
-        instruct_cargo(&package, &build, &self.dirs, &out_dir)
+        instruct_cargo(&snapshot, &all, &self.dirs, &out_dir)
     }
 
     /// Its modules, whose defaults it adds to the settings of `package`.
@@ -469,18 +469,19 @@ impl Builder {
         for path in self.files.iter().map(Path::new) {
             modules.push(named(path.file_name().unwrap_or_default().as_ref(), path));
         }
-        let paths = modules.iter().flat_map(Module::paths);
-        let taken: BTreeSet<PathBuf> = paths.map(|path| root.join(path)).collect();
+        let mut taken = Interner::default();
+        for path in modules.iter().flat_map(Module::paths) {
+            taken.insert(&parts(&root.join(path)));
+        }
         for dir in self.dirs.iter().map(Path::new) {
             let folder = root.join(dir);
-            let mut found = BTreeSet::new();
+            let mut found = Vec::new();
             find_shaders(&folder, "".as_ref(), &mut found)
                 .map_err(|error| io_error("read", &folder, &error))?;
-            for path in found
-                .iter()
-                .filter(|path| !taken.contains(&folder.join(path)))
-            {
-                modules.push(named(path, &dir.join(path)));
+            for path in &found {
+                if taken.get(&parts(&folder.join(path))).is_none() {
+                    modules.push(named(path, &dir.join(path)));
+                }
             }
         }
         check_names(&modules)?;
@@ -495,10 +496,11 @@ impl Builder {
 }
 
 fn check_names(modules: &[Module]) -> Result<(), Error> {
-    let mut by_name = HashMap::new();
+    let mut names = Interner::default();
+    let mut named: Vec<&Module> = Vec::new();
     // A path that is not text has no good name, and is reported for what it is.
     for module in modules.iter().filter(|module| module.mistake.is_none()) {
-        if let Some(first) = by_name.insert(&module.name, module) {
+        if let Some(&first) = named.get(names.number(&module.name)) {
             let [first, second] =
                 [first, module].map(|it| it.paths().next().unwrap_or("inline source"));
             let name = &module.name;
@@ -507,21 +509,28 @@ fn check_names(modules: &[Module]) -> Result<(), Error> {
             );
             return Err(Error::new(None, message));
         }
+        named.push(module);
     }
     Ok(())
 }
 
-/// Adds the shaders under `base`/`below`, as paths from `base`. Links to folders are not followed.
-fn find_shaders(base: &Path, below: &Path, found: &mut BTreeSet<PathBuf>) -> io::Result<()> {
+/// Adds the shaders under `base`/`below`, in order, as paths from `base`. Links to folders are not
+/// followed.
+fn find_shaders(base: &Path, below: &Path, found: &mut Vec<PathBuf>) -> io::Result<()> {
+    let mut entries = Vec::new();
     for entry in fs::read_dir(base.join(below))? {
         let entry = entry?;
-        let path = below.join(entry.file_name());
-        if entry.file_name().as_encoded_bytes().starts_with(b".") {
+        entries.push((entry.file_name(), entry.file_type()?.is_dir()));
+    }
+    entries.sort_unstable();
+    for (name, is_folder) in &entries {
+        let path = below.join(name);
+        if name.as_encoded_bytes().starts_with(b".") {
             continue;
-        } else if entry.file_type()?.is_dir() {
+        } else if *is_folder {
             find_shaders(base, &path, found)?;
         } else if shaderkiln_compiler::Stage::from_path(&path).is_some() {
-            found.insert(path);
+            found.push(path);
         }
     }
     Ok(())

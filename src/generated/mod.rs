@@ -1,6 +1,25 @@
 //! What generated code calls. None of it is part of the public interface.
 
+mod compare;
+mod describe;
+mod unpack;
+
+use core::fmt;
+
+pub use self::unpack::Facts;
 use crate::Plain;
+
+/// `Debug::fmt`: see [`describe`].
+#[inline]
+pub fn debug<T: Plain>(value: &T, description: &str, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+    describe::describe(value.as_bytes(), description, out)
+}
+
+/// `PartialEq::eq`: see [`compare`].
+#[inline]
+pub fn equal<T: Plain>(left: &T, right: &T, runs: &[u8]) -> bool {
+    compare::compare(left.as_bytes(), right.as_bytes(), runs)
+}
 
 /// SPIR-V, written as one byte string because rustc takes far longer over a list of integers.
 #[repr(C, align(4))]
@@ -43,16 +62,13 @@ impl<const BYTES: usize> Aligned<BYTES> {
     }
 }
 
-/// Asserts that each pair, of an offset or size in Rust and the one that the shader gives, is
-/// equal.
-pub const fn assert_layout(mut pairs: &[(usize, usize)]) {
-    while let [(actual, wanted), rest @ ..] = pairs {
-        assert!(
-            *actual == *wanted,
-            "a generated struct does not have the layout that its shader gives it"
-        );
-        pairs = rest;
-    }
+/// Asserts that a generated struct has the `size` of all its fields together. As each gap is a
+/// field, every field then has its offset too.
+pub const fn assert_size<T>(size: usize) {
+    assert!(
+        size_of::<T>() == size,
+        "a generated struct does not have the layout that its shader gives it"
+    );
 }
 
 /// Asserts that a type of the user's may be a field of a generated struct, and has `size` bytes.
@@ -127,23 +143,47 @@ macro_rules! __mapped {
     };
 }
 
-/// Checks a generated struct, given all its fields, and makes it `Plain`. As a macro of this crate
-/// it leaves no `unsafe` in the user's, which may forbid it.
+/// Checks a generated struct and gives it its traits, with `Debug` and `PartialEq` if it has the
+/// literals for them. As a macro of this crate it leaves no `unsafe` in the user's,
+/// which may forbid it.
 ///
-/// The fields come in groups, as rustc's incremental build of one constant takes time that grows
-/// with the square of its `offset_of!`s.
+/// rustc's work on a derive grows with the fields, and is done at every edit. Here there is none.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __plain {
-    ($name:ident = $size:literal $({ $($field:ident = $offset:literal,)* })+) => {
-        $(const _: () = $crate::__private::assert_layout(&[
-            (::core::mem::size_of::<$name>(), $size),
-            $((::core::mem::offset_of!($name, $field), $offset),)*
-        ]);)+
+    ($name:ident, $size:literal, $default:expr $(, $description:literal, $runs:literal)?) => {
+        const _: () = $crate::__private::assert_size::<$name>($size);
         // SAFETY: the generator fills every byte with a plain field, and the assertion shows that
         // rustc added none.
         unsafe impl $crate::Plain for $name {}
         $crate::__bytemuck!($name);
+        impl ::core::marker::Copy for $name {}
+        impl ::core::clone::Clone for $name {
+            #[inline]
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+        impl ::core::default::Default for $name {
+            #[inline]
+            fn default() -> Self {
+                $default
+            }
+        }
+        $(
+            impl ::core::fmt::Debug for $name {
+                #[inline]
+                fn fmt(&self, out: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                    $crate::__private::debug(self, $description, out)
+                }
+            }
+            impl ::core::cmp::PartialEq for $name {
+                #[inline]
+                fn eq(&self, other: &Self) -> bool {
+                    $crate::__private::equal(self, other, $runs)
+                }
+            }
+        )?
     };
 }
 
