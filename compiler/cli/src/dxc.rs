@@ -30,18 +30,24 @@ The manual's page on HLSL lists the flags of the language: -HV, -Zpr, -fvk-* and
 
 /// The flags that the front end reads, with more than no values after them.
 #[rustfmt::skip]
-const VALUE_COUNTS: [(&str, usize); 10] = [
+const VALUE_COUNTS: &[(&str, usize)] = &[
     ("auto-binding-space", 1), ("denorm", 1), ("fvk-b-shift", 2), ("fvk-s-shift", 2), ("fvk-t-shift", 2), ("fvk-u-shift", 2),
-    ("fvk-bind-globals", 2), ("fvk-bind-resource-heap", 2), ("fvk-bind-sampler-heap", 2), ("fvk-bind-register", 4),
+    ("fvk-bind-globals", 2), ("fvk-bind-resource-heap", 2), ("fvk-bind-sampler-heap", 2), ("fvk-bind-counter-heap", 2),
+    ("fvk-bind-register", 4), ("vkbr", 4),
 ];
 
 /// The starts of the flags that concern only DXIL, DXC's messages, or a choice that is ours anyway.
 #[rustfmt::skip]
-const IGNORED: [&str; 19] = [
-    "nologo", "Vd", "Qembed_debug", "Qstrip_debug", "Ges", "Gis", "Gfa", "Gfp", "Zs", "W", "all-resources-bound",
-    "all_resources_bound", "res-may-alias", "fspv-extension=", "fspv-reduce-load-size", "fspv-fix-func-call-arguments",
-    "disable-payload-qualifiers", "enable-payload-qualifiers", "ffinite-math-only",
+const IGNORED: &[&str] = &[
+    "nologo", "Vd", "Qembed_debug", "Qstrip_debug", "Qsource_in_debug_module", "Ges", "Gis", "Gfa", "Gfp", "Zs", "W",
+    "all-resources-bound", "all_resources_bound", "res-may-alias", "res_may_alias", "enable_unbounded_descriptor_tables",
+    "fspv-reduce-load-size", "fspv-fix-func-call-arguments", "disable-payload-qualifiers", "enable-payload-qualifiers",
+    "enable-lifetime-markers", "disable-lifetime-markers", "ffinite-math-only", "fno-finite-math-only",
+    "fdiagnostics-", "fno-diagnostics-", "fcolor-diagnostics", "fno-color-diagnostics", "pack-prefix-stable",
 ];
+
+/// The same, for those that have a value after them.
+const IGNORED_WITH_VALUE: [&str; 2] = ["rootsig-define", "validator-version"];
 
 #[derive(Default)]
 struct Request {
@@ -60,6 +66,7 @@ struct Request {
     only_lists: bool,
     lists: bool,
     depfile: Option<PathBuf>,
+    most_ids: Option<u32>,
 }
 
 type Rest = std::vec::IntoIter<OsString>;
@@ -81,7 +88,7 @@ impl Request {
             "WX" => self.change(|it| it.warnings_as_errors(true)),
             "no-warnings" => self.change(|it| it.suppress_warnings(true)),
             "fspv-preserve-bindings" => self.change(|it| it.preserve_bindings(true)),
-            "fspv-preserve-interface" => {}
+            "fspv-preserve-interface" => self.change(|it| it.strip(false)),
             "Zi"
             | "fspv-debug=file"
             | "fspv-debug=source"
@@ -91,12 +98,6 @@ impl Request {
             | "fspv-debug=rich-with-source" => self.change(|it| it.debug_info(true)),
             "fspv-debug=vulkan" => self.change(|it| it.source_debug(SourceDebug::NoText)),
             "fspv-debug=vulkan-with-source" => self.change(|it| it.source_debug(SourceDebug::Full)),
-            _ if flag.starts_with("fspv-extension=")
-                && !flag.ends_with("=KHR")
-                && !flag.contains("=SPV_") =>
-            {
-                return Err(format!("`-{flag}` names no extension"));
-            }
             _ if flag != "Wno-conversion"
                 && IGNORED.iter().any(|start| flag.starts_with(start)) => {}
             _ => return self.flag_with_value(flag, rest),
@@ -138,9 +139,10 @@ impl Request {
             "I",
             "HV",
             "MF",
-            "rootsig-define",
+            "fspv-max-id",
         ];
-        let Some(name) = names.into_iter().find(|name| flag.starts_with(name)) else {
+        let mut names = names.into_iter().chain(IGNORED_WITH_VALUE);
+        let Some(name) = names.find(|name| flag.starts_with(name)) else {
             self.language_flags += &format!(" -{flag}");
             for _ in 0..VALUE_COUNTS
                 .iter()
@@ -164,6 +166,10 @@ impl Request {
             "Fh" => self.header = Some(value.into()),
             "Fi" => self.preprocessed = Some(value.into()),
             "Vn" => self.array_name = Some(text(value)?),
+            "fspv-max-id" => {
+                let number = text(value)?.parse();
+                self.most_ids = Some(number.map_err(|_| "`-fspv-max-id` takes a number")?);
+            }
             "MF" => self.depfile = Some(value.into()),
             "HV" => self.language_flags += &format!(" -HV {}", text(value)?),
             "I" => self.change(|it| it.include_dir(value)),
@@ -212,6 +218,12 @@ impl Request {
     }
 
     fn outputs(&self, words: &[u32]) -> Result<Vec<OutputFile>, String> {
+        let bound = words[3];
+        if let Some(most) = self.most_ids.filter(|&most| bound > most) {
+            return Err(format!(
+                "the SPIR-V has {bound} ids, and `-fspv-max-id` allows {most}"
+            ));
+        }
         let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
         let mut files = Vec::new();
         if let Some(path) = &self.header {
@@ -306,7 +318,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<bool, String> {
     let mut request = Request {
         options: arguments::default_options()
             .optimize(Optimization::Speed)
-            .strip(false)
+            .__name_interface()
             .search_includers(true),
         language_flags: arguments::KEEP_ENTRY_NAME.to_owned(),
         ..Request::default()

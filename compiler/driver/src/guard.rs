@@ -29,8 +29,22 @@ pub fn spawn_worker<'scope, T: Send + 'scope>(
         .stack_size(STACK_BYTES)
         .spawn_scoped(scope, || {
             HAS_LARGE_STACK.set(true);
+            #[cfg(target_env = "gnu")]
+            widen_heap();
             work()
         })
+}
+
+/// glibc grows the heap of any thread but the first by a system call for each page, which is a
+/// tenth of the time of a short compilation. It keeps the room that a large block has needed, and
+/// an untouched block takes no memory. The first is mapped apart, and freeing it raises the size
+/// from which blocks are.
+#[cfg(target_env = "gnu")]
+fn widen_heap() {
+    const BYTES: usize = 8 << 20;
+    for _ in 0..2 {
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(BYTES)));
+    }
 }
 
 /// Runs `work` on a large stack. The error says why it did not finish.

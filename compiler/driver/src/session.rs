@@ -241,6 +241,13 @@ impl<'a> Session<'a> {
         if Language::of(source) != Language::Wgsl {
             module.record_interface();
         }
+        #[cfg(feature = "hlsl-in")]
+        if source.is_hlsl {
+            self.check(shaderkiln_passes::lower_offsets(
+                &mut module,
+                &self.phases.passes,
+            ))?;
+        }
         self.flush().map(|()| module)
     }
 
@@ -306,6 +313,10 @@ impl<'a> Session<'a> {
                 self.main = source.path().to_string_lossy().into_owned();
             }
             let spirv = self.spirv(module)?;
+            #[cfg(feature = "hlsl-in")]
+            if let Some(source) = sources.get(index).filter(|it| it.is_hlsl) {
+                self.check_extensions(source, &spirv)?;
+            }
             shaders.push(Shader {
                 info: info::gather(&module.info, &spirv),
                 spirv,
@@ -321,7 +332,7 @@ impl<'a> Session<'a> {
             Names::None
         } else if self.options.values.debug_info || self.phases.passes.level == Level::None {
             Names::All
-        } else if self.phases.passes.keep_interface {
+        } else if self.phases.passes.keep_interface || self.options.names_interface {
             Names::Interface
         } else {
             Names::None

@@ -10,8 +10,9 @@ use shaderkiln_ir::{MatrixLayout, Module, Op, Packing, Scalar, Type, TypeKind, V
 
 use crate::builder::{Builder, Language};
 use crate::fault::Checked;
+use crate::layout::Laid;
 use crate::record::Contents;
-use crate::scope::{Entity, Name, ScopeId, Scopes};
+use crate::scope::Name;
 use crate::symbol::matches;
 
 /// The largest constant that a shader exports unasked. A table of noise would slow each build of a
@@ -30,57 +31,59 @@ pub struct Exports {
     pub header: Option<Packing>,
 }
 
-/// Fills in the module's exports. `macros` has the value of each one that the preprocessor
-/// [kept](crate::preprocess::Preprocessed::exported).
-pub fn export<L: Language>(
-    cx: &mut Builder<L>,
-    scopes: &Scopes,
-    macros: &[(Name, Value)],
-    wanted: &Exports,
-) -> Checked<()> {
-    let mut candidates: Vec<(Name, Item)> = Vec::new();
-    for &(name, value) in macros {
-        candidates.push((name, Item::Constant(value)));
-    }
-    for declaration in scopes.declarations() {
-        let item = match declaration.entity {
-            _ if declaration.scope != ScopeId::GLOBAL => continue,
-            Entity::Constant(value, _) => Item::Constant(value),
-            Entity::Type(ty) if cx.module.types.as_struct(ty).is_some() => Item::Struct(ty),
-            _ => continue,
-        };
-        candidates.push((declaration.name, item));
-    }
+/// A macro, a constant or a struct that a shader could export.
+pub struct Item<S> {
+    /// Its name in the program, at its place in the shader.
+    pub name: Name,
+    /// Its logical type.
+    pub ty: Type,
+    /// `None` for a struct.
+    pub value: Option<Value>,
+    /// What else the language needs to lay it out.
+    pub source: S,
+}
 
+/// A language's rules for laying out an item.
+pub type LayOut<'a, L, S> = &'a mut dyn FnMut(&mut Builder<L>, &Item<S>, Packing) -> Checked<Laid>;
+
+/// Lays out `item` as a member of a block with no other qualifiers.
+pub fn lay_out_plainly<L: Language>(
+    cx: &mut Builder<L>,
+    item: &Item<()>,
+    packing: Packing,
+) -> Checked<Laid> {
+    Ok(cx.layouts.lay_out(&mut cx.module, item.ty, packing, false))
+}
+
+/// Fills in the module's exports, with those of `items` that are `wanted`. Of several with one
+/// name, the first counts.
+pub fn export<L: Language, S>(
+    cx: &mut Builder<L>,
+    items: Vec<Item<S>>,
+    wanted: &Exports,
+    lay_out: LayOut<L, S>,
+) -> Checked<()> {
     let mut seen = FxHashSet::default();
-    for (name, item) in candidates {
-        // Built-in constants are declared too, if the shader repeats or uses some.
-        if seen.insert(name.symbol) && !cx.text(name.symbol).starts_with("gl_") {
-            export_item(cx, name, item, wanted)?;
+    for item in items {
+        if seen.insert(item.name.symbol) {
+            export_item(cx, &item, wanted, lay_out)?;
         }
     }
     export_ray_data(cx);
     Ok(())
 }
 
-#[derive(Clone, Copy)]
-enum Item {
-    Constant(Value),
-    Struct(Type),
-}
-
-fn export_item<L: Language>(
+fn export_item<L: Language, S>(
     cx: &mut Builder<L>,
-    name: Name,
-    item: Item,
+    item: &Item<S>,
     wanted: &Exports,
+    lay_out: LayOut<L, S>,
 ) -> Checked<()> {
+    let Item {
+        name, ty, value, ..
+    } = *item;
     let text = cx.text(name.symbol).to_owned();
     let is_named = wanted.names.iter().any(|pattern| matches(pattern, &text));
-    let (ty, value) = match item {
-        Item::Constant(value) => (cx.module.ty(value), Some(value)),
-        Item::Struct(ty) => (ty, None),
-    };
     let is_asked = is_named || wanted.header.is_some();
     if !is_asked && !cx.module.types.without_arrays(ty).is_numeric() {
         return Ok(());
@@ -105,7 +108,11 @@ fn export_item<L: Language>(
     }
 
     let packing = wanted.header.unwrap_or(Packing::Std430);
-    let laid = cx.layouts.lay_out(&mut cx.module, ty, packing, false);
+    let laid = match lay_out(cx, item, packing) {
+        Ok(laid) => laid,
+        Err(fault) if wanted.names.contains(&text) => return Err(fault),
+        Err(_) => return Ok(()),
+    };
     if laid.extent.size > crate::limits::TYPE_SIZE {
         refuse!(name.loc, "`{text}` is larger than the limit of 2 GiB");
     }
@@ -202,8 +209,15 @@ fn store(
                     member.matrix,
                 )
             }
-            (_, Some(matrix)) => (index * matrix.stride as usize, module.ty(part), None),
-            (_, None) => (index * component_size(module, part), module.ty(part), None),
+            // The stride is between columns, or else between the components of each.
+            (_, Some(layout)) if layout.row_major == ty.is_vector() => {
+                (index * layout.stride as usize, module.ty(part), matrix)
+            }
+            _ => (
+                index * component_size(module, part),
+                module.ty(part),
+                matrix,
+            ),
         };
         store(module, part, part_type, matrix, offset + start, out);
     }

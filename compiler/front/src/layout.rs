@@ -46,8 +46,10 @@ pub struct Stated {
 
 /// A type as it lies in memory.
 #[derive(Clone, Copy)]
-pub(crate) struct Laid {
+pub struct Laid {
+    /// The twin.
     pub ty: Type,
+    /// Its size and its alignment.
     pub extent: Extent,
     /// SPIR-V says this of the member, and not of the matrix's type, so it travels up to there.
     pub matrix: Option<MatrixLayout>,

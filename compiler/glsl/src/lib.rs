@@ -39,5 +39,5 @@ pub mod version;
 
 #[cfg(feature = "editor")]
 pub use parse::analyse;
-pub use parse::{Function, translate, translate_functions};
+pub use parse::{translate, translate_functions};
 pub use type_names::type_name;

@@ -1,6 +1,8 @@
 //! Reads the flags of DXC that say how a source is to be understood.
 
-use crate::options::{Layout, Options, Shift};
+use shaderkiln_ir::spv::ExecutionMode;
+
+use crate::options::{BoundRegister, Layout, Options, Shift};
 
 impl Options {
     /// Applies `flags`, which are separated by white space.
@@ -8,6 +10,9 @@ impl Options {
         let mut words = flags.split_whitespace();
         while let Some(flag) = words.next() {
             self.apply_flag(flag, &mut words)?;
+        }
+        if !self.bound_registers.is_empty() && self.shifts.iter().any(|it| it.amount > 0) {
+            return Err("`-fvk-bind-register` cannot be used with a shift".to_owned());
         }
         Ok(())
     }
@@ -27,15 +32,14 @@ impl Options {
         };
         match flag {
             "-HV" => {
-                self.is_2018 = match value()? {
-                    "2016" | "2017" | "2018" => true,
-                    "2021" => false,
-                    other => {
-                        return Err(format!(
-                            "HLSL {other} is not supported: -HV takes 2018 or 2021"
-                        ));
-                    }
+                let version = value()?;
+                if !matches!(version, "2016" | "2017" | "2018" | "2021" | "202x") {
+                    return Err(format!(
+                        "HLSL {version} is not supported: -HV takes 2018, 2021 or 202x"
+                    ));
                 }
+                self.is_2018 = version < "2021";
+                self.has_typed_literals = version == "202x";
             }
             "-T" => {
                 let profile = value()?;
@@ -77,6 +81,36 @@ impl Options {
             "-fvk-bind-sampler-heap" => {
                 self.heap_bindings[1] = Some((number(value()?)?, number(value()?)?))
             }
+            "-fvk-bind-counter-heap" => {
+                self.heap_bindings[2] = Some((number(value()?)?, number(value()?)?))
+            }
+            "-fvk-bind-register" | "-vkbr" => {
+                let register = value()?;
+                let Some(digits) = register.strip_prefix(['b', 's', 't', 'u']) else {
+                    return Err(format!(
+                        "`{flag}` takes a register such as `t0`, not `{register}`"
+                    ));
+                };
+                self.bound_registers.push(BoundRegister {
+                    slot: (char::from(register.as_bytes()[0]), number(digits)?),
+                    space: number(value()?)?,
+                    binding: number(value()?)?,
+                    set: number(value()?)?,
+                });
+            }
+            "-denorm" => {
+                self.denormals = match value()? {
+                    "any" => None,
+                    "preserve" => Some(ExecutionMode::DenormPreserve),
+                    "ftz" => Some(ExecutionMode::DenormFlushToZero),
+                    other => {
+                        return Err(format!(
+                            "`-denorm` takes any, preserve or ftz, not `{other}`"
+                        ));
+                    }
+                }
+            }
+            "-fspv-use-legacy-buffer-matrix-order" => self.has_legacy_matrix_order = true,
             "-auto-binding-space" => self.default_set = number(value()?)?,
             "-fspv-reflect" => self.reflects = true,
             "-fspv-enable-maximal-reconvergence" => self.reconverges_maximally = true,
@@ -89,11 +123,15 @@ impl Options {
                 self.sorts_locations = flag.ends_with("alpha")
             }
             "-fspv-use-unknown-image-format" => self.unknown_image_formats = true,
-            _ => match flag.strip_prefix("-fspv-entrypoint-name=") {
-                Some(name) => {
+            _ => match flag.split_once('=') {
+                Some(("-fspv-entrypoint-name", name)) => {
                     self.exported_name = Some(name.to_owned()).filter(|it| !it.is_empty())
                 }
-                None => return Err(format!("DXC's flag `{flag}` is not supported")),
+                Some(("-fspv-extension", name)) if name == "KHR" || name.starts_with("SPV_") => {
+                    self.extensions.push(name.to_owned())
+                }
+                Some(("-fspv-extension", _)) => return Err(format!("`{flag}` names no extension")),
+                _ => return Err(format!("DXC's flag `{flag}` is not supported")),
             },
         }
         Ok(())

@@ -1,8 +1,9 @@
 //! The HLSL front end of shaderkiln. **Internal: it has no stable interface.**
 //!
 //! [`preprocess`] turns source text into tokens. [`translate`] parses those, checks what one entry
-//! point reaches, and lowers that to IR. [`analyse`] checks every function, for an editor. The
-//! meaning is that of DXC's `-spirv` mode.
+//! point reaches, and lowers that to IR. [`translate_functions`] does so for functions that a test
+//! calls. [`analyse`] checks every function, for an editor. The meaning is that of DXC's `-spirv`
+//! mode.
 //!
 //! | Module | Job |
 //! | --- | --- |
@@ -31,63 +32,88 @@ mod types;
 
 use shaderkiln_front::analysis::Analysis;
 use shaderkiln_front::fault::Messages;
-use shaderkiln_front::lower;
+use shaderkiln_front::lower::{self, Function};
 use shaderkiln_front::preprocess::Preprocessed;
 use shaderkiln_ir::Module;
-use shaderkiln_ir::source::Diagnostic;
+use shaderkiln_ir::source::{Diagnostic, Loc, SourceMap};
 
 use self::check::Checker;
 use self::options::Options;
 pub use self::preprocess::preprocess;
+
+/// Parses all but the bodies in included files. `None` means that `diagnostics` has gained an
+/// error.
+fn parse_for_build(
+    shader: &mut Preprocessed,
+    sources: &SourceMap,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<(syntax::Unit, parse::Tokens)> {
+    let mut messages = Messages::default();
+    let parsed = parse::parse(shader, &|loc: Loc| sources.is_included(loc), &mut messages);
+    diagnostics.extend(messages.take());
+    (messages.errors() == 0).then_some(parsed)
+}
 
 /// Checks a shader that was preprocessed without errors, and lowers it to IR. `None` means that
 /// `diagnostics` has gained an error.
 pub fn translate(
     mut shader: Preprocessed,
     options: &Options,
+    sources: &SourceMap,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Module> {
-    let mut messages = Messages::default();
-    let declarations = parse::parse(
-        shader.tokens,
-        &shader.directives,
-        &mut shader.symbols,
-        &mut messages,
-    );
-    diagnostics.extend(messages.take());
-    if messages.errors() > 0 {
-        return None;
-    }
-    let mut checker = Checker::new(options, shader.symbols, false);
-    let mut main = checker.shader(&declarations);
-    // A buffer that is reached through a value is chosen among those that are ever used as values.
-    // Rarely, one of those shows up too late, and the check is repeated with it in mind.
-    if checker.resources.has_late_buffers {
-        let escaped = checker.resources.escaped;
-        checker = Checker::new(options, checker.cx.symbols, false);
-        checker.resources.escaped = escaped;
-        main = checker.shader(&declarations);
-    }
-    if let (Some(_), Some(wanted)) = (main, &options.exports)
-        && let Err(fault) = checker.export(wanted)
-    {
-        checker.cx.messages.report(fault);
-        main = None;
-    }
-    let mut cx = checker.cx;
-    diagnostics.extend(cx.messages.take());
+    let (unit, tokens) = parse_for_build(&mut shader, sources, diagnostics)?;
+    let checker = Checker::new(options, shader.symbols, tokens, false);
+    let (mut checker, main) = checker.settle(|it| it.shader(&unit));
+    diagnostics.extend(checker.cx.messages.take());
+    let main = main?;
+    // Checking the other functions adds to the module, so they get a copy of it.
+    let unreached = checker.unreached_functions();
+    let spare = if unreached.is_empty() {
+        Module::new(checker.stage())
+    } else {
+        checker.cx.module.clone()
+    };
+    let module = std::mem::replace(&mut checker.cx.module, spare);
     let lowering = lower::Options {
         exported_name: options.exported_name.as_deref(),
         debug: options.source_debug.then_some(&checker.scopes),
         ..Default::default()
     };
-    Some(lower::lower(
-        cx.module,
-        &cx.tree,
-        &cx.symbols,
-        main?,
+    let module = lower::lower(
+        module,
+        &checker.cx.tree,
+        &checker.cx.symbols,
+        main,
         lowering,
-    ))
+    );
+    let mistakes = checker.mistakes_in(&unreached);
+    let is_sound = mistakes.is_empty();
+    diagnostics.extend(mistakes);
+    is_sound.then_some(module)
+}
+
+/// The functions whose names are `wanted`, of a shader that [translates](translate), other than its
+/// methods and templates. `None` means that one of them has an error, which `diagnostics` gains.
+pub fn translate_functions(
+    mut shader: Preprocessed,
+    options: &Options,
+    sources: &SourceMap,
+    wanted: &dyn Fn(&str) -> bool,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Vec<Function>> {
+    let (unit, tokens) = parse_for_build(&mut shader, sources, diagnostics)?;
+    let checker = Checker::new(options, shader.symbols, tokens, false);
+    let (mut checker, functions) = checker.settle(|it| it.callables(&unit, wanted));
+    diagnostics.extend(
+        checker
+            .cx
+            .messages
+            .take()
+            .into_iter()
+            .filter(Diagnostic::is_error),
+    );
+    functions
 }
 
 /// Checks a shader for an editor: every function that is no template, whatever the errors, with a
@@ -98,14 +124,9 @@ pub fn analyse(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Analysis {
     let mut messages = Messages::default();
-    let declarations = parse::parse(
-        shader.tokens,
-        &shader.directives,
-        &mut shader.symbols,
-        &mut messages,
-    );
-    let mut checker = Checker::new(options, shader.symbols, true);
-    checker.everything(&declarations);
+    let (unit, tokens) = parse::parse(&mut shader, &|_| false, &mut messages);
+    let mut checker = Checker::new(options, shader.symbols, tokens, true);
+    checker.everything(&unit.declarations);
     // The parser drops what it cannot read, and the names in that would then be unknown.
     if messages.errors() == 0 {
         diagnostics.extend(checker.cx.messages.take());
@@ -125,13 +146,8 @@ pub fn analyse(
 
 /// The functions that have a `[shader]` attribute, in order. Errors are left for [`translate`].
 pub fn entry_points(mut shader: Preprocessed) -> Vec<String> {
-    let declarations = parse::parse(
-        shader.tokens,
-        &shader.directives,
-        &mut shader.symbols,
-        &mut Messages::default(),
-    );
-    let mut pending: Vec<&syntax::Decl> = declarations.iter().rev().collect();
+    let (unit, _) = parse::parse(&mut shader, &|_| true, &mut Messages::default());
+    let mut pending: Vec<&syntax::Decl> = unit.declarations.iter().rev().collect();
     let mut names = Vec::new();
     while let Some(declaration) = pending.pop() {
         match declaration {

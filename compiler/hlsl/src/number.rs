@@ -1,5 +1,7 @@
 //! The spelling of numbers.
 
+use std::borrow::Cow;
+
 /// A literal. One with no suffix is wider than any type, until it meets one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Number {
@@ -17,6 +19,9 @@ pub(crate) enum Number {
 
 /// Splits off a swizzle, which the lexer takes for part of `0.xxx` or `1.0.xx`.
 pub(crate) fn split_swizzle(text: &str) -> (&str, Option<&str>) {
+    if !text.ends_with(['x', 'r']) {
+        return (text, None);
+    }
     match text.rsplit_once('.') {
         Some((number, lanes))
             if !lanes.is_empty() && lanes.bytes().all(|it| it == b'x' || it == b'r') =>
@@ -43,7 +48,10 @@ pub(crate) fn parse_number(text: &str) -> Result<Number, String> {
             longs: 0,
         });
     }
-    let lower = text.to_ascii_lowercase();
+    let mut lower = Cow::Borrowed(text);
+    if text.bytes().any(|it| it.is_ascii_uppercase()) {
+        lower.to_mut().make_ascii_lowercase();
+    }
     let malformed = || format!("`{text}` is not a number");
     let is_hexadecimal = lower.starts_with("0x");
     if !is_hexadecimal && lower.contains(['.', 'e', 'f', 'h']) {

@@ -1,6 +1,7 @@
 //! What the front end is told besides the source.
 
 use shaderkiln_front::export::Exports;
+use shaderkiln_ir::spv::ExecutionMode;
 use shaderkiln_ir::{Environment, Stage};
 
 /// The front end's options.
@@ -19,6 +20,8 @@ pub struct Options {
     pub exported_name: Option<String>,
     /// Whether the language is that of 2018 and before, and not of 2021.
     pub is_2018: bool,
+    /// Whether a number with no suffix is an `int` or a `float` at once, as in HLSL 202x.
+    pub has_typed_literals: bool,
     /// The `x` of Shader Model 6.`x`, which only the predefined macros show. By default it is 6.
     pub shader_model: Option<u32>,
     /// Whether cutting a vector down without a cast gives no warning.
@@ -37,8 +40,16 @@ pub struct Options {
     pub default_set: u32,
     /// The binding and set of `$Globals`.
     pub globals_binding: Option<(u32, u32)>,
-    /// Those of the heap of resources, and of the heap of samplers.
-    pub heap_bindings: [Option<(u32, u32)>; 2],
+    /// Those of the heaps of resources, of samplers and of counters.
+    pub heap_bindings: [Option<(u32, u32)>; 3],
+    /// Where each register goes. If there are any, every resource must be among them.
+    pub bound_registers: Vec<BoundRegister>,
+    /// Whether a matrix in a byte-address buffer lies by rows.
+    pub has_legacy_matrix_order: bool,
+    /// The mode that says what becomes of 32-bit denormals, if any does.
+    pub denormals: Option<ExecutionMode>,
+    /// The extensions of SPIR-V that may be used, or `KHR` for all of Khronos's. Empty for any.
+    pub extensions: Vec<String>,
     /// Whether resources that the entry point does not reach are still declared.
     pub keeps_unused_resources: bool,
     /// Whether a storage image has no format unless it states one.
@@ -63,6 +74,42 @@ pub struct Options {
     pub relative_vertex_id: bool,
     /// Whether `SV_InstanceID` counts from the draw's first instance.
     pub relative_instance_id: bool,
+}
+
+impl Options {
+    /// The `x` of Shader Model 6.`x`.
+    pub(crate) fn minor_model(&self) -> u32 {
+        self.shader_model.unwrap_or(6)
+    }
+
+    /// Whether the extension `name` is asked for by name.
+    pub(crate) fn names_extension(&self, name: &str) -> bool {
+        self.extensions.iter().any(|it| it == name)
+    }
+
+    /// Whether the SPIR-V may declare the extension `name`.
+    pub fn allows_extension(&self, name: &str) -> bool {
+        self.extensions.is_empty()
+            || self.names_extension(name)
+            || name.starts_with("SPV_KHR_") && self.names_extension("KHR")
+    }
+
+    pub(crate) fn is_header(&self) -> bool {
+        self.exports.as_ref().is_some_and(|it| it.header.is_some())
+    }
+}
+
+/// The binding that one register is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BoundRegister {
+    /// Its letter and its number.
+    pub slot: (char, u32),
+    /// Its space.
+    pub space: u32,
+    /// Its binding.
+    pub binding: u32,
+    /// The set of that.
+    pub set: u32,
 }
 
 /// One of DXC's sets of rules for laying out buffers.

@@ -75,6 +75,10 @@ impl Dialect for HlslDialect<'_> {
         true
     }
 
+    fn exported_names(&self) -> &[String] {
+        self.options.exports.as_ref().map_or(&[], |it| &it.names)
+    }
+
     fn predefined(&self, name: &str) -> Option<u32> {
         let options = self.options;
         Some(match name.strip_prefix("__")? {
@@ -84,10 +88,11 @@ impl Dialect for HlslDialect<'_> {
             "DXC_VERSION_COMMITS" => 0,
             "SPIRV_MINOR_VERSION__" => options.target.spirv_minor.into(),
             "HLSL_VERSION" if options.is_2018 => 2018,
+            "HLSL_VERSION" if options.has_typed_literals => 2029,
             "HLSL_VERSION" => 2021,
             "HLSL_ENABLE_16_BIT" if options.has_16_bit_types => 1,
             "SHADER_TARGET_MAJOR" => 6,
-            "SHADER_TARGET_MINOR" => options.shader_model.unwrap_or(6),
+            "SHADER_TARGET_MINOR" => options.minor_model(),
             "SHADER_TARGET_STAGE" => STAGES
                 .iter()
                 .find(|row| Some(row.1) == options.stage)

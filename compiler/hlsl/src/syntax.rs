@@ -1,6 +1,8 @@
 //! The syntax tree. A template is checked once for each set of arguments, and a method may use what
 //! is declared after it, so HLSL cannot be checked as it is read.
 
+use std::cell::OnceCell;
+
 use shaderkiln_front::builder::Binary;
 use shaderkiln_front::scope::Name;
 use shaderkiln_front::symbol::Symbol;
@@ -36,7 +38,23 @@ bit_set! {
         INDICES = 21,
         PRIMITIVES = 22,
         PAYLOAD = 23,
+        EXPORT = 24,
     }
+}
+
+bit_set! {
+    /// What a name has been declared as, in any namespace.
+    pub(crate) Role(u8) {
+        TYPE = 0,
+        TEMPLATE = 1,
+    }
+}
+
+/// A whole source.
+pub(crate) struct Unit {
+    pub declarations: Vec<Decl>,
+    /// The macros that a program asks for, each with what it expands to.
+    pub macros: Vec<(Name, Expr)>,
 }
 
 /// A name, with the namespaces or types that it is in.
@@ -137,14 +155,14 @@ pub(crate) struct Annotations {
     pub register: Option<Register>,
     /// From `packoffset`, in bytes.
     pub offset: Option<u32>,
-    pub bit_width: Option<Expr>,
+    pub bit_width: Option<Box<Expr>>,
 }
 
 pub(crate) struct Declarator {
     pub name: Name,
     pub dimensions: Dimensions,
     pub annotations: Annotations,
-    pub initializer: Option<Expr>,
+    pub initializer: Option<Box<Expr>>,
 }
 
 /// Variables of one type, or a parameter. With no declarators, it only defines the type.
@@ -167,8 +185,27 @@ pub(crate) struct FunctionDecl {
     pub path: Path,
     pub parameters: Vec<Parameter>,
     pub semantic: Option<Name>,
-    pub body: Option<Vec<Stmt>>,
+    pub body: Option<Body>,
     pub end: Loc,
+}
+
+/// What a function does. Most of an engine's tokens are in functions of its headers that a given
+/// shader never calls, so those are parsed only when one is.
+pub(crate) struct Body {
+    pub statements: OnceCell<Vec<Stmt>>,
+    /// Whether it is in an included file, and so was passed over.
+    pub is_deferred: bool,
+    /// The index of its `{` among the tokens.
+    pub start: usize,
+    /// The roles that the parameters around it give their names.
+    pub roles: Vec<(Symbol, Role)>,
+}
+
+/// A variable that is named by a path: a static member outside its struct, or a specialisation.
+pub(crate) struct Definition {
+    pub path: Path,
+    pub ty: TypeExpr,
+    pub declarator: Declarator,
 }
 
 pub(crate) struct StructDecl {
@@ -204,6 +241,7 @@ pub(crate) struct BufferDecl {
 
 pub(crate) enum Decl {
     Variables(Variables),
+    Definition(Box<Definition>),
     Typedef(Variables),
     Function(Box<FunctionDecl>),
     Buffer(BufferDecl),

@@ -41,7 +41,9 @@ fn errors(text: &str) -> Vec<String> {
     let mut found = Vec::new();
     let shader = tokens(text, &mut found);
     let module = (!shader.has_errors)
-        .then(|| shaderkiln_hlsl::translate(shader, &Options::default(), &mut found))
+        .then(|| {
+            shaderkiln_hlsl::translate(shader, &Options::default(), &SourceMap::new(), &mut found)
+        })
         .flatten();
     found.retain(Diagnostic::is_error);
     assert_eq!(module.is_some(), found.is_empty(), "{text}");

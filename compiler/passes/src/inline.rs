@@ -217,11 +217,13 @@ fn survey(
                 callee.deepest_site = callee.deepest_site.max(depth);
                 callee.called_from_continuing |= continuing;
                 // A pointer to a part of a variable is not a "memory object declaration", which is
-                // all that SPIR-V lets a call pass.
-                callee.required |= module.operands(value).iter().any(|&argument| {
-                    module.memory(module.ty(argument)).has(Memory::LOCAL)
-                        && matches!(module[argument].op, Op::Access)
-                });
+                // all that SPIR-V lets a call pass. WGSL lets it pass a variable only once.
+                let arguments = module.operands(value);
+                for (at, &argument) in arguments.iter().enumerate() {
+                    callee.required |= module.memory(module.ty(argument)).has(Memory::LOCAL)
+                        && (matches!(module[argument].op, Op::Access)
+                            || arguments[..at].contains(&argument));
+                }
             }
             op @ (Op::If { .. } | Op::Switch(_) | Op::Loop(_)) => {
                 let mut index = 0;

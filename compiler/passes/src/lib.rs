@@ -19,6 +19,8 @@ mod inline;
 mod link;
 mod lower_handles;
 mod lower_mesh_block;
+#[cfg(feature = "hlsl")]
+mod lower_offsets;
 mod lower_precise;
 mod lower_returns;
 mod notes;
@@ -55,6 +57,8 @@ use shaderkiln_ir::source::Diagnostic;
 use context::Context;
 pub use gather_info::gather_info;
 pub use link::{Patch, link};
+#[cfg(feature = "hlsl")]
+pub use lower_offsets::lower_offsets;
 use pass::Pass;
 #[cfg(feature = "scalar")]
 pub use target::{DotProducts, Flrp, ScalarTarget};

@@ -10,7 +10,7 @@
 //! know. The options can also keep what the application sees: resources, and inputs that no linked
 //! stage feeds.
 
-use shaderkiln_ir::spv::{BuiltIn, StorageClass};
+use shaderkiln_ir::spv::{BuiltIn, Decoration, StorageClass};
 use shaderkiln_ir::{Module, Op, Traits, Value};
 
 use crate::Options;
@@ -83,7 +83,10 @@ fn matters_unused(module: &Module, global: Value, options: &Options) -> bool {
                     qualifiers.builtin,
                     Some(BuiltIn::SampleId | BuiltIn::SamplePosition)
                 )
-                || !qualifiers.decorations.is_empty()
+                || qualifiers
+                    .decorations
+                    .iter()
+                    .any(|it| it.0 != Decoration::UserSemantic)
         }),
         StorageClass::Output => {
             !matches!(

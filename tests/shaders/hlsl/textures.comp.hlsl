@@ -16,6 +16,6 @@ void main(uint2 id : SV_DispatchThreadID) {
     results[1] = colours.Load(int3(0, 0, 0)).g;
     results[2] = colours.Load(int3(0, 0, 0), int2(1, 0)).b;
     colours.GetDimensions(results[3], results[4]);
-    results[5] = colours.SampleLevel(nearest, 0.25, 0, int2(id.x + 1, 0)).r;
+    results[5] = colours.SampleLevel(nearest, 0.25, 0, int2(1, 0)).r;
     copy[id] = colours[uint2(1, 0)];
 }

@@ -39,6 +39,8 @@ pub struct Options {
     /// The optimiser's switches that `inspect.rs` sets.
     pub(crate) inspection: shaderkiln_passes::Options,
     pub(crate) measures_sweep: bool,
+    /// Whether what `strip` leaves of the interface keeps its names.
+    pub(crate) names_interface: bool,
 }
 
 /// Where the bindings of one kind start. `None` stands for every stage, or every set.
@@ -154,6 +156,7 @@ impl Default for Options {
             exports: None,
             functions: Vec::new(),
             measures_sweep: false,
+            names_interface: false,
         }
     }
 }

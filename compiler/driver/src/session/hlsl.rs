@@ -4,9 +4,20 @@ use shaderkiln_front::preprocess::Preprocessed;
 use shaderkiln_hlsl::options::{Options, Shift};
 use shaderkiln_ir::Module;
 use shaderkiln_ir::source::{Diagnostic, Loc};
+use shaderkiln_ir::spv::Opcode;
 
 use super::Session;
 use crate::{Compiler, Source, Stage, Text};
+
+impl crate::Options {
+    /// Keeps the names of the interface even when stripping, as DXC does.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn __name_interface(mut self) -> Self {
+        self.names_interface = true;
+        self
+    }
+}
 
 impl Compiler {
     /// The entry points of an HLSL library. There are none if it cannot be read.
@@ -96,7 +107,7 @@ impl Session<'_> {
 
     pub(super) fn translate_hlsl(&mut self, source: &Source) -> Option<Module> {
         let (shader, options) = self.preprocess_hlsl(source)?;
-        let module = shaderkiln_hlsl::translate(shader, &options, &mut self.found)?;
+        let module = shaderkiln_hlsl::translate(shader, &options, &self.sources, &mut self.found)?;
         #[cfg(feature = "__inspect")]
         if self.phases.passes.verify
             && let Err(error) = shaderkiln_ir::verify_before_inlining(&module)
@@ -105,4 +116,52 @@ impl Session<'_> {
         }
         Some(module)
     }
+
+    /// The functions of `source` whose names are `wanted`.
+    #[cfg(feature = "cpu")]
+    pub(super) fn hlsl_functions(
+        &mut self,
+        source: &Source,
+        stage: Stage,
+        wanted: &dyn Fn(&str) -> bool,
+    ) -> Option<Vec<shaderkiln_front::lower::Function>> {
+        let (shader, mut options) = self.preprocess_hlsl(source)?;
+        self.found.clear();
+        options.stage = Some(stage);
+        shaderkiln_hlsl::translate_functions(
+            shader,
+            &options,
+            &self.sources,
+            wanted,
+            &mut self.found,
+        )
+    }
+
+    /// Refuses the `spirv` of `source` if it has an extension that `-fspv-extension` leaves out.
+    pub(super) fn check_extensions(&mut self, source: &Source, spirv: &[u32]) -> Option<()> {
+        let options = self.hlsl_options(source).ok()?;
+        let mut names = extensions(spirv).into_iter();
+        match names.find(|name| !options.allows_extension(name)) {
+            None => Some(()),
+            Some(name) => self.fail(Diagnostic::error(
+                Loc::NONE,
+                format!("this shader needs `{name}`, which no `-fspv-extension` allows"),
+            )),
+        }
+    }
+}
+
+/// The extensions that a module declares. They follow its header and its capabilities.
+fn extensions(spirv: &[u32]) -> Vec<String> {
+    let mut names = Vec::new();
+    let mut rest = &spirv[5..];
+    while let Opcode::Capability | Opcode::Extension = Opcode(rest[0] as u16) {
+        let (words, after) = rest.split_at(rest[0] as usize >> 16);
+        if Opcode(words[0] as u16) == Opcode::Extension {
+            let bytes = words[1..].iter().flat_map(|word| word.to_le_bytes());
+            names.push(bytes.take_while(|&it| it != 0).map(char::from).collect());
+        }
+        rest = after;
+    }
+    names
 }

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 
+use shaderkiln_front::lower::Function;
 use shaderkiln_front::symbol::matches;
 use shaderkiln_front::tree::Passing;
 use shaderkiln_glsl as glsl;
@@ -44,21 +45,19 @@ impl Session<'_> {
         let patterns = &self.options.functions;
         if patterns.is_empty() {
             return Some(Callables::default());
-        } else if Language::of(source) != Language::Glsl {
-            return self.fail(Diagnostic::error(
-                Loc::NONE,
-                "only GLSL's functions can be called",
-            ));
         }
         // The warnings of this second reading have been given already.
         self.flush()?;
-        let (preprocessed, mut options) = self.preprocess(source)?;
-        self.found.clear();
-        options.binding_bases = self.options.binding_bases_in(stage, None);
-        options.binding_bases_by_set = self.options.binding_bases_by_set(stage);
         let wanted = |name: &str| patterns.iter().any(|pattern| matches(pattern, name));
-        let found =
-            glsl::translate_functions(preprocessed, stage, &options, &wanted, &mut Vec::new());
+        let found = match Language::of(source) {
+            Language::Glsl => self.glsl_functions(source, stage, &wanted)?,
+            #[cfg(feature = "hlsl-in")]
+            Language::Hlsl => self.hlsl_functions(source, stage, &wanted)?,
+            _ => {
+                let message = "only the functions of GLSL and HLSL can be called";
+                return self.fail(Diagnostic::error(Loc::NONE, message));
+            }
+        };
         let is_missing = |pattern: &&String| !found.iter().any(|it| matches(pattern, &it.name));
         if let Some(pattern) = patterns.iter().find(is_missing) {
             let message =
@@ -81,9 +80,28 @@ impl Session<'_> {
         Some(describer.callables)
     }
 
+    fn glsl_functions(
+        &mut self,
+        source: &Source,
+        stage: Stage,
+        wanted: &dyn Fn(&str) -> bool,
+    ) -> Option<Vec<Function>> {
+        let (preprocessed, mut options) = self.preprocess(source)?;
+        self.found.clear();
+        options.binding_bases = self.options.binding_bases_in(stage, None);
+        options.binding_bases_by_set = self.options.binding_bases_by_set(stage);
+        Some(glsl::translate_functions(
+            preprocessed,
+            stage,
+            &options,
+            wanted,
+            &mut Vec::new(),
+        ))
+    }
+
     fn callable(
         &self,
-        function: glsl::Function,
+        function: Function,
         describer: &mut Describer,
     ) -> Result<Callable, Diagnostic> {
         let refuse = |reason: &str| {

@@ -20,7 +20,7 @@ use shaderkiln_ir::{FunctionId, Module, Region};
 use self::state::{Lowerer, NONE};
 use crate::scope::Scopes;
 use crate::symbol::Interner;
-use crate::tree::{FuncId, Tree, VarId};
+use crate::tree::{FuncId, Passing, Tree, VarId};
 
 /// What lowering is told besides the tree.
 #[derive(Clone, Copy, Default)]
@@ -31,6 +31,18 @@ pub struct Options<'a> {
     pub invert_y: bool,
     /// For source-level debug information: the scopes that the parse has left.
     pub debug: Option<&'a Scopes>,
+}
+
+/// One overload of a function, lowered for a test to call.
+pub struct Function {
+    /// Its name.
+    pub name: String,
+    /// That name in its definition.
+    pub loc: Loc,
+    /// For each parameter, how it is passed and the language's name for its type.
+    pub parameters: Vec<(Passing, String)>,
+    /// A module whose entry it is, and first initialises the globals; or why there can be none.
+    pub module: Result<Module, &'static str>,
 }
 
 /// Adds to `module` the code of `main`, and of the functions that it reaches. The tree has no

@@ -1,26 +1,15 @@
 //! Lowers functions other than `main`, each as the entry of a module, so that a test can call them.
 
+use shaderkiln_front::calls;
+use shaderkiln_front::lower::{self, Function};
 use shaderkiln_front::tree::{FuncId, Passing};
-use shaderkiln_front::{calls, lower};
-use shaderkiln_ir::source::{Diagnostic, Loc};
-use shaderkiln_ir::{Module, Stage};
+use shaderkiln_ir::Stage;
+use shaderkiln_ir::source::Diagnostic;
 
 use super::parser::Purpose;
 use super::unit::{Parsed, parse};
 use crate::options::Options;
 use crate::preprocess::Shader;
-
-/// One overload of a function.
-pub struct Function {
-    /// Its name.
-    pub name: String,
-    /// That name in its definition.
-    pub loc: Loc,
-    /// For each parameter, how it is passed and GLSL's name for its type.
-    pub parameters: Vec<(Passing, String)>,
-    /// A module whose entry it is, and first initialises the globals; or why there can be none.
-    pub module: Result<Module, &'static str>,
-}
 
 /// The functions with a body whose names are `wanted`, of a shader that
 /// [translates](super::translate).

@@ -30,7 +30,7 @@ use shaderkiln_front::lower;
 use shaderkiln_ir::source::Diagnostic;
 use shaderkiln_ir::{Module, Stage};
 
-pub use self::entries::{Function, translate_functions};
+pub use self::entries::translate_functions;
 use self::parser::Purpose;
 use self::unit::{Parsed, parse};
 use crate::options::Options;

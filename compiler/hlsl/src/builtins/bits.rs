@@ -159,28 +159,50 @@ fn count(this: &mut Checker, call: &Call) -> Checked<Typed> {
         ty.with_base(Base::Uint)
     };
     // Vulkan has these only for 32 bits.
-    if scalar.bits() != 32 && alu != A::BitCount {
+    if scalar.bits() != 32 && call.name.starts_with("firstbit") {
         refuse!(this.cx.span, "`{}` is not supported on `{ty}`", call.name);
     }
-    Ok(this.by_rows(result, &operands, |this, row, rows| {
-        if scalar.bits() == 32 {
-            let value = this.cx.alu(alu, this.cx.ty(rows[0]), rows);
-            return this.cx.convert(value, result.base.scalar());
-        }
-        let whole = this.cx.convert(rows[0], ty.base.unsigned().scalar());
-        let low = this.cx.convert(whole, Scalar::U32);
-        let low = this.cx.alu(alu, row, &[low]);
-        if scalar.bits() < 32 {
-            return low;
-        }
-        let shift = this.cx.scalar(this.cx.ty(whole), 32);
-        let high = this
-            .cx
-            .alu(A::ShiftRightLogical, this.cx.ty(whole), &[whole, shift]);
-        let high = this.cx.convert(high, Scalar::U32);
-        let high = this.cx.alu(alu, row, &[high]);
-        this.cx.alu(A::IAdd, row, &[low, high])
+    Ok(this.by_rows(result, &operands, |this, _, rows| {
+        let value = match scalar.bits() {
+            64 => count_wide(this, alu, rows[0]),
+            32 => this.cx.alu(alu, this.cx.ty(rows[0]), rows),
+            _ => count_narrow(this, alu, rows[0]),
+        };
+        this.cx.convert(value, result.base.scalar())
     }))
+}
+
+/// `alu` on each component of `value` and the number `right`.
+fn with_number(this: &mut Checker, alu: A, value: ExprId, right: u64) -> ExprId {
+    let ty = this.cx.ty(value);
+    let right = this.cx.scalar(ty, right);
+    this.cx.alu(alu, ty, &[value, right])
+}
+
+fn count_narrow(this: &mut Checker, alu: A, value: ExprId) -> ExprId {
+    let bits = this.cx.convert(value, Scalar::U16);
+    let word = this.cx.convert(bits, Scalar::U32);
+    let result = this.cx.alu(alu, this.cx.ty(word), &[word]);
+    match alu {
+        A::BitReverse => with_number(this, A::ShiftRightLogical, result, 16),
+        _ => result,
+    }
+}
+
+fn count_wide(this: &mut Checker, alu: A, value: ExprId) -> ExprId {
+    let whole = this.cx.convert(value, Scalar::U64);
+    let halves = [whole, with_number(this, A::ShiftRightLogical, whole, 32)];
+    let ty = this.cx.ty(whole).with_component(Scalar::U32);
+    let [low, high] = halves.map(|half| {
+        let word = this.cx.convert(half, Scalar::U32);
+        this.cx.alu(alu, ty, &[word])
+    });
+    if alu == A::BitCount {
+        return this.cx.alu(A::IAdd, ty, &[low, high]);
+    }
+    let [low, high] = [low, high].map(|it| this.cx.convert(it, Scalar::U64));
+    let top = with_number(this, A::ShiftLeftLogical, low, 32);
+    this.cx.alu(A::BitwiseOr, this.cx.ty(top), &[top, high])
 }
 
 fn pack(this: &mut Checker, call: &Call) -> Checked<Typed> {

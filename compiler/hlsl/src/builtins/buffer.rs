@@ -81,7 +81,7 @@ impl<'a> Checker<'a> {
         let Some((_, first)) = arms.first() else {
             refuse!(
                 self.cx.span,
-                "no `{}` is declared for this to be",
+                "this `{}` is never given a value: the shader declares none",
                 self.types.name(val.ty)
             );
         };
@@ -281,6 +281,9 @@ impl<'a> Checker<'a> {
 
     fn byte_method(&mut self, buffer: &Val, address: ExprId, call: &Call) -> Checked<Typed> {
         if call.name.starts_with("Interlocked") {
+            if call.name.ends_with("64") || call.name.contains("Float") {
+                refuse!(self.cx.span, "`{}` is not supported", call.name);
+            }
             let word = self.word_at(buffer, address, 0, Scalar::U32)?.0;
             // The words have no sign, so the operand decides. A literal has one if it is negative.
             self.require_count(call, 2..=4)?;
@@ -305,14 +308,17 @@ impl<'a> Checker<'a> {
             ([], Err(_), _) => Ty::UINT,
             _ => return Err(self.unsuitable(call)),
         };
+        let rules = Rules::Bytes {
+            row_major: self.options.has_legacy_matrix_order,
+        };
         match (verb, call.arguments) {
-            ("Load", [_]) => self.read_bytes(ty, Rules::Bytes, &mut |this, scalar, offset| {
+            ("Load", [_]) => self.read_bytes(ty, rules, &mut |this, scalar, offset| {
                 this.load_scalar(buffer, address, offset, scalar)
             }),
             ("Store", [_, value]) => {
                 let value = self.convert(value, ty)?;
                 let mut steps = vec![value];
-                for (offset, scalar) in self.scalars_at(Typed::new(ty, value), Rules::Bytes)? {
+                for (offset, scalar) in self.scalars_at(Typed::new(ty, value), rules)? {
                     self.store_scalar(buffer, address, offset, scalar, &mut steps)?;
                 }
                 Ok(self.void(&steps))

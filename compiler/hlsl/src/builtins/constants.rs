@@ -34,14 +34,14 @@ const SCOPES: &[(&str, u32)] = &[
 pub(crate) fn is_unsupported(name: &str) -> bool {
     #[rustfmt::skip]
     const STARTS: &[&str] = &[
-        "GetAttributeAtVertex", "EvaluateAttribute", "GetRenderTargetSample", "GetSamplePosition",
-        "WaveMatch", "WaveMultiPrefix", "Process2DQuad", "ProcessIsoline", "ProcessQuad", "ProcessTri",
+        "GetRenderTargetSample", "Process2DQuad", "ProcessIsoline", "ProcessQuad", "ProcessTri",
         "FeedbackTexture", "WriteSamplerFeedback", "GatherRaw", "AddUint64", "tex1D", "tex2D",
         "tex3D", "texCUBE", "DispatchNodeInput", "ThreadNode", "GroupNode", "NodeOutput", "EmptyNode",
         "RWDispatchNode", "RWThreadNode", "RWGroupNode", "InterlockedCompareStoreFloat",
-        "InterlockedCompareExchangeFloat", "InterlockedExchangeFloat",
+        "InterlockedCompareExchangeFloat", "InterlockedExchangeFloat", "GetGroupWave", "DebugBreak",
+        "WaveMultiPrefixCountBits",
     ];
-    matches!(name, "abort" | "noise" | "Barrier" | "string")
+    matches!(name, "abort" | "noise" | "Barrier" | "isnormal")
         || STARTS.iter().any(|start| name.starts_with(start))
 }
 

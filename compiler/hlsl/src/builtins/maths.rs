@@ -259,7 +259,8 @@ fn lighting(this: &mut Checker, call: &Call) -> Checked<Typed> {
     let is_dark = this
         .each(A::FOrdLessThan, ty.with_base(Base::Bool), &[least, zero])
         .expr;
-    let power = this.each(A::Pow, ty, &operands[1..]).expr;
+    // DXC multiplies here, for SPIR-V, and does not raise to the power.
+    let power = this.each(A::FMul, ty, &operands[1..]).expr;
     let specular = this.each(A::Select, ty, &[is_dark, zero, power]).expr;
     let result = ty.with_shape(Shape::Vector(4));
     Ok(Typed::new(

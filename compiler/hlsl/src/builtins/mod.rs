@@ -196,26 +196,17 @@ impl Checker<'_> {
         ))
     }
 
-    /// The same for an operation that folds, whose integer literals stay literals.
+    /// The same for an operation that folds, whose literals stay literals.
     fn unify_literals(
         &mut self,
         arguments: &[Val],
         class: Class,
     ) -> Checked<(Numeric, Vec<ExprId>)> {
-        if class != Class::Number
-            || arguments
-                .iter()
-                .any(|it| it.ty != Ty::scalar(Base::LiteralInt))
-        {
+        if class != Class::Number || !arguments.iter().all(|it| it.ty.is_literal()) {
             return self.unify(arguments, class);
         }
-        Ok((
-            self.numeric(arguments[0].ty)?,
-            arguments
-                .iter()
-                .map(|it| Ok(self.load(it)?.expr))
-                .collect::<Checked<_>>()?,
-        ))
+        let ty = self.common_type(arguments.iter().map(|it| it.ty))?;
+        Ok((ty, self.convert_all(arguments, &[ty.into(); 3])?))
     }
 
     /// Converts each of `arguments` to its type.

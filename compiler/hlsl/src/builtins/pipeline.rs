@@ -3,13 +3,13 @@
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::tree::{ExprId, ExprKind, Marks};
 use shaderkiln_ir::spv::{
-    Capability, ExecutionMode, MemorySemantics as Semantics, Opcode as O, Scope, StorageClass,
+    Capability, ExecutionMode, Glsl, MemorySemantics as Semantics, Opcode as O, Scope, StorageClass,
 };
 use shaderkiln_ir::{Alu, Scalar, Stage, Type};
 
 use super::{Call, Class, Intrinsic, custom};
 use crate::check::{Checker, Form, Typed, Val};
-use crate::types::{Base, Ty};
+use crate::types::{Base, Numeric, Shape, Ty};
 
 #[rustfmt::skip]
 pub(super) const TABLE: &[Intrinsic] = &[
@@ -20,6 +20,8 @@ pub(super) const TABLE: &[Intrinsic] = &[
     custom("GroupMemoryBarrier", 0, barrier), custom("GroupMemoryBarrierWithGroupSync", 0, barrier),
     custom("DeviceMemoryBarrier", 0, barrier), custom("DeviceMemoryBarrierWithGroupSync", 0, barrier),
     custom("AllMemoryBarrier", 0, barrier), custom("AllMemoryBarrierWithGroupSync", 0, barrier),
+    custom("GetAttributeAtVertex", 2, at_vertex), custom("EvaluateAttributeCentroid", 1, evaluate),
+    custom("EvaluateAttributeAtSample", 2, evaluate), custom("EvaluateAttributeSnapped", 2, evaluate),
     custom("SetMeshOutputCounts", 2, set_mesh_counts), custom("DispatchMesh", 4, dispatch_mesh),
 ];
 
@@ -50,7 +52,7 @@ impl Checker<'_> {
             .module
             .info
             .workgroup_size
-            .filter(|_| !self.cx.position.is_dead)
+            .filter(|_| !self.cx.position.is_dead && !self.pipeline.takes_any_stage)
         else {
             return Ok(());
         };
@@ -70,18 +72,38 @@ impl Checker<'_> {
         };
         self.cx.add_mode(mode);
         self.cx.add_capability(capability);
+        // NVIDIA's extension came first, and has the same numbers.
+        if !self
+            .options
+            .allows_extension("SPV_KHR_compute_shader_derivatives")
+        {
+            self.cx.add_extension("SPV_NV_compute_shader_derivatives");
+        }
         Ok(())
     }
 
-    /// A discarded pixel goes on as a helper where SPIR-V has that without an extension.
+    /// Whether the source names an intrinsic that reads an input again.
+    pub fn rereads_inputs(&self) -> bool {
+        let rereads = |name: &str| name.contains("Attribute");
+        TABLE
+            .iter()
+            .any(|it| rereads(it.name) && self.cx.symbols.get(it.name).is_some())
+    }
+
+    /// A discarded pixel goes on as a helper where SPIR-V has that without an extension, or if the
+    /// flags ask for the extension.
     pub fn discard(&mut self) -> Checked<ExprId> {
         self.require_stage("discard", &[Stage::Fragment])?;
-        match self.cx.target.spirv_minor {
-            6.. => Ok(self
+        if self.cx.target.spirv_minor >= 6
+            || self
+                .options
+                .names_extension("SPV_EXT_demote_to_helper_invocation")
+        {
+            return Ok(self
                 .cx
-                .generic(O::DemoteToHelperInvocation, Type::VOID, &[])),
-            _ => self.cx.stop(O::Kill, &[]),
+                .generic(O::DemoteToHelperInvocation, Type::VOID, &[]));
         }
+        self.cx.stop(O::Kill, &[])
     }
 
     pub(super) fn stream_method(&mut self, stream: &Val, call: &Call) -> Checked<Typed> {
@@ -127,6 +149,48 @@ fn derivative(this: &mut Checker, call: &Call) -> Checked<Typed> {
             .guarded(opcode, row.with_component(Scalar::F32), &[value]);
         this.cx.convert(result, ty.base.scalar())
     }))
+}
+
+fn at_vertex(this: &mut Checker, call: &Call) -> Checked<Typed> {
+    this.require_stage(call.name, &[Stage::Fragment])?;
+    let vertex = this.convert(&call.arguments[1], Ty::UINT)?;
+    if this.cx.constant_bits(vertex).is_some_and(|it| it > 2) {
+        refuse!(
+            this.cx.span,
+            "a primitive's vertices are numbered from 0 to 2"
+        );
+    }
+    this.at_vertex(&call.arguments[0], vertex, call.name)
+}
+
+fn evaluate(this: &mut Checker, call: &Call) -> Checked<Typed> {
+    this.require_stage(call.name, &[Stage::Fragment])?;
+    let (function, operand) = match call.arguments {
+        [_, sample] if call.name.ends_with("Sample") => (
+            Glsl::InterpolateAtSample,
+            Some(this.convert(sample, Ty::INT)?),
+        ),
+        [_, offset] => {
+            // The low four bits of each count sixteenths of a pixel, with a sign.
+            let steps = Numeric::new(Base::Int, Shape::Vector(2));
+            let operands = [
+                this.convert(offset, steps.into())?,
+                this.number(steps, 28.0),
+            ];
+            let top = this.each(Alu::ShiftLeftLogical, steps, &operands).expr;
+            let ty = steps.with_base(Base::Float);
+            let factors = [
+                this.cx.convert(top, Scalar::F32),
+                this.number(ty, 0.5f64.powi(32)),
+            ];
+            (
+                Glsl::InterpolateAtOffset,
+                Some(this.each(Alu::FMul, ty, &factors).expr),
+            )
+        }
+        _ => (Glsl::InterpolateAtCentroid, None),
+    };
+    this.interpolated(&call.arguments[0], function, operand, call.name)
 }
 
 fn clip(this: &mut Checker, call: &Call) -> Checked<Typed> {
@@ -241,7 +305,7 @@ fn dispatch_mesh(this: &mut Checker, call: &Call) -> Checked<Typed> {
             copy
         }
     };
-    if earlier.is_some_and(|it| it != variable) {
+    if earlier.is_some_and(|it| it != variable) && !this.pipeline.takes_any_stage {
         refuse!(
             this.cx.span,
             "an amplification shader can have only one payload"

@@ -103,7 +103,7 @@ fn report(this: &mut Checker, call: &Call) -> Checked<Typed> {
         .cx
         .find_global(|it| it.storage == StorageClass::HitAttributeKHR);
     let variable = this.special_variable(StorageClass::HitAttributeKHR, attributes.ty);
-    if earlier.is_some_and(|it| it != variable) {
+    if earlier.is_some_and(|it| it != variable) && !this.pipeline.takes_any_stage {
         refuse!(
             this.cx.span,
             "Vulkan allows an intersection shader only one type of attributes"

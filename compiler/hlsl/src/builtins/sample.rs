@@ -3,7 +3,7 @@
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::tree::ExprId;
 use shaderkiln_ir::spv::{Dim, ImageOperands as Operands, Opcode as O};
-use shaderkiln_ir::{Alu, Image, Op, Scalar, Type, TypeKind};
+use shaderkiln_ir::{Image, Op, Scalar, Type, TypeKind};
 
 use super::Call;
 use crate::check::{Checker, Typed, Val};
@@ -11,7 +11,6 @@ use crate::types::{Base, Numeric, ObjectKind, Shape, Texture, Ty};
 
 /// What every lookup has.
 struct Lookup<'c> {
-    image: ExprId,
     texture: Texture,
     element: Numeric,
     /// The sampled image, the coordinate, and any depth to compare with.
@@ -22,7 +21,7 @@ struct Lookup<'c> {
 }
 
 impl Checker<'_> {
-    pub(super) fn sampling_method(&mut self, image: Typed, call: &Call) -> Checked<Typed> {
+    pub(super) fn sampling_method(&mut self, image: &Val, call: &Call) -> Checked<Typed> {
         let (texture, element) = self.require_texture(image.ty)?;
         let Some(family) = ["Sample", "Gather", "CalculateLevelOfDetail"]
             .into_iter()
@@ -35,21 +34,24 @@ impl Checker<'_> {
         let suffix = suffix.trim_start_matches("Cmp");
         let is_query = family.starts_with('C');
         self.require_count(call, 2 + usize::from(compares)..=8)?;
-        if !matches!(self.types.kind(call.arguments[0].ty), Some(ObjectKind::Sampler { compares: given }) if given == compares || is_query)
+        let sampler = self.types.kind(call.arguments[0].ty);
+        if !matches!(sampler, Some(ObjectKind::Sampler { compares: given }) if given == compares || is_query)
         {
             return Err(self.unsuitable(call));
         }
-        let sampler = self.load(&call.arguments[0])?;
-        let combined = TypeKind::SampledImage(Image {
-            shadow: compares,
-            ..self.types.image(texture, element.into())
-        });
-        let combined = self.cx.module.types.intern(combined);
-        let mut operands =
-            vec![
-                self.cx
-                    .guarded(O::SampledImage, combined, &[image.expr, sampler.expr]),
-            ];
+        let sampled = match self.combined_whole(image, &call.arguments[0]) {
+            Some(both) => both,
+            None => {
+                let parts = [self.load(image)?.expr, self.load(&call.arguments[0])?.expr];
+                let both = TypeKind::SampledImage(Image {
+                    shadow: compares,
+                    ..self.types.image(texture, element.into())
+                });
+                let both = self.cx.module.types.intern(both);
+                self.cx.guarded(O::SampledImage, both, &parts)
+            }
+        };
+        let mut operands = vec![sampled];
         let coordinate = Ty::vector(
             Base::Float,
             if is_query {
@@ -64,7 +66,6 @@ impl Checker<'_> {
         )?);
         let rest = call.arguments[operands.len()..].iter();
         let mut lookup = Lookup {
-            image: image.expr,
             texture,
             element,
             operands,
@@ -75,7 +76,12 @@ impl Checker<'_> {
             ("Sample", "" | "Bias" | "Level" | "Grad" | "LevelZero")
                 if compares || suffix != "LevelZero" =>
             {
-                self.sample(&mut lookup, suffix, call)?
+                let texel = self.sample(&mut lookup, suffix, call)?;
+                if compares {
+                    texel
+                } else {
+                    self.as_element(texel, image.ty)?
+                }
             }
             ("Gather", "" | "Red" | "Green" | "Blue" | "Alpha")
                 if matches!(texture.dim, Dim::Dim2D | Dim::Cube) =>
@@ -130,21 +136,13 @@ impl Checker<'_> {
             .or_else(|| (kind == "LevelZero").then(|| self.cx.scalar(Type::F32, 0)));
         let across = self.optional(lookup, kind == "Grad", slope)?;
         let down = self.optional(lookup, kind == "Grad", slope)?;
-        let mut offset = self.optional(
+        let offset = self.optional(
             lookup,
             texture.dim != Dim::Cube,
             Ty::vector(Base::Int, texture.dimensions()),
         )?;
         let least_level = self.optional(lookup, level.is_none(), Ty::FLOAT)?;
-        if let Some(variable) = offset.take_if(|it| self.cx.constant_value(*it).is_none()) {
-            if level.and_then(|it| self.cx.constant_bits(it)) != Some(0) {
-                refuse!(
-                    self.cx.tree[variable].span,
-                    "an offset that is not a constant expression is supported only at level 0"
-                );
-            }
-            lookup.operands[1] = self.moved(lookup, variable);
-        }
+        // An offset that is not constant yet becomes so when the driver has unrolled the loops.
         let optional = [
             (Operands::Bias, bias),
             (Operands::Lod, level),
@@ -177,24 +175,6 @@ impl Checker<'_> {
         } else {
             self.narrowed(value, lookup.element)
         })
-    }
-
-    /// The coordinate, moved by `offset` texels of level 0. Vulkan takes only a constant offset,
-    /// which DXC gets by unrolling the loop that it comes from.
-    fn moved(&mut self, lookup: &Lookup, offset: ExprId) -> ExprId {
-        let size = self.image_size(lookup.image, lookup.texture, None).0;
-        let size = self.cx.leading(size, lookup.texture.dimensions());
-        let [offset, size] = [offset, size].map(|it| self.cx.convert(it, Scalar::F32));
-        let mut step = self.cx.alu(Alu::FDiv, self.cx.ty(size), &[offset, size]);
-        let coordinate = lookup.operands[1];
-        if lookup.texture.arrayed {
-            let same_layer = self.cx.scalar(Type::F32, 0);
-            step = self
-                .cx
-                .assemble(self.cx.ty(coordinate), &[step, same_layer]);
-        }
-        self.cx
-            .alu(Alu::FAdd, self.cx.ty(coordinate), &[coordinate, step])
     }
 
     fn gather_texels(&mut self, lookup: &mut Lookup, channel: &str, call: &Call) -> Checked<Typed> {

@@ -9,6 +9,16 @@ use super::Call;
 use crate::check::{Checker, Form, Typed, Val};
 use crate::types::{Base, Numeric, ObjectKind, Shape, Texture, Ty};
 
+/// Vulkan's "Standard Sample Locations", in sixteenths of a pixel from its centre. Those for `n`
+/// samples start at `n`.
+#[rustfmt::skip]
+const SAMPLE_POSITIONS: [[i8; 2]; 32] = [
+    [0, 0], [0, 0], [4, 4], [-4, -4], [-2, -6], [6, -2], [-6, 2], [2, 6],
+    [1, -3], [-1, 3], [5, 1], [-3, -5], [-5, 5], [-7, -1], [3, 7], [7, -7],
+    [1, 1], [-1, -3], [-3, 2], [4, -1], [-5, -2], [2, 5], [5, 3], [3, -5],
+    [-2, 6], [0, -7], [-4, -6], [-6, 4], [-8, 0], [7, -4], [6, 7], [-7, -8],
+];
+
 impl Checker<'_> {
     /// The kind of a texture, and the type of its texels.
     pub fn texture(&self, ty: Ty) -> Option<(Texture, Numeric)> {
@@ -16,7 +26,7 @@ impl Checker<'_> {
         let ObjectKind::Texture(texture) = object.kind else {
             return None;
         };
-        Some((texture, self.types.as_numeric(object.element)?))
+        Some((texture, self.types.texel(object.element)?))
     }
 
     pub(super) fn require_texture(&self, ty: Ty) -> Checked<(Texture, Numeric)> {
@@ -41,6 +51,11 @@ impl Checker<'_> {
         }
         let coordinate = self.convert(coordinate, Ty::vector(Base::Uint, texture.coordinates()))?;
         let coordinate = self.cx.convert(coordinate, Scalar::I32);
+        if self.buffer_element_type(image.ty) != element.into() && texture.has_levels() {
+            return self
+                .read_texel(image, coordinate, detail, None, None)
+                .map(Val::from);
+        }
         Ok(Val {
             ty: element.into(),
             form: Form::Texel {
@@ -91,6 +106,9 @@ impl Checker<'_> {
     }
 
     pub(super) fn narrowed(&mut self, raw: ExprId, to: Numeric) -> Typed {
+        if to.base.is_minimum() {
+            self.relaxed.push(raw);
+        }
         let kept = self.cx.leading(raw, to.shape.count());
         let kept = self.convert_components(kept, to.base.scalar());
         Typed::new(
@@ -135,7 +153,14 @@ impl Checker<'_> {
         };
         let raw =
             self.image_instruction(opcodes, self.raw_texel(texture, element), &operands, status)?;
-        Ok(self.narrowed(raw, element))
+        let texel = self.narrowed(raw, element);
+        self.as_element(texel, image.ty)
+    }
+
+    /// A texel of `texture` as the type that the source gives it, which may be a struct.
+    pub(super) fn as_element(&mut self, texel: Typed, texture: Ty) -> Checked<Typed> {
+        let ty = self.buffer_element_type(texture);
+        Ok(Typed::new(ty, self.cast(&texel.into(), ty)?))
     }
 
     pub fn write_texel(
@@ -187,9 +212,40 @@ impl Checker<'_> {
             (_, Dim::SubpassData) | ("Load", Dim::Cube) => Err(self.no_method(image.ty, call)),
             ("Load", _) => self.load_texel(image, texture, call),
             ("GetDimensions", _) => self.dimensions(image, texture, call),
-            _ if texture.has_levels() => self.sampling_method(image, call),
+            ("GetSamplePosition", _) if texture.multisampled => self.sample_position(image, call),
+            _ if texture.has_levels() => self.sampling_method(object, call),
             _ => Err(self.no_method(image.ty, call)),
         }
+    }
+
+    /// Vulkan cannot be asked, so this takes the samples to be at their standard places.
+    fn sample_position(&mut self, image: Typed, call: &Call) -> Checked<Typed> {
+        self.require_count(call, 1..=1)?;
+        let count = self
+            .cx
+            .guarded(O::ImageQuerySamples, Type::U32, &[image.expr]);
+        let sample = self.convert(&call.arguments[0], Ty::UINT)?;
+        let end = self.cx.unsigned(SAMPLE_POSITIONS.len() as u32);
+        let centre = self.cx.unsigned(0);
+        let mut index = self.cx.alu(Alu::IAdd, Type::U32, &[count, sample]);
+        for sides in [[sample, count], [index, end]] {
+            let is_within = self.cx.alu(Alu::ULessThan, Type::BOOL, &sides);
+            index = self
+                .cx
+                .alu(Alu::Select, Type::U32, &[is_within, index, centre]);
+        }
+        let float = self.numeric(Ty::FLOAT)?;
+        let cells = SAMPLE_POSITIONS.as_flattened().iter().rev();
+        let mut cells = cells
+            .map(|&it| Typed::new(float, self.number(float, f64::from(it) / 16.0)))
+            .collect();
+        let ty = self.types.array(
+            Ty::vector(Base::Float, 2),
+            Some(SAMPLE_POSITIONS.len() as u32),
+        );
+        let table = Typed::new(ty, self.fill(ty, &mut cells)?);
+        let position = self.element(table.into(), index)?;
+        self.load(&position)
     }
 
     fn load_texel(&mut self, image: Typed, texture: Texture, call: &Call) -> Checked<Typed> {
@@ -222,7 +278,7 @@ impl Checker<'_> {
     }
 
     /// The sizes of a level, and how many those are.
-    pub(super) fn image_size(
+    fn image_size(
         &mut self,
         image: ExprId,
         texture: Texture,

@@ -1,19 +1,22 @@
 //! What DXC adds for Vulkan: raw addresses, clocks, `printf` and in-line instructions.
 
 use shaderkiln_front::fault::Checked;
+use shaderkiln_front::symbol::Symbol;
 use shaderkiln_front::tree::{ExprId, ExprKind};
-use shaderkiln_ir::spv::{Capability, Opcode, StorageClass};
+use shaderkiln_ir::spv::{ExecutionMode, Opcode, StorageClass};
 use shaderkiln_ir::{Alu, Scalar, Type};
 
 use super::{Call, Intrinsic, custom, ranged};
-use crate::check::{Argument, Checker, Form, Signature, Typed, Val, Viewpoint};
-use crate::syntax::{self, Attribute, Expr, FunctionDecl, attribute};
+use crate::check::{Argument, Binding, Checker, Form, Signature, Typed, Val, Viewpoint};
+use crate::syntax::{self, Expr, FunctionDecl, attribute};
 use crate::types::{Base, Rules, Ty};
 
 pub(super) const TABLE: &[Intrinsic] = &[
     ranged("vk::RawBufferLoad", 1..=2, raw_load),
     ranged("vk::RawBufferStore", 2..=3, raw_store),
     custom("vk::ReadClock", 1, clock),
+    ranged("vk::ext_execution_mode", 1..=8, execution_mode),
+    ranged("vk::ext_execution_mode_id", 2..=8, execution_mode),
     custom("vk::static_pointer_cast", 1, pointer_cast),
     custom("vk::reinterpret_pointer_cast", 1, pointer_cast),
 ];
@@ -22,12 +25,36 @@ const ADDRESS: Ty = Ty::scalar(Base::Uint64);
 
 /// Each scalar is reached alone, at its own alignment, so a stated one adds nothing.
 fn check_alignment(this: &mut Checker, stated: Option<&Val>) -> Checked<()> {
-    match stated.map(|it| this.convert(it, Ty::UINT)).transpose()? {
-        Some(alignment) if this.cx.constant_bits(alignment).is_none() => {
-            Err(this.cx.not_constant(alignment, "an alignment"))
-        }
-        _ => Ok(()),
+    let Some(stated) = stated else {
+        return Ok(());
+    };
+    let alignment = this.convert(stated, Ty::UINT)?;
+    match this.cx.constant_bits(alignment) {
+        None => Err(this.cx.not_constant(alignment, "an alignment")),
+        Some(bytes) if bytes.is_power_of_two() => Ok(()),
+        Some(_) => refuse!(this.cx.span, "an alignment must be a power of two"),
     }
+}
+
+fn execution_mode(this: &mut Checker, call: &Call) -> Checked<Typed> {
+    let mut mode = None;
+    let mut operands = Vec::new();
+    for value in this.convert_all(call.arguments, &[Ty::UINT; 8])? {
+        match (this.cx.constant_value(value), this.cx.constant_bits(value)) {
+            (_, Some(number)) if mode.is_none() => mode = Some(ExecutionMode(number as u32)),
+            (Some(constant), _) if mode.is_some() && call.name.ends_with("_id") => {
+                operands.push(constant)
+            }
+            (_, Some(word)) => operands.push(this.cx.module.literal(word as u32)),
+            _ => return Err(this.cx.not_constant(value, "an execution mode's argument")),
+        }
+    }
+    let modes = &mut this.cx.module.info.modes;
+    let stated = mode
+        .map(|mode| (mode, operands))
+        .filter(|it| !modes.contains(it));
+    modes.extend(stated.filter(|_| !this.cx.position.is_dead));
+    Ok(this.void(&[]))
 }
 
 fn raw_load(this: &mut Checker, call: &Call) -> Checked<Typed> {
@@ -176,16 +203,25 @@ impl<'a> Checker<'a> {
         place
     }
 
-    pub fn string(&self, expr: &Expr) -> Checked<String> {
-        match expr.kind {
-            syntax::ExprKind::String(symbol) => Ok(self
-                .cx
-                .text(symbol)
-                .replace("\\n", "\n")
-                .replace("\\t", "\t")
-                .replace("\\\"", "\"")),
+    /// The text of a string, or of the `string` that `expr` names.
+    pub fn string_symbol(&self, expr: &Expr) -> Checked<Symbol> {
+        let found = match &expr.kind {
+            syntax::ExprKind::String(symbol) => return Ok(*symbol),
+            syntax::ExprKind::Path(path) => self.lookup_name(path.last.name.symbol),
+            _ => Vec::new(),
+        };
+        match found.last().map(|&id| self.names.binding(id)) {
+            Some(&Binding::String(symbol)) => Ok(symbol),
             _ => refuse!(expr.span, "expected a string"),
         }
+    }
+
+    pub fn string(&self, expr: &Expr) -> Checked<String> {
+        let text = self.cx.text(self.string_symbol(expr)?);
+        Ok(text
+            .replace("\\n", "\n")
+            .replace("\\t", "\t")
+            .replace("\\\"", "\""))
     }
 
     pub fn printf(&mut self, arguments: &'a [Expr]) -> Checked<Typed> {
@@ -206,21 +242,6 @@ impl<'a> Checker<'a> {
             self.cx
                 .extended("NonSemantic.DebugPrintf", 1, Type::VOID, &operands),
         ))
-    }
-
-    /// Declares what `vk::ext_capability` and `vk::ext_extension` ask for.
-    pub fn add_stated_needs(&mut self, attributes: &'a [Attribute]) -> Checked<()> {
-        for attribute in attributes {
-            match (&attribute.name[..], &attribute.arguments[..]) {
-                ("vk::ext_capability", [number]) => {
-                    let capability = Capability(self.unsigned(number, "a capability")?);
-                    self.cx.add_capability(capability);
-                }
-                ("vk::ext_extension", [name]) => self.cx.add_extension(self.string(name)?),
-                _ => {}
-            }
-        }
-        Ok(())
     }
 
     /// A call of a prototype that has `vk::ext_instruction`.

@@ -20,6 +20,10 @@ pub(super) const TABLE: &[Intrinsic] = &[
     custom("WaveActiveBitAnd", 1, arithmetic), custom("WaveActiveBitOr", 1, arithmetic),
     custom("WaveActiveBitXor", 1, arithmetic),
     custom("WavePrefixSum", 1, arithmetic), custom("WavePrefixProduct", 1, arithmetic),
+    custom("WaveMatch", 1, partition),
+    custom("WaveMultiPrefixSum", 2, arithmetic), custom("WaveMultiPrefixProduct", 2, arithmetic),
+    custom("WaveMultiPrefixBitAnd", 2, arithmetic), custom("WaveMultiPrefixBitOr", 2, arithmetic),
+    custom("WaveMultiPrefixBitXor", 2, arithmetic),
     custom("WaveReadLaneFirst", 1, read), custom("WaveReadLaneAt", 2, read), custom("QuadReadLaneAt", 2, read),
     custom("QuadReadAcrossX", 1, read), custom("QuadReadAcrossY", 1, read), custom("QuadReadAcrossDiagonal", 1, read),
     custom("QuadAny", 1, quad_vote), custom("QuadAll", 1, quad_vote),
@@ -31,6 +35,15 @@ impl Checker<'_> {
     fn subgroup(&mut self, opcode: O, ty: Type, operands: &[ExprId]) -> ExprId {
         let scope = self.cx.unsigned(Scope::Subgroup.0);
         self.cx.generic(opcode, ty, &[&[scope], operands].concat())
+    }
+
+    /// Asks for partitions by the name that DXC does, which more devices have.
+    fn use_partitions(&mut self) {
+        if !self.cx.position.is_dead {
+            self.cx
+                .add_capability(Capability::GroupNonUniformPartitionedEXT);
+            self.cx.add_extension("SPV_NV_shader_subgroup_partitioned");
+        }
     }
 }
 
@@ -86,16 +99,33 @@ fn all_equal(this: &mut Checker, call: &Call) -> Checked<Typed> {
     Ok(Typed::new(result, this.assemble_cells(result, &cells)))
 }
 
+fn partition(this: &mut Checker, call: &Call) -> Checked<Typed> {
+    let (ty, operands) = this.unify(call.arguments, Class::Any)?;
+    this.use_partitions();
+    let mut lanes = this.cx.scalar(BALLOT, u32::MAX.into());
+    for row in this.rows(operands[0], ty) {
+        let equal = this
+            .cx
+            .generic(O::GroupNonUniformPartitionEXT, BALLOT, &[row]);
+        lanes = this.cx.alu(Alu::BitwiseAnd, BALLOT, &[lanes, equal]);
+    }
+    Ok(Typed::new(Ty::vector(Base::Uint, 4), lanes))
+}
+
 fn arithmetic(this: &mut Checker, call: &Call) -> Checked<Typed> {
-    let (kind_of_scan, operation) = call.name.split_at("WaveActive".len());
-    let (ty, operands) = this.unify(
-        call.arguments,
-        if operation.starts_with("Bit") {
-            Class::Integer
-        } else {
-            Class::Number
-        },
-    )?;
+    let (group, operation) = match call.name.split_once("Prefix") {
+        Some(("Wave", operation)) => (Group::ExclusiveScan, operation),
+        Some((_, operation)) => (Group::PartitionedExclusiveScanEXT, operation),
+        None => (Group::Reduce, &call.name["WaveActive".len()..]),
+    };
+    let (ty, operands) = match operation {
+        "BitAnd" | "BitOr" | "BitXor" => this.unify(&call.arguments[..1], Class::Integer)?,
+        _ => this.unify(&call.arguments[..1], Class::Number)?,
+    };
+    let mask = this.convert_all(&call.arguments[1..], &[Ty::vector(Base::Uint, 4)])?;
+    if !mask.is_empty() {
+        this.use_partitions();
+    }
     let opcodes = match operation {
         "Sum" => [
             O::GroupNonUniformFAdd,
@@ -121,13 +151,13 @@ fn arithmetic(this: &mut Checker, call: &Call) -> Checked<Typed> {
         "BitOr" => [O::GroupNonUniformBitwiseOr; 3],
         _ => [O::GroupNonUniformBitwiseXor; 3],
     };
-    let group = this.cx.literal(if kind_of_scan == "WavePrefix" {
-        Group::ExclusiveScan.0
-    } else {
-        Group::Reduce.0
-    });
+    let group = this.cx.literal(group.0);
     Ok(this.by_rows(ty, &operands, |this, row, rows| {
-        this.subgroup(opcodes[kind(ty)], row, &[group, rows[0]])
+        this.subgroup(
+            opcodes[kind(ty)],
+            row,
+            &[&[group, rows[0]], &mask[..]].concat(),
+        )
     }))
 }
 

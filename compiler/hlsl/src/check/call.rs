@@ -1,15 +1,15 @@
-//! Calls: choosing an overload, and passing the arguments.
+//! Calls: finding what is called, and choosing an overload.
 
-use shaderkiln_front::fault::{Checked, Fault};
+use shaderkiln_front::fault::{Checked, Fault, Reach};
 use shaderkiln_front::scope::Name;
-use shaderkiln_front::tree::{self, DeclId, ExprId, Marks, Passing};
+use shaderkiln_front::tree::{DeclId, Passing};
 
 use super::convert::cost;
 use super::names::SpaceId;
-use super::{Access, Argument, Binding, Checker, Form, Mode, Selected, Typed, Val};
+use super::{Argument, Binding, Checker, Selected, Val};
 use crate::builtins::Call;
-use crate::syntax::{Expr, ExprKind, Path};
-use crate::types::{ObjectKind, Ty};
+use crate::syntax::{Expr, ExprKind, Parameter, Path, TemplateParameter, TypeName};
+use crate::types::Ty;
 
 /// The overload that fits best.
 struct Best {
@@ -18,21 +18,22 @@ struct Best {
     is_ambiguous: bool,
 }
 
-/// A call being put together.
-#[derive(Default)]
-struct Passed {
-    modes: Vec<Mode>,
-    operands: Vec<ExprId>,
-    /// What is evaluated before the call and after it, if any argument needs a copy.
-    before: Vec<ExprId>,
-    after: Vec<ExprId>,
-    has_copies: bool,
+/// Whether the type of `parameter` is just one of the template's `parameters`, and so fits
+/// anything.
+fn is_bare(parameter: &Parameter, parameters: &[TemplateParameter]) -> bool {
+    let TypeName::Path(path) = &parameter.ty.name else {
+        return false;
+    };
+    parameter.declarator.dimensions.is_empty()
+        && parameters
+            .iter()
+            .any(|it| it.name.symbol == path.last.name.symbol)
 }
 
 impl<'a> Checker<'a> {
     fn arguments(&mut self, arguments: &'a [Expr]) -> Checked<Vec<Val>> {
         let span = self.cx.span;
-        let values = arguments.iter().map(|it| self.expression(it)).collect();
+        let values = arguments.iter().map(|it| self.argument(it)).collect();
         self.cx.span = span;
         values
     }
@@ -49,6 +50,7 @@ impl<'a> Checker<'a> {
                             | Binding::Constant(..)
                             | Binding::Field(..)
                             | Binding::Uniform(..)
+                            | Binding::Spread { .. }
                     )
                 });
                 // A variable that has an intrinsic's name does not stand in the way of calling it.
@@ -229,7 +231,7 @@ impl<'a> Checker<'a> {
             // A plain function beats a template, and a template beats one with fewer patterns.
             let mut total = 0;
             if let Some(parameters) = candidate.template.filter(|it| given.len() <= it.len()) {
-                let is_bare = |it: &&crate::syntax::Parameter| matches!(&it.ty.name, crate::syntax::TypeName::Path(path) if it.declarator.dimensions.is_empty() && parameters.iter().any(|own| own.name.symbol == path.last.name.symbol));
+                let is_bare = |it: &&Parameter| is_bare(it, parameters);
                 total = 1 + candidate
                     .syntax
                     .parameters
@@ -239,7 +241,7 @@ impl<'a> Checker<'a> {
                     .min(14) as u64;
                 match self.instantiate_function(function, given, arguments) {
                     Ok(instance) => function = instance,
-                    Err(fault) if fault.reach() == shaderkiln_front::fault::Reach::Everything => {
+                    Err(fault) if fault.reach() == Reach::Everything => {
                         return Err(fault);
                     }
                     Err(_) => continue,
@@ -321,193 +323,5 @@ impl<'a> Checker<'a> {
         Err(found.iter().take(4).fold(fault, |fault, &id| {
             fault.label(self.scopes[id].name.loc, "one is declared here")
         }))
-    }
-
-    fn invoke(
-        &mut self,
-        function: usize,
-        this: Option<Val>,
-        mut arguments: Vec<Val>,
-    ) -> Checked<Val> {
-        let signature = self.signature(function)?;
-        let callee = &self.functions.list[function];
-        let (first, syntax, view, owner) = (callee.first, callee.syntax, callee.view, callee.owner);
-        for index in arguments.len()..signature.parameters.len() {
-            let default = [first, syntax]
-                .iter()
-                .find_map(|it| it.parameters[index].declarator.initializer.as_ref());
-            let default = default.ok_or_else(Fault::reported)?;
-            arguments.push(
-                self.default_argument(view, signature.parameters[index].ty, default)?
-                    .into(),
-            );
-        }
-        if crate::syntax::attribute(&syntax.attributes, "vk::ext_instruction").is_some() {
-            return self
-                .inline_instruction(syntax, view, &signature, &arguments)
-                .map(Val::from);
-        }
-        let mut passed = Passed::default();
-        if let (Some(record), Some(this)) = (owner, this) {
-            let this = self.as_base(this, Ty::Struct(record))?;
-            self.pass_this(&this, &mut passed)?;
-        }
-        for (parameter, mut argument) in signature.parameters.iter().zip(arguments) {
-            if self.types.derivation(argument.ty, parameter.ty).is_some() {
-                argument = self.as_base(argument, parameter.ty)?;
-            }
-            self.pass(parameter.ty, parameter.passing, &argument, &mut passed)?;
-        }
-        let id = self.instance(function, passed.modes)?;
-        let ty = self.ir(signature.result);
-        let mut call = self
-            .cx
-            .effect(tree::ExprKind::Call(id), ty, &passed.operands);
-        if passed.has_copies {
-            let steps = [passed.before, vec![call], passed.after, vec![call]].concat();
-            call = self.cx.sequence(&steps);
-        }
-        Ok(Typed::new(signature.result, call).into())
-    }
-
-    fn default_argument(
-        &mut self,
-        view: super::names::Viewpoint,
-        ty: Ty,
-        default: &'a Expr,
-    ) -> Checked<Typed> {
-        // A default may call its own function.
-        if self.cx.position.expression_depth > 16 {
-            return Err(fault!(default.span, "this default argument depends on itself").fatal());
-        }
-        self.cx.position.expression_depth += 1;
-        let value = self.viewing(view, |this| this.initializer(ty, default));
-        self.cx.position.expression_depth -= 1;
-        value
-    }
-
-    fn pass_reference(
-        &mut self,
-        argument: &Val,
-        place: ExprId,
-        access: Access,
-        passed: &mut Passed,
-    ) {
-        if let Some(variable) = self.cx.tree.root_variable(place) {
-            self.cx.tree[variable].written = true;
-        }
-        self.locate(argument, &mut passed.before);
-        passed.modes.push(Mode::Reference(
-            access,
-            self.cx.tree[place].marks & Marks::MEMORY,
-        ));
-        passed.operands.push(self.cx.address(place));
-    }
-
-    /// A method works on its object where that is, or else on a copy.
-    fn pass_this(&mut self, this: &Val, passed: &mut Passed) -> Checked<()> {
-        if let Form::Place(place, access) = this.form
-            && access != Access::Const
-        {
-            self.pass_reference(this, place, access, passed);
-            return Ok(());
-        }
-        let value = self.load(this)?;
-        let copy = self.cx.temporary(self.cx.ty(value.expr));
-        let copied = Val::place(this.ty, copy, Access::Local);
-        passed.before.push(self.cx.store(copy, value.expr));
-        passed.has_copies = true;
-        // Writing the copy back would race with other invocations, so a method may only read it.
-        let is_elsewhere = matches!(this.form, Form::Choice(_) | Form::Output(..));
-        self.pass_reference(
-            &copied,
-            copy,
-            if is_elsewhere {
-                Access::Const
-            } else {
-                Access::Local
-            },
-            passed,
-        );
-        Ok(())
-    }
-
-    /// What an `out` argument holds before the call, as a `ty`, if it can be read. Reading a texel
-    /// could need a capability that the shader does not.
-    fn earlier_value(&mut self, argument: &Val, ty: Ty) -> Option<ExprId> {
-        if self.types.has_objects(ty) || matches!(argument.form, Form::Texel { .. }) {
-            return None;
-        }
-        self.cast(argument, ty).ok()
-    }
-
-    fn pass(
-        &mut self,
-        ty: Ty,
-        passing: Passing,
-        argument: &Val,
-        passed: &mut Passed,
-    ) -> Checked<()> {
-        let is_query = self.types.kind(ty) == Some(ObjectKind::RayQuery);
-        if passing == Passing::In && !is_query {
-            let value = self.convert(argument, ty)?;
-            passed.modes.push(Mode::Copy);
-            passed.operands.push(value);
-            passed.before.push(value);
-            return Ok(());
-        }
-        // A declared resource may be given for an `inout`, and stays what it is.
-        let is_fixed = matches!(ty, Ty::Object(_))
-            && matches!(
-                argument.form,
-                Form::Buffer { .. } | Form::Place(_, Access::Uniform)
-            );
-        if !is_fixed {
-            self.require_writable(argument)?;
-        }
-        if let Form::Place(place, access) = argument.form
-            && argument.ty == ty
-            && !is_fixed
-        {
-            let is_swizzle = matches!(self.cx.tree[place].kind, tree::ExprKind::Swizzle(_));
-            // A function may read its `out` parameter, and nothing may read a mesh's outputs.
-            let is_output =
-                self.cx.tree.storage(place) == Some(shaderkiln_ir::spv::StorageClass::Output);
-            if is_query || access != Access::Local && !is_swizzle && !is_output {
-                self.pass_reference(argument, place, access, passed);
-                return Ok(());
-            }
-            if !is_output {
-                self.locate(argument, &mut passed.before);
-                let is_variable = matches!(self.cx.tree[place].kind, tree::ExprKind::Variable(_));
-                if passing == Passing::Out && !is_variable && matches!(ty, Ty::Numeric(_)) {
-                    passed.before.extend(self.carry(argument));
-                    passed.has_copies = true;
-                }
-                passed.modes.push(Mode::Copy);
-                passed.operands.push(place);
-                return Ok(());
-            }
-        }
-        let ir = self.ir(ty);
-        let copy = self.cx.temporary(ir);
-        let copied = Val::place(ty, copy, Access::Local);
-        self.locate(argument, &mut passed.before);
-        if passing == Passing::InOut {
-            let value = self.convert(argument, ty)?;
-            passed.before.push(self.cx.store(copy, value));
-        } else if let Some(value) = self.earlier_value(argument, ty) {
-            passed.before.extend(self.carry(argument));
-            passed.before.push(self.cx.store(copy, value));
-        }
-        if !is_fixed {
-            let result = self.refreshed(&copied);
-            let result = self.convert(&result, argument.ty)?;
-            passed.after.push(self.store(argument, result)?);
-        }
-        passed.has_copies = true;
-        passed.modes.push(Mode::Copy);
-        passed.operands.push(copy);
-        Ok(())
     }
 }

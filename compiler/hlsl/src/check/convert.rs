@@ -86,6 +86,15 @@ impl Checker<'_> {
     ) -> Typed {
         let (count, size) = result.shape.vectors();
         let ty = shaderkiln_ir::Type::vector(result.base.scalar(), size);
+        let mut work = |this: &mut Self, ty, rows: &[ExprId]| {
+            let first = this.cx.tree.exprs.len() as u32;
+            let row = work(this, ty, rows);
+            // What `work` passes through unchanged keeps its own precision.
+            if result.base.is_minimum() && row.0 >= first {
+                this.relaxed.push(row);
+            }
+            row
+        };
         if count == 1 {
             return Typed::new(result, work(self, ty, operands));
         }
@@ -189,9 +198,19 @@ impl Checker<'_> {
                 && from.base.scalar() == to.base.scalar();
             return is_same.then_some(cost::CONVERSION);
         }
-        self.types
-            .derivation(from, to)
-            .map(|steps| cost::CONVERSION + u64::from(steps))
+        if let Some(steps) = self.types.derivation(from, to) {
+            return Some(cost::CONVERSION + u64::from(steps));
+        }
+        (self.options.is_2018 && self.have_same_fields(from, to)).then_some(2 * cost::CONVERSION)
+    }
+
+    /// Whether two structs differ only in names. Before HLSL 2021, such ones convert.
+    fn have_same_fields(&self, first: Ty, second: Ty) -> bool {
+        let (Ty::Struct(first), Ty::Struct(second)) = (first, second) else {
+            return false;
+        };
+        let [first, second] = [first, second].map(|it| self.types.fields(it));
+        first.len() == second.len() && first.iter().zip(second.iter()).all(|(a, b)| a.ty == b.ty)
     }
 
     pub(super) fn argument_cost(&self, val: &Val, to: Ty) -> Option<u64> {
@@ -223,7 +242,7 @@ impl Checker<'_> {
         if val.ty == to {
             let value = self.load(val)?.expr;
             // A choice between literals now has its type for good.
-            self.literal_choices.remove(&value.0);
+            self.untyped.remove(&value.0);
             return Ok(value);
         }
         match self.conversion_cost(val.ty, to) {
@@ -265,7 +284,7 @@ impl Checker<'_> {
         match (self.types.as_numeric(val.ty), self.types.as_numeric(to)) {
             _ if to == Ty::Void => Ok(self.void(&[value.expr]).expr),
             (Some(from), Some(target)) if shape_cost(from.shape, target.shape).is_some() => {
-                let value = self.widened_choice(value, target.base)?;
+                let value = self.widened(value, target.base)?;
                 Ok(self.convert_numeric(value.expr, self.numeric(value.ty)?, target))
             }
             (Some(_), Some(_)) => Err(self.mismatch(val.ty, to)),

@@ -9,11 +9,14 @@ use shaderkiln_ir::{Flags, Traits};
 
 use super::names::Viewpoint;
 use super::{Access, Binding, Checker, Declared};
-use crate::syntax::{Attribute, Decl, Declarator, Modifiers, Variables, attribute};
+use crate::syntax::{
+    Attribute, Decl, Declarator, Definition, Expr, ExprKind, Modifiers, TypeExpr, TypeName,
+    Variables, attribute,
+};
 use crate::types::{ObjectKind, Ty};
 
-/// The static locals, by function and declarator. A function has an instance for each way of passing
-/// its arguments, and those share them.
+/// The static locals, by function and declarator. A function has an instance for each way of
+/// passing its arguments, and those share them.
 pub(super) type Statics = FxHashMap<(usize, *const Declarator), StaticLocal>;
 
 #[derive(Clone, Copy)]
@@ -36,10 +39,10 @@ impl<'a> Checker<'a> {
     pub fn declare(&mut self, declaration: &'a Decl, owner: Option<u32>) -> Checked<()> {
         match declaration {
             Decl::Variables(variables) => self.declare_variables(variables, &mut Vec::new()),
-            Decl::Function(function) if self.names.view.sees_locals => refuse!(
-                function.path.last.name.loc,
-                "a function cannot be declared inside another"
-            ),
+            Decl::Definition(definition) => self.define_static_member(definition),
+            Decl::Function(function) if self.names.view.sees_locals => {
+                self.declare_local_prototype(function)
+            }
             Decl::Function(function) => self.declare_function(function, None, owner),
             Decl::Template(parameters, inner) => self.declare_template(parameters, inner, owner),
             Decl::Buffer(buffer) => self.declare_block(buffer),
@@ -102,6 +105,12 @@ impl<'a> Checker<'a> {
         variables: &'a Variables,
         code: &mut Vec<Stmt>,
     ) -> Checked<()> {
+        if self.is_string_type(&variables.ty) {
+            return variables
+                .declarators
+                .iter()
+                .try_for_each(|it| self.declare_string(it));
+        }
         let declared = self
             .check_attributes(&variables.attributes)
             .and_then(|()| self.resolve(&variables.ty));
@@ -116,6 +125,57 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
+    /// `const int S::SIX = 6;`
+    fn define_static_member(&mut self, definition: &'a Definition) -> Checked<()> {
+        let name = definition.path.last.name;
+        let space = self.qualifier(&definition.path)?;
+        let earlier = space.and_then(|it| self.names.own(it, name.symbol).first().copied());
+        let is_open = |&id: &_| {
+            matches!(
+                self.names.binding(id),
+                Binding::Undefined | Binding::Variable(..)
+            )
+        };
+        let Some((space, id)) = space.zip(earlier.filter(is_open)) else {
+            refuse!(
+                name.loc,
+                "no static member `{}` awaits a definition",
+                self.cx.text(name.symbol)
+            );
+        };
+        self.scopes.refer(name, Some(id));
+        let mut declared = self.resolve(&definition.ty)?;
+        declared.modifiers |= Modifiers::STATIC;
+        let home = if self.templates.is_instantiating() {
+            self.names.view.space
+        } else {
+            space
+        };
+        let binding = self.viewing(Viewpoint::of(home), |this| {
+            this.variable(declared, &[], &definition.declarator, &mut Vec::new())
+        })?;
+        self.names.rebind(id, binding);
+        Ok(())
+    }
+
+    fn is_string_type(&self, ty: &TypeExpr) -> bool {
+        matches!(&ty.name, TypeName::Path(path)
+            if self.cx.text(path.last.name.symbol) == "string"
+                && self.lookup_name(path.last.name.symbol).is_empty())
+    }
+
+    fn declare_string(&mut self, declarator: &'a Declarator) -> Checked<()> {
+        let name = declarator.name;
+        if self.names.view.sees_locals || !declarator.dimensions.is_empty() {
+            refuse!(name.loc, "a `string` must be a global, and no array");
+        }
+        let Some(value) = &declarator.initializer else {
+            refuse!(name.loc, "a `string` needs a value");
+        };
+        let text = self.string_symbol(value)?;
+        self.bind(name, Binding::String(text)).map(drop)
+    }
+
     /// A variable that is not yet in any scope.
     pub fn new_variable(&mut self, name: Name, ty: Ty, storage: StorageClass) -> VarId {
         let variable = Var::new(Some(name.symbol), self.ir(ty), storage, name.loc);
@@ -126,7 +186,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn variable(
+    pub(super) fn variable(
         &mut self,
         declared: Declared,
         attributes: &'a [Attribute],
@@ -153,19 +213,32 @@ impl<'a> Checker<'a> {
             _ if is_local => StorageClass::Function,
             _ => return self.declare_uniform(Declared { ty, modifiers }, attributes, declarator),
         };
-        if let Some(misplaced) = attributes.iter().find(|it| it.name.starts_with("vk::")) {
+        if let Some(builtin) =
+            self.stated_builtin(Declared { ty, modifiers }, attributes, declarator)?
+        {
+            return Ok(builtin);
+        }
+        let is_misplaced =
+            |it: &&Attribute| it.name.starts_with("vk::") && !it.name.starts_with("vk::ext_");
+        if let Some(misplaced) = attributes.iter().find(is_misplaced) {
             refuse!(
                 misplaced.loc,
-                "`{}` is not supported on a local, a static or a `groupshared` variable",
+                "`{}` cannot be used on a local, a static or a `groupshared` variable",
                 misplaced.name
             );
+        }
+        if modifiers.has(Modifiers::CONST)
+            && declarator.initializer.is_none()
+            && self.names.is_in_struct()
+        {
+            return Ok(Binding::Undefined);
         }
         ty = self.decayed(ty);
         // A shader cannot initialise shared memory, and DXC passes over the attempt.
         let initializer = declarator
             .initializer
-            .as_ref()
-            .filter(|_| storage != StorageClass::Workgroup);
+            .as_deref()
+            .filter(|it| storage != StorageClass::Workgroup && !self.is_new_query(ty, it));
         self.body.initialising =
             (is_local && self.require_complete(ty).is_ok()).then_some((name, ty));
         let value = initializer.map(|it| self.initializer(ty, it)).transpose();
@@ -192,6 +265,7 @@ impl<'a> Checker<'a> {
         if modifiers.has(Modifiers::PRECISE) || self.types.has_precise(ty) {
             self.cx.tree[id].qualifiers.traits |= Traits::PRECISE;
         }
+        self.add_stated_decorations(id, attributes)?;
         let is_query = self.types.kind(ty) == Some(ObjectKind::RayQuery);
         if is_query && value.is_some() {
             refuse!(name.loc, "copying a `RayQuery` is not supported");
@@ -224,6 +298,14 @@ impl<'a> Checker<'a> {
             ty,
             if is_const { Access::Const } else { access },
         ))
+    }
+
+    /// Whether `initializer` is `RayQuery<FLAGS>()`, which is what a query starts as anyway.
+    fn is_new_query(&self, ty: Ty, initializer: &Expr) -> bool {
+        self.types.kind(ty) == Some(ObjectKind::RayQuery)
+            && matches!(&initializer.kind, ExprKind::Call(callee, arguments)
+                if arguments.is_empty()
+                    && matches!(&callee.kind, ExprKind::Path(path) if self.cx.text(path.last.name.symbol) == "RayQuery"))
     }
 
     fn initialise(&mut self, variable: VarId, value: ExprId) -> Stmt {

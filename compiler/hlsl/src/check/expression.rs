@@ -5,15 +5,23 @@ use shaderkiln_front::fault::{Checked, Fault};
 use shaderkiln_front::scope::Name;
 use shaderkiln_front::tree::{self, DeclId, ExprId};
 use shaderkiln_ir::Type;
+use shaderkiln_ir::source::Span;
 
 use super::{Access, Binding, Checker, Form, Typed, Val};
 use crate::number::Number;
 use crate::syntax::{Expr, ExprKind, Path, TemplateArgument, Unary};
-use crate::types::{Base, Rules, Ty};
+use crate::types::{Base, Ty};
 
 /// How many expressions may be open at once. The parser cannot bound that: checking one may read a
 /// signature or a template, which has more.
 const DEPTH: u32 = 2048;
+
+fn misplaced_string(span: Span) -> Fault {
+    fault!(
+        span,
+        "a string can only be the format of `printf`, or in an attribute"
+    )
+}
 
 impl<'a> Checker<'a> {
     pub fn value(&mut self, expr: &'a Expr) -> Checked<Typed> {
@@ -137,55 +145,13 @@ impl<'a> Checker<'a> {
                 let right = self.concrete(right);
                 Typed::new(right.ty, self.cx.sequence(&[left.expr, right.expr])).into()
             }
-            ExprKind::String(_) => refuse!(
-                expr.span,
-                "a string can only be the format of `printf`, or in an attribute"
-            ),
+            ExprKind::String(_) => return Err(misplaced_string(expr.span)),
             ExprKind::List(_) => {
                 refuse!(expr.span, "a list in braces can only initialise a variable")
             }
         };
         self.cx.span = expr.span;
         Ok(val)
-    }
-
-    fn literal(&mut self, number: Number) -> Typed {
-        let (base, bits) = match number {
-            Number::Integer {
-                value,
-                is_unsigned,
-                longs,
-            } => {
-                let is_wide = longs > 1 || value > u32::MAX.into();
-                let base = match is_unsigned || value > i64::MAX as u64 {
-                    true if is_wide => Base::Uint64,
-                    true => Base::Uint,
-                    false if longs == 0 => Base::LiteralInt,
-                    false if is_wide => Base::Int64,
-                    false if value > i32::MAX as u64 => Base::Uint,
-                    false => Base::Int,
-                };
-                (base, value)
-            }
-            Number::Float { value, suffix } => {
-                let base = match suffix {
-                    None => Base::LiteralFloat,
-                    Some('l') => Base::Double,
-                    Some('h') if self.options.has_16_bit_types => Base::Float16,
-                    Some('h') => Base::Half,
-                    Some(_) => Base::Float,
-                };
-                let constant = self
-                    .cx
-                    .module
-                    .float_constant(Type::scalar(base.scalar()), value);
-                return Typed::new(Ty::scalar(base), self.cx.constant(constant));
-            }
-        };
-        Typed::new(
-            Ty::scalar(base),
-            self.cx.scalar(Type::scalar(base.scalar()), bits),
-        )
     }
 
     fn path(&mut self, path: &'a Path) -> Checked<Val> {
@@ -199,7 +165,10 @@ impl<'a> Checker<'a> {
             return Ok(Val::place(ty, self.cx.temporary(ir), Access::Local));
         }
         match found {
-            Some(id) => self.named(id, path.last.name),
+            Some(id) => {
+                let id = self.instantiate_variable(id, &path.last)?;
+                self.named(id, path.last.name)
+            }
             None => self
                 .builtin_value(path)
                 .ok_or_else(|| self.unknown(path, "name")),
@@ -210,6 +179,24 @@ impl<'a> Checker<'a> {
     pub(super) fn named(&mut self, id: DeclId, name: Name) -> Checked<Val> {
         Ok(match *self.names.binding(id) {
             Binding::Failed => return Err(Fault::reported()),
+            Binding::Undefined => {
+                refuse!(
+                    name.loc,
+                    "`{}` is declared but never defined",
+                    self.cx.text(name.symbol)
+                )
+            }
+            Binding::String(_) => return Err(misplaced_string(name.loc.into())),
+            Binding::Spread {
+                variable,
+                member,
+                stored,
+                ty,
+            } => {
+                let whole = self.cx.use_variable(variable);
+                let place = member.map_or(whole, |index| self.cx.part(whole, index));
+                Typed::new(ty, self.fill(ty, &mut vec![Typed::new(stored, place)])?).into()
+            }
             Binding::Variable(variable, ty, access) => {
                 Val::place(ty, self.cx.use_variable(variable), access)
             }
@@ -255,21 +242,12 @@ impl<'a> Checker<'a> {
                 self.concrete(value).ty
             }
         };
-        if self.types.leaves(ty) == 0 {
-            return Ok(Typed::new(Ty::UINT, self.cx.unsigned(0)));
+        self.require_complete(ty)?;
+        if self.types.has_objects(ty) {
+            refuse!(self.cx.span, "`{}` has no size", self.types.name(ty));
         }
-        let laid = self.layouts.lay_out(
-            &self.types,
-            &mut self.cx.module,
-            ty,
-            Rules::DirectXStructured,
-            true,
-            self.cx.span.first,
-        )?;
-        Ok(Typed::new(
-            Ty::UINT,
-            self.cx.unsigned(laid.extent.size as u32),
-        ))
+        let size = self.layouts.size_of(&self.types, ty).size;
+        Ok(Typed::new(Ty::UINT, self.cx.unsigned(size as u32)))
     }
 
     /// Runs `work`, on code that never runs if `is_dead`.
@@ -333,6 +311,25 @@ impl<'a> Checker<'a> {
         Ok(self.refreshed(&place))
     }
 
+    /// An argument, which may be for a parameter that is written.
+    pub(super) fn argument(&mut self, expr: &'a Expr) -> Checked<Val> {
+        if !matches!(
+            expr.kind,
+            ExprKind::Step {
+                is_prefix: true,
+                ..
+            }
+        ) {
+            return self.expression(expr);
+        }
+        let mut steps = Vec::new();
+        let place = self.target(expr, &mut steps)?;
+        Ok(Val {
+            ty: place.ty,
+            form: Form::After(self.cx.sequence(&steps), Box::new(place)),
+        })
+    }
+
     /// Adds its work to `steps`, of which the last is its value, and gives the place.
     fn assignment(
         &mut self,
@@ -346,6 +343,10 @@ impl<'a> Checker<'a> {
         self.cx.span = span;
         // The right side comes first, as in C++17.
         let value = match operator {
+            // DXC lets an integer be assigned to an enumeration, though not initialise one.
+            None if matches!((place.ty, right.ty), (Ty::Enum(_), Ty::INT | Ty::UINT)) => {
+                self.cast(&right, place.ty)?
+            }
             None => self.convert(&right, place.ty)?,
             Some(operator) => {
                 let [left, right] = [self.load(&place)?, self.load(&right)?];

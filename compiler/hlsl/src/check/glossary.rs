@@ -56,7 +56,9 @@ impl Checker<'_> {
         };
         let typed = |this: &Self, ty| format!("{} {name}", this.types.name(ty));
         match *self.names.binding(id) {
-            Binding::Failed => plain(name.clone(), WordKind::Variable),
+            Binding::Failed | Binding::Undefined => plain(name.clone(), WordKind::Variable),
+            Binding::String(_) => plain(format!("string {name}"), WordKind::Constant),
+            Binding::Spread { ty, .. } => plain(typed(self, ty), WordKind::Variable),
             Binding::Variable(variable, ty, _) => Description {
                 variable: Some(variable),
                 ..plain(
@@ -74,7 +76,9 @@ impl Checker<'_> {
             },
             Binding::Fixed(ref value) => Description {
                 variable: match value.form {
-                    Form::Buffer { source, .. } => Some(self.resources.list[source].variable),
+                    Form::Buffer { source, .. } | Form::Combined(source) => {
+                        Some(self.resources.list[source].variable)
+                    }
                     _ => None,
                 },
                 ..plain(typed(self, value.ty), WordKind::Variable)

@@ -3,7 +3,7 @@
 //! Locals are in the shared [`Scopes`](shaderkiln_front::scope::Scopes). All else is in a *space*:
 //! a namespace, the members of a struct or an enumeration, or the arguments of a template.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shaderkiln_front::fault::{Checked, Fault};
 use shaderkiln_front::scope::{Entity, Name};
 use shaderkiln_front::symbol::Symbol;
@@ -35,10 +35,20 @@ impl From<Ty> for Declared {
 pub(crate) enum Binding {
     /// Its declaration had an error, so its uses are no further ones.
     Failed,
+    /// A constant member whose value has not been given yet.
+    Undefined,
+    String(Symbol),
     Variable(VarId, Ty, Access),
     Constant(Value, Ty),
     /// A member of a `cbuffer`, a `tbuffer` or `$Globals`.
     Uniform(VarId, u32, Ty),
+    /// A constant buffer or a member of one that is `stored` as another type, and is read as `ty`.
+    Spread {
+        variable: VarId,
+        member: Option<u32>,
+        stored: Ty,
+        ty: Ty,
+    },
     /// A buffer, or an output of a mesh shader.
     Fixed(Val),
     /// A field of a struct, by their indices.
@@ -63,10 +73,33 @@ impl SpaceId {
     pub const GLOBAL: SpaceId = SpaceId(0);
 }
 
+/// The declarations of one name in one space. There is nearly always one, which needs no
+/// allocation.
+enum Namesakes {
+    One(DeclId),
+    Several(Vec<DeclId>),
+}
+
+impl Namesakes {
+    fn as_slice(&self) -> &[DeclId] {
+        match self {
+            Namesakes::One(id) => std::slice::from_ref(id),
+            Namesakes::Several(ids) => ids,
+        }
+    }
+
+    fn push(&mut self, id: DeclId) {
+        match self {
+            Namesakes::One(first) => *self = Namesakes::Several(vec![*first, id]),
+            Namesakes::Several(ids) => ids.push(id),
+        }
+    }
+}
+
 #[derive(Default)]
 struct Space {
     parent: Option<SpaceId>,
-    names: FxHashMap<Symbol, Vec<DeclId>>,
+    names: FxHashMap<Symbol, Namesakes>,
     /// Searched when it lacks a name: a base struct, or those of `using namespace`.
     fallbacks: Vec<SpaceId>,
     is_namespace: bool,
@@ -140,12 +173,21 @@ impl Names {
         self.spaces[space.0 as usize]
             .names
             .entry(symbol)
-            .or_default()
-            .push(id);
+            .and_modify(|earlier| earlier.push(id))
+            .or_insert(Namesakes::One(id));
     }
 
     pub fn binding(&self, id: DeclId) -> &Binding {
         &self.bindings[id.0 as usize]
+    }
+
+    /// Whether what is declared now is a static member.
+    pub fn is_in_struct(&self) -> bool {
+        !self.view.sees_locals && !self.spaces[self.view.space.0 as usize].is_namespace
+    }
+
+    pub fn rebind(&mut self, id: DeclId, binding: Binding) {
+        self.bindings[id.0 as usize] = binding;
     }
 
     /// The id that the next declaration will have.
@@ -158,13 +200,13 @@ impl Names {
         self.spaces[space.0 as usize]
             .names
             .get(&symbol)
-            .map_or(&[], |found| found)
+            .map_or(&[], Namesakes::as_slice)
     }
 
     /// Every declaration in `space` itself, in order.
     pub fn all_in(&self, space: SpaceId) -> Vec<DeclId> {
         let names = self.spaces[space.0 as usize].names.values();
-        let mut all: Vec<DeclId> = names.flatten().copied().collect();
+        let mut all: Vec<DeclId> = names.flat_map(Namesakes::as_slice).copied().collect();
         all.sort_by_key(|id| id.0);
         all
     }
@@ -188,14 +230,14 @@ impl Names {
     /// base's.
     pub fn within(&self, space: SpaceId, symbol: Symbol) -> Vec<DeclId> {
         let mut found = Vec::new();
-        let mut spaces = vec![space];
-        let mut next = 0;
-        while let Some(&id) = spaces.get(next) {
+        // Nearly every space has no fallbacks, and then this allocates nothing.
+        let mut fallbacks = Vec::new();
+        let mut next = Some(space);
+        let mut searched = 0;
+        while let Some(id) = next {
             let space = &self.spaces[id.0 as usize];
             for &declaration in self.own(id, symbol) {
-                if (!space.is_namespace || declaration.0 < self.view.horizon)
-                    && !found.contains(&declaration)
-                {
+                if !space.is_namespace || declaration.0 < self.view.horizon {
                     found.push(declaration);
                 }
             }
@@ -203,11 +245,17 @@ impl Names {
                 break;
             }
             for fallback in &space.fallbacks {
-                if !spaces.contains(fallback) {
-                    spaces.push(*fallback);
+                if !fallbacks.contains(fallback) {
+                    fallbacks.push(*fallback);
                 }
             }
-            next += 1;
+            next = fallbacks.get(searched).copied();
+            searched += 1;
+        }
+        // `using` may have brought one declaration into several spaces.
+        if found.len() > 1 {
+            let mut seen = FxHashSet::default();
+            found.retain(|&id| seen.insert(id));
         }
         found
     }

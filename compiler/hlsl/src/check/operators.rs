@@ -5,15 +5,10 @@ use shaderkiln_front::fault::Checked;
 use shaderkiln_front::tree::{ExprId, ExprKind};
 use shaderkiln_ir::{Alu, Scalar, Type};
 
+use super::literals::Untyped;
 use super::{Checker, Typed};
 use crate::syntax::Unary;
 use crate::types::{Base, Numeric, Ty};
-
-/// The operands of a `?:` or a `select` whose arms are both literals.
-pub(super) struct LiteralChoice {
-    condition: Typed,
-    arms: [Typed; 2],
-}
 
 impl Checker<'_> {
     /// Converts an operand. An enumeration counts as its number.
@@ -106,6 +101,7 @@ impl Checker<'_> {
                 operator.spelling()
             );
         };
+        let untyped = self.untyped_operation(operator, [left, right]);
         let operands = [self.operand(left, ty)?, self.operand(right, ty)?];
         let compares = matches!(
             operator,
@@ -134,6 +130,9 @@ impl Checker<'_> {
         });
         if result.base.is_literal() && self.cx.constant_value(value.expr).is_none() {
             refuse!(self.cx.span, "this constant expression has no value");
+        }
+        if let Some(untyped) = untyped.filter(|_| result.base != Base::Bool) {
+            self.untyped.insert(value.expr.0, untyped);
         }
         Ok(value)
     }
@@ -190,24 +189,10 @@ impl Checker<'_> {
         ];
         let chosen = self.each(Alu::Select, result, &operands);
         if arms.iter().all(Typed::is_literal) {
-            self.literal_choices
-                .insert(chosen.expr.0, LiteralChoice { condition, arms });
+            self.untyped
+                .insert(chosen.expr.0, Untyped::Choice { condition, arms });
         }
         Ok(chosen)
-    }
-
-    /// A choice between two literals has 32 bits, since 64 need a capability. If `value` is one and
-    /// its first conversion is to 64, this chooses again, between the literals as they were written.
-    pub(super) fn widened_choice(&mut self, value: Typed, to: Base) -> Checked<Typed> {
-        let choice = self.literal_choices.remove(&value.expr.0);
-        let Some(LiteralChoice { condition, arms }) = choice.filter(|_| to.scalar().bits() == 64)
-        else {
-            return Ok(value);
-        };
-        let ty = Ty::scalar(to);
-        let then = Typed::new(ty, self.convert_value(arms[0], ty)?);
-        let otherwise = Typed::new(ty, self.convert_value(arms[1], ty)?);
-        self.select(condition, [then, otherwise])
     }
 
     /// Reads the bits of a scalar or a vector as another type of the same size.

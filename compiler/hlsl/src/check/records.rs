@@ -4,7 +4,7 @@ use shaderkiln_front::fault::Checked;
 use shaderkiln_front::limits;
 use shaderkiln_front::scope::Name;
 use shaderkiln_ir::source::Loc;
-use shaderkiln_ir::{Member, Struct, Type};
+use shaderkiln_ir::{Member, Scalar, Struct, Type};
 
 use super::names::Viewpoint;
 use super::{Binding, Checker, Declared};
@@ -85,7 +85,7 @@ impl<'a> Checker<'a> {
     /// Ends a struct's definition. `ir` is its IR type, if that has been made already.
     pub fn complete_record(&mut self, id: u32, fields: Vec<Field<'a>>, ir: Option<Type>) {
         let ir = ir.unwrap_or_else(|| {
-            let mut members = Vec::new();
+            let mut members = Vec::with_capacity(fields.len());
             for field in fields
                 .iter()
                 .filter(|it| it.bits.is_none_or(|bits| bits.offset == 0))
@@ -210,6 +210,7 @@ impl<'a> Checker<'a> {
     ) -> Checked<()> {
         let declared = self.resolve(&variables.ty)?;
         self.check_attributes(&variables.attributes)?;
+        self.add_stated_needs(&variables.attributes)?;
         for declarator in &variables.declarators {
             let name = declarator.name;
             let ty = self.with_dimensions(declared.ty, &declarator.dimensions)?;
@@ -240,6 +241,15 @@ impl<'a> Checker<'a> {
             fields.push(field);
         }
         Ok(())
+    }
+
+    /// What decides whether two bit-fields may share a word. To DXC an enumeration is signed.
+    fn shared_word(&self, ty: Ty) -> Option<Scalar> {
+        let scalar = self.types.as_numeric(ty)?.base.scalar();
+        Some(match ty {
+            Ty::Enum(_) => Scalar::integer(scalar.bits(), true),
+            _ => scalar,
+        })
     }
 
     /// A bit-field joins the one before it, if that has its type and leaves room.
@@ -274,10 +284,7 @@ impl<'a> Checker<'a> {
                 bits: Some(bits), ..
             },
         ) = previous
-            && self
-                .types
-                .as_numeric(previous.ty)
-                .is_some_and(|it| it.base.scalar() == word)
+            && self.shared_word(previous.ty) == self.shared_word(field.ty)
             && bits.offset + bits.width + width <= word.bits()
         {
             offset = bits.offset + bits.width;

@@ -93,7 +93,7 @@ impl<'a> Checker<'a> {
         let is_complete = match ty {
             Ty::Void => false,
             Ty::Struct(id) => self.types.records[id as usize].ir.is_some(),
-            _ => !matches!(self.types.as_array(ty), Some((_, None))),
+            _ => !self.types.is_unbounded(ty),
         };
         if !is_complete {
             refuse!(
@@ -114,6 +114,13 @@ impl<'a> Checker<'a> {
         if self.is_in_vk(path) && self.cx.text(path.last.name.symbol) == "BufferPointer" {
             let arguments = self.template_arguments(&path.last)?;
             return Ok(Some(self.pointer_type(&arguments)?.into()));
+        }
+        if self.is_in_vk(path) && self.cx.text(path.last.name.symbol) == "ext_result_id" {
+            // It only keeps DXC from putting a value in a variable.
+            let [Argument::Type(ty)] = self.template_arguments(&path.last)?[..] else {
+                refuse!(path.last.name.loc, "`vk::ext_result_id` takes one type");
+            };
+            return Ok(Some(ty.into()));
         }
         if found.is_empty() && !path.is_qualified()
             || self.is_in_vk(path)
@@ -165,7 +172,7 @@ impl<'a> Checker<'a> {
         if let Some(numeric) = Numeric::named(text, self.options.has_16_bit_types) {
             if numeric.base.scalar().bits() == 16 && !self.options.has_16_bit_types {
                 return Err(fault!(loc, "`{text}` needs 16-bit types").help(
-                    "turn on the option `hlsl_16bit_types`, which is DXC's `-enable-16bit-types`",
+                    "add DXC's flag `-enable-16bit-types`, which in a crate goes in `hlsl_flags`",
                 ));
             }
             return Ok(Some(numeric.into()));
@@ -213,11 +220,9 @@ impl<'a> Checker<'a> {
         let arguments = self.template_arguments(segment)?;
         let (element, count) = match (kind, &arguments[..]) {
             (Texture(_), []) => (Ty::vector(Base::Float, 4), 0),
-            (Texture(_), [Argument::Type(element), ..])
-                if self
-                    .types
-                    .as_numeric(*element)
-                    .is_some_and(|it| it.shape.count() <= 4) =>
+            (Texture(texture), [Argument::Type(element), ..])
+                if self.types.texel(*element).is_some()
+                    && (texture.has_levels() || !matches!(element, Ty::Struct(_))) =>
             {
                 (*element, 0)
             }

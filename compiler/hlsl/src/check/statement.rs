@@ -24,6 +24,13 @@ fn selection_hint(attributes: &[Attribute]) -> Flags {
     }
 }
 
+fn has_label(statements: &[Stmt]) -> bool {
+    statements.iter().any(|it| match &it.kind {
+        StmtKind::Block(inner) => has_label(inner),
+        kind => matches!(kind, StmtKind::Case(_)),
+    })
+}
+
 impl<'a> Checker<'a> {
     pub(super) fn statements(&mut self, statements: &'a [Stmt]) -> Checked<Code> {
         let mut code = Vec::new();
@@ -101,7 +108,12 @@ impl<'a> Checker<'a> {
             StmtKind::Switch(condition, body) => {
                 self.switch(condition, body, selection_hint(&statement.attributes), code)?
             }
-            StmtKind::Case(_) => refuse!(loc, "a label must stand directly in a `switch`"),
+            StmtKind::Case(_) => {
+                if position.in_switch {
+                    refuse!(loc, "a label inside a branch or a loop is not supported");
+                }
+                refuse!(loc, "this label is not inside a `switch`")
+            }
             StmtKind::Break if position.in_loop || position.in_switch => tree::Stmt::Break(loc),
             StmtKind::Continue if position.in_loop => {
                 self.body.has_continue = true;
@@ -229,7 +241,21 @@ impl<'a> Checker<'a> {
         let mut sections: Vec<Section> = Vec::new();
         let mut labels = FxHashSet::default();
         let mut follows_label = false;
-        for statement in body {
+        let mut pending: Vec<Option<&Stmt>> = body.iter().rev().map(Some).collect();
+        while let Some(next) = pending.pop() {
+            // A block that holds a label is opened up, and `None` is its end.
+            let Some(statement) = next else {
+                self.scopes.close(self.cx.span.last);
+                continue;
+            };
+            if let StmtKind::Block(inner) = &statement.kind
+                && has_label(inner)
+            {
+                self.scopes.open(statement.span.first);
+                pending.push(None);
+                pending.extend(inner.iter().rev().map(Some));
+                continue;
+            }
             let StmtKind::Case(label) = &statement.kind else {
                 let mut made = Vec::new();
                 self.statement(statement, &mut made)?;

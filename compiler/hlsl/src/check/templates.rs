@@ -1,14 +1,15 @@
-//! Templates: deducing their arguments, choosing a specialisation, and instantiating.
+//! Templates: declaring them, choosing a specialisation, and instantiating.
 
 use rustc_hash::FxHashMap;
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::scope::Name;
-use shaderkiln_front::symbol::Symbol;
+use shaderkiln_front::tree::DeclId;
 
+use super::deduction::Deduction;
 use super::names::{SpaceId, Viewpoint};
 use super::{Binding, Checker, Declared};
 use crate::syntax::*;
-use crate::types::{Base, Numeric, Shape, Ty};
+use crate::types::{Base, Ty};
 
 /// How deeply one instantiation may lead to another.
 pub(super) const DEPTH: u32 = 256;
@@ -21,7 +22,7 @@ pub(crate) enum Argument {
     Value(i64),
 }
 
-/// A struct or an alias, with parameters.
+/// A struct, an alias or a variable, with parameters.
 #[derive(Clone, Copy)]
 struct Pattern<'a> {
     parameters: &'a [TemplateParameter],
@@ -35,6 +36,12 @@ struct Template<'a> {
     primary: Pattern<'a>,
     specialisations: Vec<(&'a Segment, Pattern<'a>)>,
     instances: FxHashMap<Vec<Argument>, Declared>,
+    /// The instances of a variable's template.
+    variables: FxHashMap<Vec<Argument>, DeclId>,
+    /// The members that are defined outside it, each after the name that it gives the template.
+    outside: Vec<(&'a Segment, Pattern<'a>)>,
+    /// The structs that `primary` has given.
+    made: Vec<Ty>,
 }
 
 #[derive(Default)]
@@ -44,40 +51,6 @@ pub(super) struct Templates<'a> {
     pub origins: FxHashMap<Ty, (usize, Vec<Argument>)>,
     depth: u32,
     count: u32,
-}
-
-/// What is known of a template's arguments so far.
-pub(super) struct Deduction<'a> {
-    pub parameters: &'a [TemplateParameter],
-    pub known: Vec<Option<Argument>>,
-}
-
-impl<'a> Deduction<'a> {
-    pub fn new(parameters: &'a [TemplateParameter], given: &[Argument]) -> Self {
-        Deduction {
-            parameters,
-            known: (0..parameters.len())
-                .map(|index| given.get(index).copied())
-                .collect(),
-        }
-    }
-
-    /// Whether `symbol` is a parameter. The first argument that is found for one stands.
-    fn learn(&mut self, symbol: Symbol, argument: Argument) -> bool {
-        let index = self
-            .parameters
-            .iter()
-            .position(|it| it.name.symbol == symbol);
-        index
-            .map(|index| self.known[index].get_or_insert(argument))
-            .is_some()
-    }
-
-    fn learn_value(&mut self, pattern: &Expr, value: i64) {
-        if let ExprKind::Path(path) = &pattern.kind {
-            self.learn(path.last.name.symbol, Argument::Value(value));
-        }
-    }
 }
 
 fn struct_of(declaration: &Decl) -> Option<&StructDecl> {
@@ -94,6 +67,16 @@ fn struct_of(declaration: &Decl) -> Option<&StructDecl> {
     }
 }
 
+fn variable_of(declaration: &Decl) -> Option<(&TypeExpr, &Declarator)> {
+    match declaration {
+        Decl::Variables(variables) if struct_of(declaration).is_none() => {
+            Some((&variables.ty, variables.declarators.first()?))
+        }
+        Decl::Definition(definition) => Some((&definition.ty, &definition.declarator)),
+        _ => None,
+    }
+}
+
 impl<'a> Checker<'a> {
     pub(super) fn declare_template(
         &mut self,
@@ -101,7 +84,24 @@ impl<'a> Checker<'a> {
         declaration: &'a Decl,
         owner: Option<u32>,
     ) -> Checked<()> {
+        let pattern = Pattern {
+            parameters,
+            declaration,
+        };
+        let path = match declaration {
+            Decl::Function(function) => Some(&function.path),
+            Decl::Definition(definition) => Some(&definition.path),
+            _ => None,
+        };
+        if let Some(path) = path.filter(|it| it.qualifiers.iter().any(|it| it.arguments.is_some()))
+        {
+            return self.declare_outside(path, pattern);
+        }
         let name = match (declaration, struct_of(declaration)) {
+            (Decl::Definition(definition), _) => definition.path.last.name,
+            (Decl::Variables(variables), None) if variables.declarators.len() == 1 => {
+                variables.declarators[0].name
+            }
             (Decl::Function(function), _) => function.path.last.name,
             (Decl::Typedef(alias), _) if !alias.declarators.is_empty() => alias.declarators[0].name,
             (_, Some(definition)) => definition.name.name,
@@ -109,7 +109,7 @@ impl<'a> Checker<'a> {
                 parameters
                     .first()
                     .map_or(self.cx.span.first, |it| it.name.loc),
-                "a template of anything but a struct, a function or an alias is not supported"
+                "a template of anything but a struct, a function, a variable or an alias is not supported"
             ),
         };
         if self.options.is_2018 {
@@ -118,10 +118,6 @@ impl<'a> Checker<'a> {
         if let Decl::Function(function) = declaration {
             return self.declare_function(function, Some(parameters), owner);
         }
-        let pattern = Pattern {
-            parameters,
-            declaration,
-        };
         let space = self.names.view.space;
         let earlier = self
             .names
@@ -130,6 +126,7 @@ impl<'a> Checker<'a> {
             .map(|&id| self.names.binding(id));
         let specialised = struct_of(declaration)
             .map(|it| &it.name)
+            .or(path.map(|it| &it.last))
             .filter(|it| it.arguments.is_some());
         match (earlier, specialised) {
             (Some(&Binding::Template(id)), Some(segment)) => self.templates.list[id]
@@ -144,11 +141,57 @@ impl<'a> Checker<'a> {
                     primary: pattern,
                     specialisations: Vec::new(),
                     instances: FxHashMap::default(),
+                    variables: FxHashMap::default(),
+                    outside: Vec::new(),
+                    made: Vec::new(),
                 });
                 self.bind(name, Binding::Template(self.templates.list.len() - 1))?;
             }
         }
         Ok(())
+    }
+
+    /// `template <typename T> T S<T>::get() { ... }`, which each instance of `S` then has.
+    fn declare_outside(&mut self, path: &'a Path, member: Pattern<'a>) -> Checked<()> {
+        let found = self.lookup_name(path.qualifiers[0].name.symbol);
+        let template = found.first().map(|&id| self.names.binding(id));
+        let ([owner], Some(&Binding::Template(id)), [_, ..]) =
+            (&path.qualifiers[..], template, member.parameters)
+        else {
+            refuse!(
+                path.last.name.loc,
+                "defining this member outside its template is not supported"
+            );
+        };
+        self.templates.list[id].outside.push((owner, member));
+        self.templates.depth += 1;
+        let made = self.templates.list[id].made.clone();
+        let defined = made
+            .into_iter()
+            .try_for_each(|ty| self.define_outside(ty, owner, member));
+        self.templates.depth -= 1;
+        defined
+    }
+
+    fn define_outside(
+        &mut self,
+        instance: Ty,
+        owner: &'a Segment,
+        member: Pattern<'a>,
+    ) -> Checked<()> {
+        let arguments = self.templates.origins[&instance].1.clone();
+        match self.fit(
+            self.names.members[&instance],
+            owner,
+            member,
+            &arguments,
+            None,
+        ) {
+            Some(space) => self.viewing(Viewpoint::of(space), |this| {
+                this.declare(member.declaration, None)
+            }),
+            None => Ok(()),
+        }
     }
 
     pub(super) fn template_arguments(&mut self, segment: &'a Segment) -> Checked<Vec<Argument>> {
@@ -181,8 +224,11 @@ impl<'a> Checker<'a> {
         };
         if let Some(path) = path {
             let found = self.lookup(path)?;
+            let found = found
+                .last()
+                .map(|&id| self.instantiate_variable(id, &path.last));
             if let Some(&Binding::Constant(value, _)) =
-                found.last().map(|&id| self.names.binding(id))
+                found.transpose()?.map(|id| self.names.binding(id))
             {
                 let constant = self.cx.constant(value);
                 let wide = self.cx.convert(constant, shaderkiln_ir::Scalar::I64);
@@ -201,81 +247,6 @@ impl<'a> Checker<'a> {
                 Argument::Value(self.integer(expr, "a template's argument")?)
             }
         })
-    }
-
-    /// Learns what it can from an `actual` that should fit `pattern`. Whether it does fit is found
-    /// out afterwards, by resolving the pattern.
-    pub(super) fn deduce(
-        &self,
-        deduction: &mut Deduction,
-        pattern: &TypeExpr,
-        dimensions: &Dimensions,
-        mut actual: Ty,
-    ) {
-        for dimension in dimensions {
-            let Some((element, length)) = self.types.as_array(actual) else {
-                return;
-            };
-            if let (Some(dimension), Some(length)) = (dimension, length) {
-                deduction.learn_value(dimension, length.into());
-            }
-            actual = element;
-        }
-        let TypeName::Path(path) = &pattern.name else {
-            return;
-        };
-        if let Ty::Numeric(numeric) = &mut actual {
-            numeric.base = numeric.base.concrete();
-        }
-        if !path.is_qualified() && deduction.learn(path.last.name.symbol, Argument::Type(actual)) {
-            return;
-        }
-        let size = |size: u8| Argument::Value(size.into());
-        let arguments = match (actual, self.types.as_object(actual)) {
-            (_, Some(object)) => vec![
-                Argument::Type(object.element),
-                Argument::Value(object.count.into()),
-            ],
-            (
-                Ty::Numeric(Numeric {
-                    base,
-                    shape: Shape::Vector(count),
-                }),
-                _,
-            ) => vec![Argument::Type(Ty::scalar(base)), size(count)],
-            (
-                Ty::Numeric(Numeric {
-                    base,
-                    shape: Shape::Matrix(rows, columns),
-                }),
-                _,
-            ) => vec![Argument::Type(Ty::scalar(base)), size(rows), size(columns)],
-            _ => self
-                .templates
-                .origins
-                .get(&actual)
-                .map_or(Vec::new(), |origin| origin.1.clone()),
-        };
-        self.deduce_arguments(deduction, &path.last, &arguments);
-    }
-
-    fn deduce_arguments(
-        &self,
-        deduction: &mut Deduction,
-        pattern: &Segment,
-        arguments: &[Argument],
-    ) {
-        for pair in pattern.arguments.iter().flatten().zip(arguments) {
-            match pair {
-                (TemplateArgument::Type(ty, dimensions), &Argument::Type(actual)) => {
-                    self.deduce(deduction, ty, dimensions, actual)
-                }
-                (TemplateArgument::Value(expr), &Argument::Value(value)) => {
-                    deduction.learn_value(expr, value)
-                }
-                _ => {}
-            }
-        }
     }
 
     /// A space within `parent` in which the parameters stand for their arguments, and all of those.
@@ -334,15 +305,14 @@ impl<'a> Checker<'a> {
         })
     }
 
-    pub(super) fn instantiate_type(
+    /// Runs `work`, which instantiates the template `id` for a use of its `name`.
+    fn instantiating<R>(
         &mut self,
         id: usize,
-        given: Vec<Argument>,
+        given: &[Argument],
         name: Name,
-    ) -> Checked<Declared> {
-        if let Some(&known) = self.templates.list[id].instances.get(&given) {
-            return Ok(known);
-        }
+        work: impl FnOnce(&mut Self) -> Checked<R>,
+    ) -> Checked<R> {
         if self.templates.depth >= DEPTH {
             return Err(
                 fault!(name.loc, "templates nest deeper than the limit of {DEPTH}").fatal(),
@@ -359,49 +329,122 @@ impl<'a> Checker<'a> {
         self.cx.span = name.loc.into();
         // What the instance declares is no part of the function that first names it.
         let position = std::mem::take(&mut self.cx.position);
-        let declared = self.new_instance(id, &given, name);
+        let result = work(self);
         self.cx.position = position;
         self.templates.depth -= 1;
+        result
+    }
+
+    pub(super) fn instantiate_type(
+        &mut self,
+        id: usize,
+        given: Vec<Argument>,
+        name: Name,
+    ) -> Checked<Declared> {
+        if let Some(&known) = self.templates.list[id].instances.get(&given) {
+            return Ok(known);
+        }
+        let declared =
+            self.instantiating(id, &given, name, |this| this.new_instance(id, &given, name));
         self.templates.list[id]
             .instances
             .insert(given, *declared.as_ref().unwrap_or(&Ty::Void.into()));
         declared
     }
 
-    fn new_instance(&mut self, id: usize, given: &[Argument], name: Name) -> Checked<Declared> {
+    /// The declaration that `segment` means, if `found` is a variable's template; or else `found`.
+    pub(super) fn instantiate_variable(
+        &mut self,
+        found: DeclId,
+        segment: &'a Segment,
+    ) -> Checked<DeclId> {
+        let Binding::Template(id) = *self.names.binding(found) else {
+            return Ok(found);
+        };
+        if variable_of(self.templates.list[id].primary.declaration).is_none() {
+            return Ok(found);
+        }
+        let given = self.template_arguments(segment)?;
+        let name = segment.name;
+        self.instantiating(id, &given, name, |this| {
+            let arguments = this.all_arguments(id, &given)?;
+            if let Some(&known) = this.templates.list[id].variables.get(&arguments) {
+                return Ok(known);
+            }
+            let (pattern, space) = this.choose_pattern(id, &arguments, name)?;
+            let Some((ty, declarator)) = variable_of(pattern.declaration) else {
+                refuse!(name.loc, "this specialisation is not a variable");
+            };
+            let binding = this.viewing(Viewpoint::of(space), |this| {
+                let mut declared = this.resolve(ty)?;
+                declared.modifiers |= Modifiers::STATIC;
+                this.variable(declared, &[], declarator, &mut Vec::new())
+            })?;
+            let instance = this.add_declaration(declarator.name, binding);
+            this.templates.list[id]
+                .variables
+                .insert(arguments, instance);
+            Ok(instance)
+        })
+    }
+
+    /// `given`, and then the defaults of the template `id`.
+    fn all_arguments(&mut self, id: usize, given: &[Argument]) -> Checked<Vec<Argument>> {
+        let Template {
+            space, parameters, ..
+        } = self.templates.list[id];
+        if given.len() == parameters.len() {
+            return Ok(given.to_vec());
+        }
+        Ok(self
+            .bind_arguments(space, &Deduction::new(parameters, given))?
+            .1)
+    }
+
+    /// A space within `parent` for the parameters of `pattern`, if with those `segment` has these
+    /// `arguments`. The defaults of the template `defaults` may complete it.
+    fn fit(
+        &mut self,
+        parent: SpaceId,
+        segment: &'a Segment,
+        pattern: Pattern<'a>,
+        arguments: &[Argument],
+        defaults: Option<usize>,
+    ) -> Option<SpaceId> {
+        let mut deduction = Deduction::new(pattern.parameters, &[]);
+        self.deduce_arguments(&mut deduction, segment, arguments);
+        let (space, _) = self.bind_arguments(parent, &deduction).ok()?;
+        let mut stated = self
+            .viewing(Viewpoint::of(space), |this| {
+                this.template_arguments(segment)
+            })
+            .ok()?;
+        if let Some(id) = defaults {
+            stated = self.all_arguments(id, &stated).ok()?;
+        }
+        (stated == arguments).then_some(space)
+    }
+
+    /// The primary template or the specialisation that suits `arguments`, and its parameters'
+    /// space.
+    fn choose_pattern(
+        &mut self,
+        id: usize,
+        arguments: &[Argument],
+        name: Name,
+    ) -> Checked<(Pattern<'a>, SpaceId)> {
         let Template {
             space: parent,
-            parameters,
             primary,
             ..
         } = self.templates.list[id];
-        let (_, arguments) = self.bind_arguments(parent, &Deduction::new(parameters, given))?;
-        if let Some(&known) = self.templates.list[id].instances.get(&arguments) {
-            return Ok(known);
-        }
-        let mut chosen = (
-            primary,
-            self.bind_arguments(parent, &Deduction::new(primary.parameters, &arguments))?
-                .0,
-        );
-        let mut fewest = usize::MAX;
+        let mut chosen: Option<(Pattern, SpaceId)> = None;
         for (segment, pattern) in self.templates.list[id].specialisations.clone() {
-            let mut deduction = Deduction::new(pattern.parameters, &[]);
-            self.deduce_arguments(&mut deduction, segment, &arguments);
-            let Ok((space, _)) = self.bind_arguments(parent, &deduction) else {
+            let fewest = chosen.map_or(usize::MAX, |it| it.0.parameters.len());
+            let space = self.fit(parent, segment, pattern, arguments, Some(id));
+            let Some(space) = space.filter(|_| pattern.parameters.len() <= fewest) else {
                 continue;
             };
-            let stated = self.viewing(Viewpoint::of(space), |this| {
-                this.template_arguments(segment)
-            });
-            let stated = stated.and_then(|stated| {
-                self.bind_arguments(parent, &Deduction::new(parameters, &stated))
-            });
-            if !stated.is_ok_and(|stated| stated.1 == arguments)
-                || pattern.parameters.len() > fewest
-            {
-                continue;
-            }
             if pattern.parameters.len() == fewest {
                 refuse!(
                     name.loc,
@@ -409,9 +452,26 @@ impl<'a> Checker<'a> {
                     self.cx.text(name.symbol)
                 );
             }
-            fewest = pattern.parameters.len();
-            chosen = (pattern, space);
+            chosen = Some((pattern, space));
         }
+        if let Some(chosen) = chosen {
+            return Ok(chosen);
+        }
+        let (space, _) =
+            self.bind_arguments(parent, &Deduction::new(primary.parameters, arguments))?;
+        Ok((primary, space))
+    }
+
+    fn new_instance(&mut self, id: usize, given: &[Argument], name: Name) -> Checked<Declared> {
+        let arguments = self.all_arguments(id, given)?;
+        if let Some(&known) = self.templates.list[id].instances.get(&arguments) {
+            return Ok(known);
+        }
+        let chosen = self.choose_pattern(id, &arguments, name)?;
+        let is_primary = std::ptr::eq(
+            chosen.0.declaration,
+            self.templates.list[id].primary.declaration,
+        );
         self.viewing(Viewpoint::of(chosen.1), |this| {
             match (chosen.0.declaration, struct_of(chosen.0.declaration)) {
                 (_, Some(definition)) => {
@@ -422,6 +482,12 @@ impl<'a> Checker<'a> {
                         .instances
                         .insert(arguments, ty.into());
                     this.define_struct(record, definition)?;
+                    if is_primary {
+                        this.templates.list[id].made.push(ty);
+                        for (owner, member) in this.templates.list[id].outside.clone() {
+                            this.define_outside(ty, owner, member)?;
+                        }
+                    }
                     Ok(ty.into())
                 }
                 (Decl::Typedef(alias), _) => {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::tree::{ExprId, ExprKind, Marks};
 use shaderkiln_ir::spv::StorageClass;
-use shaderkiln_ir::{Alu, Scalar, Type};
+use shaderkiln_ir::{Alu, Scalar, Stage, Type};
 
 use super::Checker;
 use crate::interface::Varying;
@@ -27,7 +27,7 @@ impl Typed {
     }
 
     pub fn is_literal(&self) -> bool {
-        matches!(self.ty, Ty::Numeric(it) if it.base.is_literal())
+        self.ty.is_literal()
     }
 }
 
@@ -73,6 +73,10 @@ pub(crate) enum Form {
         source: usize,
         index: Option<ExprId>,
     },
+    /// The texture or the sampler of a combined image sampler, likewise.
+    Combined(usize),
+    /// A place, once the `++` or the assignment that gives it has run.
+    After(ExprId, Box<Val>),
     /// A part of a buffer that is known only at run time.
     Choice(Box<Choice>),
     /// An output of a mesh shader, and then with its first index.
@@ -112,12 +116,15 @@ impl Val {
 }
 
 impl Checker<'_> {
+    pub(super) fn is_mesh_output(&self, place: ExprId) -> bool {
+        self.stage() == Stage::Mesh && self.cx.tree.storage(place) == Some(StorageClass::Output)
+    }
+
     pub fn load(&mut self, val: &Val) -> Checked<Typed> {
         let expr = match &val.form {
-            Form::Place(place, _) if self.cx.tree.storage(*place) != Some(StorageClass::Output) => {
-                *place
-            }
-            Form::Value(expr) => *expr,
+            Form::Place(place, _) if !self.is_mesh_output(*place) => *place,
+            Form::Value(expr) | Form::After(expr, _) => *expr,
+            &Form::Combined(source) => self.combined_part(source)?,
             Form::Place(..) | Form::Output(_, Some(_)) => {
                 refuse!(self.cx.span, "a mesh shader cannot read its outputs")
             }

@@ -3,7 +3,7 @@
 use shaderkiln_front::fault::Checked;
 
 use crate::check::Checker;
-use crate::syntax::{Attribute, attribute};
+use crate::syntax::{Attribute, FunctionDecl, attribute};
 
 /// What may follow `vk::`.
 #[rustfmt::skip]
@@ -14,6 +14,8 @@ const UNDERSTOOD: &[&str] = &[
     "stencil_ref_greater_equal_front", "stencil_ref_less_equal_front", "stencil_ref_unchanged_back",
     "stencil_ref_greater_equal_back", "stencil_ref_less_equal_back", "ext_instruction",
     "ext_capability", "ext_extension", "ext_reference", "ext_literal", "aliased_pointer",
+    "combinedimagesampler", "ext_builtin_input", "ext_builtin_output", "ext_decorate",
+    "ext_decorate_id", "ext_decorate_string", "spvexecutionmode",
 ];
 
 impl<'a> Checker<'a> {
@@ -30,6 +32,22 @@ impl<'a> Checker<'a> {
             ),
             None => Ok(()),
         }
+    }
+
+    /// What decorates a function is for its result, which has a variable only if it is an output.
+    pub fn check_function_attributes(&self, function: &FunctionDecl) -> Checked<()> {
+        let is_for_variable = |it: &&Attribute| {
+            it.name.starts_with("vk::ext_builtin")
+                || it.name.starts_with("vk::ext_decorate") && function.semantic.is_none()
+        };
+        if let Some(stated) = function.attributes.iter().find(is_for_variable) {
+            refuse!(
+                stated.loc,
+                "`{}` is not supported on a function",
+                stated.name
+            );
+        }
+        self.check_attributes(&function.attributes)
     }
 
     /// The arguments of the attribute `name`, which are from `least` to `most` numbers.

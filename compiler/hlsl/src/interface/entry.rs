@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use shaderkiln_front::fault::Checked;
-use shaderkiln_front::tree::{ExprId, ExprKind, Func, FuncId, Marks, Passing, Stmt, VarId};
+use shaderkiln_front::tree::{DeclId, ExprId, ExprKind, Func, FuncId, Marks, Passing, Stmt, VarId};
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::{BuiltIn, ExecutionMode as M, Opcode, Scope, StorageClass};
 use shaderkiln_ir::{Alu, Flags, Stage, Traits, Type};
@@ -41,12 +41,8 @@ struct Plan {
 impl<'a> Checker<'a> {
     fn functions_named(&self, name: &str) -> Vec<usize> {
         let is_wanted = |index: &usize| {
-            let function = &self.functions.list[*index];
-            function.owner.is_none()
-                && function.template.is_none()
-                && !function.is_from_template
-                && function.syntax.body.is_some()
-                && self.cx.text(function.syntax.path.last.name.symbol) == name
+            let own = self.functions.list[*index].syntax.path.last.name;
+            self.is_free_function(*index) && self.cx.text(own.symbol) == name
         };
         let mut found: Vec<usize> = (0..self.functions.list.len()).filter(is_wanted).collect();
         if found
@@ -74,6 +70,23 @@ impl<'a> Checker<'a> {
                 }
             }
         }
+        let mut functions = self.functions.list.iter().map(|it| it.syntax);
+        let exported = functions.find(|it| it.result.modifiers.has(Modifiers::EXPORT));
+        let is_library = name.is_none() && self.options.stage.is_none();
+        if let Some(function) = exported.filter(|_| is_library)
+            && found.iter().all(|&it| {
+                self.functions.list[it]
+                    .syntax
+                    .result
+                    .modifiers
+                    .has(Modifiers::EXPORT)
+            })
+        {
+            refuse!(
+                function.path.last.name.loc,
+                "a library of `export` functions is not supported: Vulkan cannot link modules"
+            );
+        }
         let name_of = |index: usize| self.functions.list[index].syntax.path.last.name;
         match found[..] {
             [only] => Ok(only),
@@ -92,7 +105,24 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// A function that is not in the source, and has no body yet.
+    pub fn add_wrapper(&mut self, loc: Loc) -> FuncId {
+        let name = self.cx.symbols.intern("main");
+        self.cx
+            .tree
+            .functions
+            .push(Func::new(name, DeclId(0), Type::VOID, loc));
+        FuncId(self.cx.tree.functions.len() as u32 - 1)
+    }
+
     pub fn entry_point(&mut self) -> Checked<FuncId> {
+        if self.options.is_header() {
+            self.cx.module.info.stage = Stage::Fragment;
+            let main = self.add_wrapper(Loc::NONE);
+            self.cx.tree[main].body = Some(Vec::new());
+            self.cx.tree[main].uses = std::mem::take(&mut self.cx.uses);
+            return Ok(main);
+        }
         let function = self.find_entry_point()?;
         let entry = self.functions.list[function].clone();
         let name = entry.syntax.path.last.name;
@@ -106,13 +136,9 @@ impl<'a> Checker<'a> {
         };
         self.cx.module.info.stage = stage;
         self.cx.span = name.loc.into();
-        let main = FuncId(self.cx.tree.functions.len() as u32);
-        self.cx.tree.functions.push(Func::new(
-            name.symbol,
-            entry.declaration,
-            Type::VOID,
-            name.loc,
-        ));
+        let main = self.add_wrapper(name.loc);
+        self.cx.tree[main].name = name.symbol;
+        self.cx.tree[main].declaration = entry.declaration;
         let body = self.viewing(entry.view, |this| this.entry_body(function, entry.syntax))?;
         self.cx.tree[main].body = Some(body);
         self.cx.tree[main].uses = std::mem::take(&mut self.cx.uses);
@@ -140,6 +166,12 @@ impl<'a> Checker<'a> {
             refuse!(loc, "a mesh shader takes `out vertices` and `out indices`");
         }
         self.place_varyings()?;
+        if self.stage() == Stage::Fragment && self.rereads_inputs() {
+            // How an input is declared, and so how it is read here, depends on the bodies.
+            self.pipeline.traces.is_on = true;
+            self.callee(&plan)?;
+            self.check_pending_now()?;
+        }
         self.run(&plan, None)
     }
 
@@ -193,7 +225,8 @@ impl<'a> Checker<'a> {
         Ok(body)
     }
 
-    /// Declares what `function` takes and gives. `hull` is the entry point, if this makes its patch.
+    /// Declares what `function` takes and gives. `hull` is the entry point, if this makes its
+    /// patch.
     fn plan(&mut self, function: usize, points: Option<u32>, hull: Option<&Plan>) -> Checked<Plan> {
         let signature = self.signature(function)?;
         let syntax = self.functions.list[function].syntax;
@@ -297,10 +330,6 @@ impl<'a> Checker<'a> {
         let primitive = primitives.iter().find(|it| modifiers.has(it.0));
         let (element, count) = self.types.as_array(ty).unwrap_or((ty, None));
         let source = match (stage, self.types.as_object(ty), count) {
-            _ if modifiers.has(Modifiers::UNIFORM) => refuse!(
-                loc,
-                "a `uniform` parameter of an entry point is not supported"
-            ),
             _ if stage.is_ray_tracing() => {
                 let (class, access) = match (stage, is_out) {
                     (Stage::Callable, true) => {
@@ -458,23 +487,36 @@ impl<'a> Checker<'a> {
         Ok(Source::MeshOutput(self.pipeline.mesh_outputs.len() - 1))
     }
 
+    /// The instance of a plan's function.
+    fn callee(&mut self, plan: &Plan) -> Checked<FuncId> {
+        let traces = &mut self.pipeline.traces;
+        let modes = plan.sources.iter().map(|source| match source {
+            Source::MeshOutput(index) => Mode::Output(*index),
+            Source::Special(_, access) if *access != Access::Const => {
+                Mode::Reference(*access, Marks::NONE)
+            }
+            Source::Varyings {
+                input: Some(input),
+                output: None,
+            } if traces.is_on => Mode::Input(traces.number(input)),
+            _ => Mode::Copy,
+        });
+        let modes = modes.collect();
+        self.instance(plan.function, modes)
+    }
+
     /// The call of a plan's function. `point` is the control point that its outputs are for.
     fn run(&mut self, plan: &Plan, point: Option<ExprId>) -> Checked<Vec<Stmt>> {
         let signature = self.signature(plan.function)?;
         let mut before = Vec::new();
         let mut after = Vec::new();
-        let mut modes = Vec::new();
         let mut operands = Vec::new();
         for (source, parameter) in plan.sources.iter().zip(&signature.parameters) {
             let value = match source {
-                Source::MeshOutput(index) => {
-                    modes.push(Mode::Output(*index));
-                    continue;
-                }
+                Source::MeshOutput(_) => continue,
                 Source::Special(variable, Access::Const) => Some(self.cx.use_variable(*variable)),
-                Source::Special(variable, access) => {
+                Source::Special(variable, _) => {
                     let place = self.cx.use_variable(*variable);
-                    modes.push(Mode::Reference(*access, Marks::NONE));
                     operands.push(self.cx.address(place));
                     continue;
                 }
@@ -493,7 +535,6 @@ impl<'a> Checker<'a> {
                     })?)
                 }
             };
-            modes.push(Mode::Copy);
             if parameter.passing == Passing::In {
                 operands.extend(value);
                 continue;
@@ -512,7 +553,7 @@ impl<'a> Checker<'a> {
                 after.push(self.write_varying(output, point, result)?);
             }
         }
-        let callee = self.instance(plan.function, modes)?;
+        let callee = self.callee(plan)?;
         let ty = self.ir(signature.result);
         let call = self.cx.effect(ExprKind::Call(callee), ty, &operands);
         if let Some(output) = &plan.result {

@@ -2,11 +2,18 @@
 
 mod attributes;
 mod bindings;
+mod bundles;
+mod combined;
+mod constant_buffers;
 mod entry;
+mod heaps;
+mod image_formats;
+mod inline_spirv;
 mod modes;
 mod reflect;
 mod resources;
 mod semantics;
+mod specialisation;
 mod varyings;
 
 use std::rc::Rc;
@@ -16,7 +23,7 @@ use shaderkiln_front::tree::VarId;
 use shaderkiln_ir::spv::{BuiltIn, StorageClass};
 
 pub(crate) use self::resources::Resources;
-pub(crate) use self::varyings::Varying;
+pub(crate) use self::varyings::{Traces, Varying};
 use crate::check::Val;
 use crate::types::Ty;
 
@@ -30,7 +37,10 @@ pub(crate) struct Pipeline {
     /// The arrays that a mesh shader fills.
     pub mesh_outputs: Vec<Val>,
     pub builtins: FxHashMap<(StorageClass, BuiltIn), (VarId, Ty)>,
+    /// Whether each built-in that an attribute gives by its number is an input.
+    pub stated_builtins: FxHashMap<u32, bool>,
     /// Payloads and hit attributes.
     pub specials: FxHashMap<(StorageClass, Ty), VarId>,
+    pub traces: Traces,
     pub declared: varyings::Declarations,
 }

@@ -2,6 +2,7 @@
 
 use shaderkiln_front::fault::{Checked, Fault};
 use shaderkiln_ir::Stage;
+use shaderkiln_ir::source::{Loc, Remedy};
 use shaderkiln_ir::spv::ExecutionMode as M;
 
 use crate::check::Checker;
@@ -101,9 +102,13 @@ impl<'a> Checker<'a> {
         name: &str,
         choices: &[(&str, Option<M>)],
     ) -> Checked<()> {
-        let text = self
-            .attribute_string(&function.attributes, name)?
-            .ok_or_else(|| missing(function, name))?;
+        let Some(text) = self.attribute_string(&function.attributes, name)? else {
+            // Vulkan takes these modes of tessellation from whichever of the two stages has them.
+            return match name {
+                "domain" | "partitioning" => Ok(()),
+                _ => Err(missing(function, name)),
+            };
+        };
         let Some(&(_, mode)) = choices.iter().find(|it| it.0.eq_ignore_ascii_case(&text)) else {
             refuse!(
                 function.path.last.name.loc,
@@ -114,10 +119,34 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
+    /// For an old target, or if the flags allow nothing else, DXC uses NVIDIA's own extensions.
+    pub fn require_extension_of_stage(&self, loc: Loc) -> Checked<()> {
+        let (portable, vendors) = match self.stage() {
+            Stage::Mesh | Stage::Task => ("SPV_EXT_mesh_shader", "SPV_NV_mesh_shader"),
+            stage if stage.is_ray_tracing() => ("SPV_KHR_ray_tracing", "SPV_NV_ray_tracing"),
+            _ => return Ok(()),
+        };
+        if self.cx.target.spirv_minor < 4 {
+            let fault = fault!(
+                loc,
+                "`{portable}` needs SPIR-V 1.4, and `{vendors}` is not supported"
+            );
+            return Err(fault.remedy(Remedy::NewerSpirv { minor: 4 }));
+        }
+        if self.options.names_extension(vendors) && !self.options.allows_extension(portable) {
+            refuse!(loc, "`{vendors}` is not supported: allow `{portable}`");
+        }
+        Ok(())
+    }
+
     pub(super) fn add_modes(&mut self, function: &'a FunctionDecl) -> Checked<()> {
         let attributes = &function.attributes;
         let stage = self.stage();
         self.add_stated_needs(attributes)?;
+        self.add_stated_modes(attributes)?;
+        if let Some(mode) = self.options.denormals {
+            self.add_counted_mode(mode, 32);
+        }
         if self.options.reconverges_maximally {
             self.cx.add_mode(M::MaximallyReconvergesKHR);
         }
@@ -143,10 +172,7 @@ impl<'a> Checker<'a> {
             self.cx.module.info.workgroup_size =
                 Some([0, 1, 2].map(|axis| self.cx.module.constant_u32(size[axis])));
         }
-        // Vulkan needs the domain from only one of the two stages.
-        if stage == Stage::TessControl
-            || stage == Stage::TessEvaluation && attribute(attributes, "domain").is_some()
-        {
+        if matches!(stage, Stage::TessControl | Stage::TessEvaluation) {
             self.add_chosen_mode(
                 function,
                 "domain",

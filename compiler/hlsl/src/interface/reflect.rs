@@ -9,7 +9,8 @@ use crate::types::{ObjectKind, Ty};
 impl Checker<'_> {
     /// Gives `variable` a decoration that holds `text`, if the options ask and it has none yet.
     pub(super) fn annotate(&mut self, variable: VarId, decoration: Decoration, text: &str) {
-        if self.options.reflects && self.cx.tree[variable].qualifiers.decorations.is_empty() {
+        let decorations = &self.cx.tree[variable].qualifiers.decorations;
+        if self.options.reflects && decorations.iter().all(|it| it.0 != decoration) {
             let text = self.cx.module.string(text);
             self.cx.tree[variable]
                 .qualifiers

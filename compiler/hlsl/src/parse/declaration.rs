@@ -1,12 +1,14 @@
 //! Declarations, with their attributes and annotations.
 
+use std::cell::OnceCell;
+
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::preprocess::TokenKind as T;
 use shaderkiln_front::refuse;
 use shaderkiln_front::scope::Name;
 
 use super::Parser;
-use super::words::{Role, Word};
+use super::words::Word;
 use crate::syntax::*;
 
 impl Parser<'_> {
@@ -100,7 +102,7 @@ impl Parser<'_> {
                 let ty = self.type_expr()?;
                 let declarators = self.declarators()?;
                 for declarator in &declarators {
-                    self.roles[declarator.name.symbol.index()] |= Role::TYPE;
+                    self.add_role(declarator.name.symbol, Role::TYPE);
                 }
                 Ok(Decl::Typedef(Variables {
                     attributes,
@@ -125,19 +127,12 @@ impl Parser<'_> {
                 members: self.declarations()?,
             })),
             _ => {
-                // Attributes may also stand between the modifiers and the type.
-                let start = self.cursor.position();
-                let mut early = self.modifiers();
-                if self.peek() == T::LeftBracket {
-                    attributes.extend(self.attributes()?);
-                } else {
-                    early = Modifiers::NONE;
-                    self.cursor.seek(start);
-                }
-                let mut ty = self.type_expr()?;
-                ty.modifiers |= early;
+                let ty = self.attributed_type(&mut attributes)?;
                 if self.is_function_ahead() {
                     return self.function(attributes, ty);
+                }
+                if self.skip_path(0).is_some_and(|(end, _)| end > 1) {
+                    return self.definition(ty);
                 }
                 Ok(Decl::Variables(Variables {
                     attributes,
@@ -146,6 +141,32 @@ impl Parser<'_> {
                 }))
             }
         }
+    }
+
+    /// A type. More `attributes` may stand between its modifiers and its name.
+    fn attributed_type(&mut self, attributes: &mut Vec<Attribute>) -> Checked<TypeExpr> {
+        let start = self.cursor.position();
+        let mut early = self.modifiers();
+        if self.peek() == T::LeftBracket {
+            attributes.extend(self.attributes()?);
+        } else {
+            early = Modifiers::NONE;
+            self.cursor.seek(start);
+        }
+        let mut ty = self.type_expr()?;
+        ty.modifiers |= early;
+        Ok(ty)
+    }
+
+    fn definition(&mut self, ty: TypeExpr) -> Checked<Decl> {
+        let path = self.path()?;
+        let declarator = self.declarator(path.last.name)?;
+        self.expect(T::Semicolon)?;
+        Ok(Decl::Definition(Box::new(Definition {
+            path,
+            ty,
+            declarator,
+        })))
     }
 
     fn is_function_ahead(&self) -> bool {
@@ -162,7 +183,7 @@ impl Parser<'_> {
         } else if self.ahead(1) == T::Assign {
             let name = self.name()?;
             self.cursor.advance();
-            self.roles[name.symbol.index()] |= Role::TYPE;
+            self.add_role(name.symbol, Role::TYPE);
             let ty = self.type_expr()?;
             let declarator = Declarator {
                 name,
@@ -201,7 +222,7 @@ impl Parser<'_> {
             } else {
                 self.made_name("")
             };
-            self.shadow(name, if is_type { Role::TYPE } else { Role::NONE });
+            self.shadow(name.symbol, if is_type { Role::TYPE } else { Role::NONE });
             let default = if self.cursor.eat(T::Assign) {
                 Some(self.template_argument()?)
             } else {
@@ -216,7 +237,7 @@ impl Parser<'_> {
         attributes.extend(self.attributes()?);
         // A struct's own members may name it with arguments.
         if matches!(self.word(), Word::Struct | Word::Using) && self.is_name_ahead(1) {
-            self.roles[self.cursor.token_ahead(1).symbol.index()] |= Role::TEMPLATE;
+            self.add_role(self.cursor.token_ahead(1).symbol, Role::TEMPLATE);
         }
         self.names_template = !matches!(self.word(), Word::Struct | Word::Using);
         let declaration = self.nested(|parser| parser.attributed_declaration(attributes));
@@ -228,8 +249,8 @@ impl Parser<'_> {
 
     fn function(&mut self, attributes: Vec<Attribute>, result: TypeExpr) -> Checked<Decl> {
         let path = self.path()?;
-        if std::mem::take(&mut self.names_template) {
-            self.roles[path.last.name.symbol.index()] |= Role::TEMPLATE;
+        if std::mem::take(&mut self.names_template) && !path.is_qualified() {
+            self.add_role(path.last.name.symbol, Role::TEMPLATE);
         }
         self.expect(T::LeftParen)?;
         if self.ahead(1) == T::RightParen && self.cursor.token().word(self.symbols) == "void" {
@@ -240,12 +261,12 @@ impl Parser<'_> {
         let semantic = self.annotations()?.semantic;
         let scope = self.hidden.len();
         for parameter in &parameters {
-            self.shadow(parameter.declarator.name, Role::NONE);
+            self.shadow(parameter.declarator.name.symbol, Role::NONE);
         }
         let body = if self.cursor.eat(T::Semicolon) {
             Ok(None)
         } else {
-            self.block().map(Some)
+            self.body().map(Some)
         };
         self.end_scope(scope);
         Ok(Decl::Function(Box::new(FunctionDecl {
@@ -259,18 +280,43 @@ impl Parser<'_> {
         })))
     }
 
+    fn body(&mut self) -> Checked<Body> {
+        let start = self.cursor.position();
+        let may_defer = self.peek() == T::LeftBrace && (self.defers)(self.cursor.loc());
+        let is_deferred = may_defer && self.skip_block();
+        let mut body = Body {
+            statements: OnceCell::new(),
+            is_deferred,
+            start,
+            roles: Vec::new(),
+        };
+        if is_deferred {
+            let shadowed = self.hidden.iter();
+            body.roles = shadowed.map(|it| (it.0, self.role(it.0))).collect();
+        } else {
+            self.cursor.seek(start);
+            body.statements = self.block()?.into();
+        }
+        Ok(body)
+    }
+
+    /// Moves past the `}` that closes the current `{`, and tells whether there is one.
+    fn skip_block(&mut self) -> bool {
+        let mut depth = 0;
+        loop {
+            match self.cursor.advance().kind {
+                T::End => return false,
+                T::LeftBrace => depth += 1,
+                T::RightBrace if depth == 1 => return true,
+                T::RightBrace => depth -= 1,
+                _ => {}
+            }
+        }
+    }
+
     fn parameter(&mut self) -> Checked<Parameter> {
         let mut attributes = self.attributes()?;
-        let start = self.cursor.position();
-        let mut early = self.modifiers();
-        if self.peek() == T::LeftBracket {
-            attributes.extend(self.attributes()?);
-        } else {
-            early = Modifiers::NONE;
-            self.cursor.seek(start);
-        }
-        let mut ty = self.type_expr()?;
-        ty.modifiers |= early;
+        let ty = self.attributed_type(&mut attributes)?;
         let name = if self.peek() == T::Identifier {
             self.name()?
         } else {
@@ -285,22 +331,19 @@ impl Parser<'_> {
 
     /// Up to and including the semicolon.
     fn declarators(&mut self) -> Checked<Vec<Declarator>> {
-        let mut declarators = Vec::new();
+        let mut declarators = Vec::with_capacity(1);
         while !self.cursor.eat(T::Semicolon) {
             if !declarators.is_empty() && !self.cursor.eat(T::Comma) {
                 return Err(self.unexpected("`;`"));
-            }
-            if self.is_scope_ahead(1) {
-                refuse!(
-                    self.cursor.loc(),
-                    "defining a static member outside its struct is not supported"
-                );
             }
             let name = if self.peek() == T::Colon {
                 self.made_name("")
             } else {
                 self.name()?
             };
+            if std::mem::take(&mut self.names_template) {
+                self.add_role(name.symbol, Role::TEMPLATE);
+            }
             declarators.push(self.declarator(name)?);
         }
         Ok(declarators)
@@ -318,7 +361,7 @@ impl Parser<'_> {
             }
         }
         let initializer = if self.cursor.eat(T::Assign) {
-            Some(self.assignment()?)
+            Some(Box::new(self.assignment()?))
         } else {
             None
         };
@@ -347,7 +390,7 @@ impl Parser<'_> {
                 "read" | "write" if is_call => self.cursor.seek(
                     self.cursor.position() + self.cursor.skip_group(1, T::LeftParen, T::RightParen),
                 ),
-                "" => annotations.bit_width = Some(self.conditional()?),
+                "" => annotations.bit_width = Some(Box::new(self.conditional()?)),
                 _ => annotations.semantic = Some(self.name()?),
             }
         }

@@ -11,89 +11,202 @@ mod words;
 
 use shaderkiln_front::cursor::Cursor;
 use shaderkiln_front::fault::{Checked, Fault, Messages};
-use shaderkiln_front::preprocess::{Directive, Token, TokenKind as T};
+use shaderkiln_front::preprocess::{Preprocessed, TokenKind as T};
 use shaderkiln_front::scope::Name;
 use shaderkiln_front::symbol::{Interner, Symbol};
 use shaderkiln_front::{fault, limits};
+use shaderkiln_ir::source::Loc;
 
-use self::words::{Role, Word};
-use crate::syntax::Decl;
+use self::words::Word;
+use crate::syntax::{Body, Decl, Expr, Role, Stmt, Unit};
 
-struct Parser<'a> {
+/// A name's role, and the index of the token from which it has that. A body that is parsed late
+/// must not see what is declared after it.
+#[derive(Clone, Copy)]
+struct Casting {
+    role: Role,
+    since: u32,
+}
+
+impl Casting {
+    fn always(role: Role) -> Casting {
+        Casting { role, since: 0 }
+    }
+}
+
+/// A shader's tokens, and what has been learnt of them. They are kept for the bodies that are
+/// parsed late.
+pub(crate) struct Tokens {
     cursor: Cursor,
-    symbols: &'a mut Interner,
-    messages: &'a mut Messages,
     /// By symbol.
     words: Vec<Word>,
-    roles: Vec<Role>,
-    /// The roles to give back when the scopes that changed them end.
-    hidden: Vec<(Symbol, Role)>,
+    roles: Vec<Casting>,
     /// The token at which each `#pragma pack_matrix` takes effect, and whether it says `row_major`.
     matrix_orders: Vec<(usize, bool)>,
+}
+
+struct Parser<'a> {
+    cursor: &'a mut Cursor,
+    words: &'a [Word],
+    roles: &'a mut Vec<Casting>,
+    matrix_orders: &'a [(usize, bool)],
+    symbols: &'a mut Interner,
+    messages: &'a mut Messages,
+    /// Whether the body that starts at a place is left for later.
+    defers: &'a dyn Fn(Loc) -> bool,
+    /// The roles to give back when the scopes that changed them end.
+    hidden: Vec<(Symbol, Casting)>,
     /// Whether the first half of the current `>>` has closed a template's arguments.
     is_within_shift: bool,
     /// Whether a `>` would close a template's arguments.
     is_in_angles: bool,
-    /// Whether the next function is a template.
+    /// Whether the next function or variable is a template.
     names_template: bool,
     depth: u32,
     /// The links of the chains of operators and of `else if` that are open.
     links: u32,
 }
 
-/// The declarations that could be read. The rest have become errors in `messages`.
+/// What could be read of `shader`, whose tokens this takes. The rest has become errors in
+/// `messages`. A body is left for [`Tokens::statements`] if `defers` says so of its place.
 pub(crate) fn parse(
-    tokens: Vec<Token>,
-    directives: &[Directive],
-    symbols: &mut Interner,
+    shader: &mut Preprocessed,
+    defers: &dyn Fn(Loc) -> bool,
     messages: &mut Messages,
-) -> Vec<Decl> {
-    let mut words = vec![Word::Name; symbols.len()];
-    let mut roles = vec![Role::NONE; symbols.len()];
-    let mut seen = vec![false; symbols.len()];
-    for token in &tokens {
-        let index = token.symbol.index();
-        if matches!(token.kind, T::Identifier) && !seen[index] {
-            seen[index] = true;
-            words[index] = Word::of(symbols.text(token.symbol));
-            roles[index] = Role::of_builtin(symbols.text(token.symbol));
+) -> (Unit, Tokens) {
+    // Each macro's expansion goes after the `End` of the shader, and has an `End` of its own.
+    let mut macro_starts = Vec::new();
+    for exported in &shader.exported {
+        macro_starts.push((exported.name, shader.tokens.len()));
+        shader.tokens.extend(&exported.tokens);
+    }
+    let mut tokens = Tokens::new(shader);
+    let mut parser = tokens.parser(&mut shader.symbols, messages, defers);
+    let declarations = parser.unit();
+    let mut macros = Vec::new();
+    for (name, start) in macro_starts {
+        match parser.exported_macro(name, start) {
+            Ok(value) => macros.push((name, value)),
+            Err(fault) => parser.messages.report(fault),
         }
     }
-    let matrix_orders = directives.iter().filter_map(|it| match &it.words[..] {
-        [name, _, order, ..] if name.word(symbols) == "pack_matrix" => {
-            Some((it.position, order.word(symbols) == "row_major"))
-        }
-        _ => None,
-    });
-    let matrix_orders = matrix_orders.collect();
-    let mut parser = Parser {
-        cursor: Cursor::new(tokens),
-        symbols,
-        messages,
-        words,
-        roles,
-        hidden: Vec::new(),
-        matrix_orders,
-        is_within_shift: false,
-        is_in_angles: false,
-        names_template: false,
-        depth: 0,
-        links: 0,
-    };
-    let mut declarations = Vec::new();
-    while parser.peek() != T::End {
-        match parser.recovering(Parser::declaration) {
-            Ok(declaration) => declarations.extend(declaration.flatten()),
-            Err(fault) => {
-                parser.messages.report(fault);
-                break;
+    (
+        Unit {
+            declarations,
+            macros,
+        },
+        tokens,
+    )
+}
+
+impl Tokens {
+    fn new(shader: &mut Preprocessed) -> Tokens {
+        let symbols = &shader.symbols;
+        let mut words = vec![Word::Punctuation; symbols.len()];
+        let mut roles = vec![Casting::always(Role::NONE); symbols.len()];
+        for token in &shader.tokens {
+            let index = token.symbol.index();
+            if matches!(
+                (token.kind, words[index]),
+                (T::Identifier, Word::Punctuation)
+            ) {
+                let text = symbols.text(token.symbol);
+                words[index] = Word::of(text);
+                roles[index].role = Role::of_builtin(text);
             }
         }
+        let matrix_orders = shader
+            .directives
+            .iter()
+            .filter_map(|it| match &it.words[..] {
+                [name, _, order, ..] if name.word(symbols) == "pack_matrix" => {
+                    Some((it.position, order.word(symbols) == "row_major"))
+                }
+                _ => None,
+            });
+        Tokens {
+            matrix_orders: matrix_orders.collect(),
+            cursor: Cursor::new(std::mem::take(&mut shader.tokens)),
+            words,
+            roles,
+        }
     }
-    declarations
+
+    fn parser<'a>(
+        &'a mut self,
+        symbols: &'a mut Interner,
+        messages: &'a mut Messages,
+        defers: &'a dyn Fn(Loc) -> bool,
+    ) -> Parser<'a> {
+        Parser {
+            cursor: &mut self.cursor,
+            words: &self.words,
+            roles: &mut self.roles,
+            matrix_orders: &self.matrix_orders,
+            symbols,
+            messages,
+            defers,
+            hidden: Vec::new(),
+            is_within_shift: false,
+            is_in_angles: false,
+            names_template: false,
+            depth: 0,
+            links: 0,
+        }
+    }
+
+    /// The statements of `body`, which is parsed now if it has not been.
+    pub fn statements<'b>(
+        &mut self,
+        body: &'b Body,
+        symbols: &mut Interner,
+        messages: &mut Messages,
+    ) -> Checked<&'b [Stmt]> {
+        if let Some(statements) = body.statements.get() {
+            return Ok(statements);
+        }
+        let errors = messages.errors();
+        let mut parser = self.parser(symbols, messages, &|_| false);
+        parser.cursor.seek(body.start);
+        for &(symbol, role) in &body.roles {
+            parser.shadow(symbol, role);
+        }
+        let statements = parser.block();
+        parser.end_scope(0);
+        let statements = statements?;
+        if messages.errors() > errors {
+            return Err(Fault::reported());
+        }
+        Ok(body.statements.get_or_init(|| statements))
+    }
 }
 
 impl Parser<'_> {
+    fn unit(&mut self) -> Vec<Decl> {
+        let mut declarations = Vec::new();
+        while self.peek() != T::End {
+            match self.recovering(Parser::declaration) {
+                Ok(declaration) => declarations.extend(declaration.flatten()),
+                Err(fault) => {
+                    self.messages.report(fault);
+                    break;
+                }
+            }
+        }
+        declarations
+    }
+
+    /// The expansion of the macro `name`, which is at the token `start`.
+    fn exported_macro(&mut self, name: Name, start: usize) -> Checked<Expr> {
+        self.cursor.seek(start);
+        let value = self.conditional().and_then(|value| match self.peek() {
+            T::End => Ok(value),
+            _ => Err(self.unexpected("the end of the macro")),
+        });
+        let name = self.symbols.text(name.symbol);
+        value.map_err(|fault| fault.note(format!("the exported macro `{name}` must have a value")))
+    }
+
     #[inline(always)]
     fn peek(&self) -> T {
         self.cursor.peek()
@@ -167,18 +280,39 @@ impl Parser<'_> {
     /// A name that is not in the source, at the current token.
     fn made_name(&mut self, text: &str) -> Name {
         let symbol = self.symbols.intern(text);
-        self.roles.resize(self.symbols.len(), Role::NONE);
+        self.roles
+            .resize(self.symbols.len(), Casting::always(Role::NONE));
         Name {
             symbol,
             loc: self.cursor.loc(),
         }
     }
 
-    /// Gives `name` another role, until [`end_scope`](Self::end_scope).
-    fn shadow(&mut self, name: Name, role: Role) {
-        let old = std::mem::replace(&mut self.roles[name.symbol.index()], role);
-        if old != role {
-            self.hidden.push((name.symbol, old));
+    /// What `symbol` has been declared as, before the current token.
+    fn role(&self, symbol: Symbol) -> Role {
+        let Casting { role, since } = self.roles[symbol.index()];
+        if since as usize <= self.cursor.position() {
+            role
+        } else {
+            Role::NONE
+        }
+    }
+
+    /// Notes that `symbol` is declared here, in a `role`.
+    fn add_role(&mut self, symbol: Symbol, role: Role) {
+        let here = self.cursor.position() as u32;
+        let casting = &mut self.roles[symbol.index()];
+        if casting.role == Role::NONE || casting.since > here {
+            casting.since = here;
+        }
+        casting.role |= role;
+    }
+
+    /// Gives `symbol` another role, until [`end_scope`](Self::end_scope).
+    fn shadow(&mut self, symbol: Symbol, role: Role) {
+        if self.role(symbol) != role {
+            let old = std::mem::replace(&mut self.roles[symbol.index()], Casting::always(role));
+            self.hidden.push((symbol, old));
         }
     }
 

@@ -4,7 +4,7 @@ use shaderkiln_front::fault::Checked;
 use shaderkiln_front::preprocess::TokenKind as T;
 
 use super::Parser;
-use super::words::{Role, Word};
+use super::words::Word;
 use crate::syntax::*;
 
 impl Parser<'_> {
@@ -32,7 +32,7 @@ impl Parser<'_> {
                 variables
                     .declarators
                     .iter()
-                    .for_each(|it| self.shadow(it.name, Role::NONE));
+                    .for_each(|it| self.shadow(it.name.symbol, Role::NONE));
             }
             StmtKind::Decl(Box::new(declaration))
         } else {

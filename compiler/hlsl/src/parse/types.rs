@@ -4,15 +4,15 @@ use shaderkiln_front::fault::Checked;
 use shaderkiln_front::preprocess::TokenKind as T;
 
 use super::Parser;
-use super::words::{Role, Word};
+use super::words::Word;
 use crate::syntax::{
-    Dimensions, EnumDecl, Modifiers, Path, Segment, StructDecl, TemplateArgument, TypeExpr,
+    Dimensions, EnumDecl, Modifiers, Path, Role, Segment, StructDecl, TemplateArgument, TypeExpr,
     TypeName,
 };
 
 impl Parser<'_> {
     fn role_ahead(&self, distance: usize) -> Role {
-        self.roles[self.cursor.token_ahead(distance).symbol.index()]
+        self.role(self.cursor.token_ahead(distance).symbol)
     }
 
     /// The distance past the angle brackets at `distance`, if they close as a template's do.
@@ -96,7 +96,7 @@ impl Parser<'_> {
         } else {
             self.name()?
         };
-        let is_template = is_announced || self.roles[name.symbol.index()].has(Role::TEMPLATE);
+        let is_template = is_announced || self.role(name.symbol).has(Role::TEMPLATE);
         let has_arguments = is_template && self.peek() == T::Less && self.skip_angles(0).is_some();
         let arguments = if has_arguments {
             Some(self.template_arguments()?)
@@ -237,7 +237,7 @@ impl Parser<'_> {
             },
             _ => self.segment()?,
         };
-        self.roles[name.name.symbol.index()] |= Role::TYPE;
+        self.add_role(name.name.symbol, Role::TYPE);
         if !matches!(self.peek(), T::LeftBrace | T::Colon | T::Semicolon) {
             return Ok(TypeName::Path(Path {
                 is_rooted: false,
@@ -270,7 +270,7 @@ impl Parser<'_> {
         } else {
             self.made_name("")
         };
-        self.roles[name.symbol.index()] |= Role::TYPE;
+        self.add_role(name.symbol, Role::TYPE);
         let underlying = if self.cursor.eat(T::Colon) {
             Some(self.type_expr()?)
         } else {

@@ -1,8 +1,6 @@
 //! Keywords, and what the parser knows of other names.
 
-use shaderkiln_ir::bit_set;
-
-use crate::syntax::Modifiers as M;
+use crate::syntax::{Modifiers as M, Role};
 use crate::types::{Numeric, ObjectKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,7 +57,8 @@ impl Word {
             "noperspective" => Modifier(M::NO_PERSPECTIVE),
             "centroid" => Modifier(M::CENTROID),
             "unsigned" => Modifier(M::UNSIGNED),
-            "inline" | "extern" | "export" | "volatile" | "snorm" | "unorm" => Modifier(M::NONE),
+            "export" => Modifier(M::EXPORT),
+            "inline" | "extern" | "volatile" | "snorm" | "unorm" => Modifier(M::NONE),
             "linear" | "center" | "shared" => Contextual(M::NONE),
             "precise" => Contextual(M::PRECISE),
             "globallycoherent" => Contextual(M::COHERENT),
@@ -108,25 +107,17 @@ impl Word {
     }
 }
 
-bit_set! {
-    /// What a name has been declared as, in any namespace.
-    pub(super) Role(u8) {
-        TYPE = 0,
-        TEMPLATE = 1,
-    }
-}
-
 impl Role {
-    pub fn of_builtin(text: &str) -> Role {
+    pub(super) fn of_builtin(text: &str) -> Role {
         match text {
-            "vector" | "matrix" | "BufferPointer" => Role::TYPE | Role::TEMPLATE,
+            "vector" | "matrix" | "BufferPointer" | "ext_result_id" | "ext_type" | "SpirvType"
+            | "SpirvOpaqueType" => Role::TYPE | Role::TEMPLATE,
+            "integral_constant" | "Literal" => Role::TEMPLATE,
             "void" | "RayDesc" | "BuiltInTriangleIntersectionAttributes" => Role::TYPE,
             "RawBufferLoad"
             | "RawBufferStore"
             | "static_pointer_cast"
-            | "reinterpret_pointer_cast"
-            | "SpirvType"
-            | "SpirvOpaqueType" => Role::TEMPLATE,
+            | "reinterpret_pointer_cast" => Role::TEMPLATE,
             _ if Numeric::named(text, true).is_some() => Role::TYPE,
             _ if ObjectKind::named(text).is_some() => Role::TYPE | Role::TEMPLATE,
             _ => Role::NONE,

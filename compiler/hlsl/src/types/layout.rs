@@ -6,24 +6,27 @@
 
 use rustc_hash::FxHashMap;
 use shaderkiln_front::fault::Checked;
+use shaderkiln_front::layout::Laid;
 use shaderkiln_front::{limits, refuse};
 use shaderkiln_ir::layout::{self, Extent};
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::{MatrixLayout, Module, Packing, Struct, Type, TypeKind};
 
-use super::{Numeric, Shape, Ty, Types};
+use super::{Numeric, Ty, Types};
 use crate::options::Layout;
-use crate::syntax::Modifiers;
+use crate::syntax::{Modifiers, attribute};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Rules {
     Strict(Packing),
     Relaxed(Packing),
     DirectXConstant,
-    /// Also those of `sizeof`.
     DirectXStructured,
-    /// The same, for a value at a byte address.
-    Bytes,
+    /// The same, for a value at a byte address. There DXC lays out every matrix in one order,
+    /// whatever it is declared with.
+    Bytes {
+        row_major: bool,
+    },
 }
 
 impl Rules {
@@ -47,7 +50,18 @@ impl Rules {
         match self {
             Rules::Strict(packing) | Rules::Relaxed(packing) => layout::Rules::Block(packing),
             Rules::DirectXConstant => layout::Rules::Block(Packing::Std140),
-            Rules::DirectXStructured | Rules::Bytes => layout::Rules::Feedback,
+            Rules::DirectXStructured | Rules::Bytes { .. } => layout::Rules::Feedback,
+        }
+    }
+
+    fn vector(self, bytes: u64, count: u32) -> Extent {
+        let extent = self.nearest().vector(bytes, count.into());
+        match self {
+            Rules::DirectXConstant => Extent {
+                alignment: bytes,
+                ..extent
+            },
+            _ => extent,
         }
     }
 
@@ -66,20 +80,56 @@ impl Rules {
     }
 }
 
-/// A type as it lies in memory.
-#[derive(Clone, Copy)]
-pub(crate) struct Laid {
-    pub ty: Type,
-    pub extent: Extent,
-    pub matrix: Option<MatrixLayout>,
-}
-
 #[derive(Default)]
 pub(crate) struct Layouts {
     structs: FxHashMap<(u32, Rules), Laid>,
+    sizes: FxHashMap<u32, Extent>,
 }
 
 impl Layouts {
+    /// What `sizeof` goes by, which is C's rules. There, unlike in a buffer, bit-fields of one size
+    /// share a word whatever their signs.
+    pub fn size_of(&mut self, types: &Types, ty: Ty) -> Extent {
+        let Ty::Struct(id) = types.without_arrays(ty) else {
+            let numeric = types.as_numeric(types.without_arrays(ty));
+            let alignment = numeric.map_or(1, |it| it.base.scalar().bytes().into());
+            return Extent {
+                size: alignment * types.leaves(ty),
+                alignment,
+            };
+        };
+        if let Some((element, length)) = types.as_array(ty) {
+            let one = self.size_of(types, element);
+            return Extent {
+                size: one.size * u64::from(length.unwrap_or(0)),
+                ..one
+            };
+        }
+        if let Some(&known) = self.sizes.get(&id) {
+            return known;
+        }
+        let mut whole = Extent {
+            size: 0,
+            alignment: 1,
+        };
+        // The size of the last word of bit-fields, and the bits that it has left.
+        let mut open = (0, 0);
+        for field in types.fields(id).iter() {
+            let part = self.size_of(types, field.ty);
+            let width = field.bits.map_or(u64::MAX, |it| it.width.into());
+            if open.0 == part.size && width <= open.1 {
+                open.1 -= width;
+                continue;
+            }
+            open = (part.size, (8 * part.size).saturating_sub(width));
+            whole.size = whole.size.next_multiple_of(part.alignment) + part.size;
+            whole.alignment = whole.alignment.max(part.alignment);
+        }
+        whole.size = whole.size.next_multiple_of(whole.alignment);
+        self.sizes.insert(id, whole);
+        whole
+    }
+
     /// Lays out `ty`, which is declared at `loc`. `row_major` is as HLSL means it.
     pub fn lay_out(
         &mut self,
@@ -92,22 +142,22 @@ impl Layouts {
     ) -> Checked<Laid> {
         let ir = types.ir(module, ty);
         if let Some(Numeric { base, shape }) = types.as_numeric(ty) {
+            let row_major = match rules {
+                Rules::Bytes { row_major } => row_major,
+                _ => row_major,
+            };
             let bytes = u64::from(base.scalar().bytes());
             let (rows, columns) = shape.vectors();
             if rows == 1 {
-                let is_spread = matches!(
-                    (shape, row_major),
-                    (Shape::Matrix(1, 2..), false) | (Shape::Matrix(2.., 1), true)
-                );
-                if is_spread && rules == Rules::DirectXConstant {
+                if shape.is_spread(row_major) && rules == Rules::DirectXConstant {
                     refuse!(
                         loc,
-                        "a matrix with one component in each register is not supported in the DirectX layout"
+                        "in the DirectX layout, a matrix with one component in each register is not supported here"
                     );
                 }
                 return Ok(Laid {
                     ty: ir,
-                    extent: rules.nearest().vector(bytes, columns.into()),
+                    extent: rules.vector(bytes, columns),
                     matrix: None,
                 });
             }
@@ -128,17 +178,25 @@ impl Layouts {
                     }),
                 });
             }
-            if !row_major && rules != Rules::DirectXStructured {
+            let is_in_bytes = matches!(rules, Rules::Bytes { .. });
+            if !row_major && is_in_bytes {
+                // No variable has this type: it only tells where each scalar is.
+                let row = Type::vector(base.scalar(), columns);
+                return Ok(Laid {
+                    ty: strided(module, row, Some(rows), bytes),
+                    extent,
+                    matrix: Some(MatrixLayout {
+                        stride: stride as u32,
+                        row_major: true,
+                    }),
+                });
+            }
+            if !row_major {
                 refuse!(
                     loc,
                     "a column-major matrix of integers or booleans is not supported in a buffer"
                 );
             }
-            let stride = if row_major {
-                stride
-            } else {
-                bytes * u64::from(columns)
-            };
             return Ok(Laid {
                 ty: strided(
                     module,
@@ -200,6 +258,13 @@ impl Layouts {
         let mut alignment = 1;
         let mut taken = Vec::new();
         for field in fields {
+            if let Some(stated) = field
+                .attributes
+                .iter()
+                .find(|it| it.name.starts_with("vk::ext_decorate"))
+            {
+                refuse!(stated.loc, "`{}` is not supported in a buffer", stated.name);
+            }
             let laid = self.lay_out(
                 types,
                 module,
@@ -216,7 +281,7 @@ impl Layouts {
             if let (Rules::Relaxed(_) | Rules::DirectXConstant, Some(scalar)) =
                 (rules, laid.ty.component().filter(|_| laid.ty.is_vector()))
             {
-                if wanted <= 16 || rules == Rules::DirectXConstant {
+                if wanted <= 16 {
                     wanted = scalar.bytes().into();
                 }
                 let start = next.next_multiple_of(wanted) % 16;
@@ -227,6 +292,14 @@ impl Layouts {
             let offset = field
                 .offset
                 .map_or(next.next_multiple_of(wanted), u64::from);
+            // A vector or a matrix that lies across its alignment is valid with scalar layouts.
+            let least = laid.ty.component().map_or(wanted, |it| it.bytes().into());
+            if attribute(field.attributes, "vk::offset").is_some() && offset % least != 0 {
+                refuse!(
+                    field.name.loc,
+                    "the offset of this member must be a multiple of {least}"
+                );
+            }
             next = offset + size;
             if next > limits::TYPE_SIZE {
                 refuse!(

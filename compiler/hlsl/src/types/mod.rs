@@ -45,6 +45,10 @@ impl Ty {
         Ty::Numeric(Numeric::new(base, Shape::Scalar))
     }
 
+    pub fn is_literal(self) -> bool {
+        matches!(self, Ty::Numeric(it) if it.base.is_literal())
+    }
+
     /// A vector, or a scalar for one component.
     pub fn vector(base: Base, size: u32) -> Ty {
         Ty::Numeric(Numeric::new(base, Shape::of(size)))
@@ -201,6 +205,26 @@ impl<'a> Types<'a> {
         }
     }
 
+    /// The number that a texel of type `element` is. A struct may stand for its scalars, if they
+    /// are of one type.
+    pub fn texel(&self, element: Ty) -> Option<Numeric> {
+        let count = self.leaves(element);
+        let Ty::Struct(id) = element else {
+            return self.as_numeric(element).filter(|_| count <= 4);
+        };
+        let fields = &self.records[id as usize].fields;
+        let base = self.as_numeric(fields.first()?.ty)?.base;
+        let is_uniform = fields
+            .iter()
+            .all(|it| self.as_numeric(it.ty).is_some_and(|it| it.base == base));
+        (is_uniform && count <= 4).then(|| Numeric::new(base, Shape::of(count as u32)))
+    }
+
+    /// Whether `ty` is an array with no length.
+    pub fn is_unbounded(&self, ty: Ty) -> bool {
+        matches!(self.as_array(ty), Some((_, None)))
+    }
+
     pub fn fields(&self, record: u32) -> Rc<[Field<'a>]> {
         self.records[record as usize].fields.clone()
     }
@@ -304,7 +328,7 @@ impl<'a> Types<'a> {
     /// The IR's image for a texture. Vulkan has no 16-bit texels, so those are converted.
     pub fn image(&self, texture: Texture, element: Ty) -> Image {
         let texel = match self
-            .as_numeric(element)
+            .texel(element)
             .map_or(Scalar::F32, |it| it.base.scalar())
         {
             Scalar::F16 | Scalar::F64 => Scalar::F32,

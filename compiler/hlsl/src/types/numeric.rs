@@ -82,6 +82,11 @@ impl Base {
         matches!(self, Base::LiteralInt | Base::LiteralFloat)
     }
 
+    /// Whether a device may compute it with fewer than its 32 bits.
+    pub fn is_minimum(self) -> bool {
+        matches!(self, Base::MinInt | Base::MinUint | Base::MinFloat)
+    }
+
     /// What a literal is when nothing else decides.
     pub fn concrete(self) -> Base {
         match self {
@@ -145,6 +150,15 @@ impl Shape {
             Shape::Matrix(rows @ 2.., columns @ 2..) => (rows.into(), columns.into()),
             other => (1, other.count()),
         }
+    }
+
+    /// Whether it is one vector, of which a Direct3D constant buffer has a component in each
+    /// register.
+    pub fn is_spread(self, row_major: bool) -> bool {
+        matches!(
+            (self, row_major),
+            (Shape::Matrix(1, 2..), false) | (Shape::Matrix(2.., 1), true)
+        )
     }
 
     /// The shape in which an operator works on `self` and `other`: a scalar spreads, and the larger

@@ -31,6 +31,8 @@ pub struct ShaderInfo {
     pub stage: Stage,
     /// The version of GLSL that it was written in, and whether that was the ES profile.
     pub source_version: Option<(u16, bool)>,
+    /// If it was written in HLSL, its shader model: 660 for 6.6.
+    pub shader_model: Option<u16>,
     /// For a stage with workgroups, their size: unsigned 32-bit constants or specialisation
     /// constants.
     pub workgroup_size: Option<[Value; 3]>,
@@ -68,6 +70,7 @@ impl ShaderInfo {
         ShaderInfo {
             stage,
             source_version: None,
+            shader_model: None,
             workgroup_size: None,
             modes: Vec::new(),
             vulkan_memory_model: false,

@@ -200,6 +200,12 @@ impl SourceMap {
         loc
     }
 
+    /// Whether the [call site](SourceMap::call_site) of `loc` is in a file that another includes.
+    pub fn is_included(&self, loc: Loc) -> bool {
+        let entry = self.entry_index(self.call_site(loc));
+        entry.is_some_and(|index| !self.entries[index].included_at.is_none())
+    }
+
     /// The file, line and column of the [call site](SourceMap::call_site) of `loc`. [`Loc::NONE`]
     /// is 1:1 of the main file. `None` only if no file was entered.
     pub fn position(&self, loc: Loc) -> Option<Position<'_>> {

@@ -43,6 +43,9 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn language(&self) -> [u32; 2] {
+        if let Some(model) = self.module.info.shader_model {
+            return [SourceLanguage::HLSL.0, model.into()];
+        }
         let (version, is_es) = self.module.info.source_version.unwrap_or((450, false));
         [
             if is_es {

@@ -242,6 +242,7 @@ impl<'a> Parser<'a> {
             "version" => {
                 self.module.info.source_version = Some((self.number()? as u16, self.eat("es")))
             }
+            "shader_model" => self.module.info.shader_model = Some(self.number()? as u16),
             "vulkan_memory_model" => self.module.info.vulkan_memory_model = true,
             "capability" => {
                 let capability = Capability(self.enumerant(&Capability::TABLE)?);

@@ -102,6 +102,9 @@ impl<'a> Printer<'a> {
         if let Some((version, es)) = info.source_version {
             head += &format!("version {version}{}\n", if es { " es" } else { "" });
         }
+        if let Some(model) = info.shader_model {
+            head += &format!("shader_model {model}\n");
+        }
         if info.vulkan_memory_model {
             head += "vulkan_memory_model\n";
         }

@@ -12,7 +12,7 @@ mod types;
 use rustc_hash::FxHashMap;
 use shaderkiln_ir::debug::{DebugInfo, FrameId, Note, SourceFunctionId, SourceVariableId};
 use shaderkiln_ir::source::{FileId, Loc, SourceMap};
-use shaderkiln_ir::spv::{Opcode, SourceLanguage};
+use shaderkiln_ir::spv::Opcode;
 use shaderkiln_ir::{FunctionId, Op, Traits, Type, Value};
 
 use super::Writer;
@@ -226,11 +226,7 @@ impl Describer<'_, '_> {
     fn compilation_unit(&mut self) {
         let module = self.writer.module;
         let main_file = self.main_file();
-        // Of the two languages that have these tables, only GLSL has a version.
-        let language = match module.info.source_version {
-            Some(_) => self.writer.language()[0],
-            None => SourceLanguage::HLSL.0,
-        };
+        let [language, _] = self.writer.language();
         let operands = [
             self.number(FORMAT_VERSION),
             self.number(DWARF_VERSION),
