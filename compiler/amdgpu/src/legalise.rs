@@ -62,7 +62,7 @@ pub fn legalise(function: &mut Function) {
             match inst.format() {
                 Some(Format::Vector | Format::Packed) => legaliser.vector(&mut inst),
                 Some(format) if format.is_scalar_alu() => legaliser.scalar(&mut inst),
-                Some(Format::Sopp) | None => {}
+                Some(Format::Sopp | Format::Matrix) | None => {}
                 Some(format) => legaliser.registers_only(&mut inst, format),
             }
             // A move is stale once its source changes, or once other lanes are active.

@@ -3,7 +3,11 @@
 use shaderkiln_ir::eval::from_f64;
 use shaderkiln_ir::info::{Layout, Numeric, Shape, SpecConstant};
 use shaderkiln_ir::source::{Diagnostic, Loc, closest_name};
-use shaderkiln_ir::{Module, Scalar};
+use shaderkiln_ir::spv::Opcode;
+use shaderkiln_ir::{Module, Op, Scalar, Type, Value};
+
+/// The largest workgroup that GPUs run.
+const MOST_INVOCATIONS: u64 = 1024;
 
 fn answers_to(constant: &SpecConstant, name: &str) -> bool {
     constant.name == name || name.parse() == Ok(constant.id)
@@ -16,6 +20,9 @@ pub(crate) fn specialize(
     values: &[(String, String)],
     taken: &[String],
 ) -> Result<(), Diagnostic> {
+    for module in &mut *stages {
+        settle_workgroup_width(module);
+    }
     for (name, text) in values {
         let constants = || {
             stages
@@ -74,6 +81,34 @@ pub(crate) fn specialize(
         }
     }
     Ok(())
+}
+
+/// `local_size_x_id = 0` alone makes a workgroup of one invocation, in which Vulkan forbids
+/// cooperative matrices (VUID-VkPipelineShaderStageCreateInfo-module-08987). If such a shader also
+/// declares constant 0 with a default, that is the only one that its author wrote, so it serves both.
+fn settle_workgroup_width(module: &mut Module) {
+    let Some([width, ..]) = module.info.workgroup_size else {
+        return;
+    };
+    let Op::SpecConstant { id, default: 1 } = module[width].op else {
+        return;
+    };
+    let is_matrix = |ty| {
+        let generic = module.types.as_generic(Type(ty));
+        generic.is_some_and(|it| it.opcode == Opcode::TypeCooperativeMatrixKHR)
+    };
+    let written = |&value: &Value| match module[value].op {
+        Op::SpecConstant { id: other, default } if other == id => {
+            (2..=MOST_INVOCATIONS).contains(&default).then_some(default)
+        }
+        _ => None,
+    };
+    if let Some(default) = module.spec_constants.iter().find_map(written)
+        && (Type::VOID.0..module.types.count() as u32).any(is_matrix)
+    {
+        module.set_default(id, default);
+        module.record_interface();
+    }
 }
 
 /// Offsets and strides are fixed by the source's defaults, so a longer array may run into what

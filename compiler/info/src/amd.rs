@@ -32,6 +32,19 @@ pub enum DotProducts {
     All,
 }
 
+/// The instructions that multiply matrices.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum MatrixUnit {
+    /// None.
+    None,
+    /// WMMA, for which both halves of a wave hold the whole of each factor.
+    RepeatedWmma,
+    /// WMMA, with each element in one lane.
+    Wmma,
+    /// MFMA.
+    Mfma,
+}
+
 /// One chip, or what a generic target may assume of several.
 #[derive(Debug)]
 pub struct Features {
@@ -85,6 +98,8 @@ pub struct Features {
     pub has_mixed_fma: bool,
     /// Which it has.
     pub dot_products: DotProducts,
+    /// Which it has.
+    pub matrix_unit: MatrixUnit,
     /// Whether an operand can be a byte or half of its register (SDWA).
     pub has_sdwa: bool,
     /// Whether DPP has `row_share`, `row_xmask` and `fi`, in place of the controls that cross rows.
@@ -163,6 +178,7 @@ pub(crate) const GFX9: Features = Features {
     has_short_fma: false,
     has_mixed_fma: false,
     dot_products: DotProducts::None,
+    matrix_unit: MatrixUnit::None,
     has_sdwa: true,
     has_dpp16: false,
     permutes_whole_wave64: true,
@@ -201,6 +217,7 @@ pub(crate) const GFX9_4: Features = Features {
     has_short_fma: true,
     has_mixed_fma: true,
     dot_products: DotProducts::SameSign,
+    matrix_unit: MatrixUnit::Mfma,
 
     scratch_registers: [0, 2],
     has_architected_scratch: true,
@@ -250,6 +267,7 @@ pub(crate) const GFX11: Features = Features {
     prefetch_line: Some(128),
 
     dot_products: DotProducts::All,
+    matrix_unit: MatrixUnit::RepeatedWmma,
     has_sdwa: false,
 
     flat_reach: 4096,
@@ -266,6 +284,8 @@ pub(crate) const GFX12: Features = Features {
     generation: Generation::Gfx12,
     vgpr_file: 768,
     vgpr_granule: 12,
+
+    matrix_unit: MatrixUnit::Wmma,
 
     has_split_waits: true,
     writes_loads_in_order: false,

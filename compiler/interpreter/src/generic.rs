@@ -9,7 +9,7 @@ use shaderkiln_ir::{Alu, Scalar, Type, Value};
 use crate::layout::Leaf;
 use crate::program::Program;
 use crate::run::Machine;
-use crate::{Outcome, subgroup};
+use crate::{Outcome, matrix, subgroup};
 
 /// The families of generic instruction that can be run.
 enum Kind {
@@ -17,6 +17,7 @@ enum Kind {
     Subgroup,
     Atomic,
     Dot,
+    Matrix,
     Hint,
 }
 
@@ -24,6 +25,12 @@ fn kind(opcode: Opcode) -> Option<Kind> {
     match (opcode, opcode.entry()?.class()) {
         (Opcode::ControlBarrier | Opcode::MemoryBarrier, _) => Some(Kind::Barrier),
         (Opcode::GroupNonUniformRotateKHR, _) | (_, Class::NonUniform) => Some(Kind::Subgroup),
+        (
+            Opcode::CooperativeMatrixLoadKHR
+            | Opcode::CooperativeMatrixStoreKHR
+            | Opcode::CooperativeMatrixMulAddKHR,
+            _,
+        ) => Some(Kind::Matrix),
         (Opcode::AssumeTrueKHR, _) => Some(Kind::Hint),
         _ if (Opcode::SDot..=Opcode::SUDotAccSat).contains(&opcode) => Some(Kind::Dot),
         _ => updated(opcode, [Lanes::new(Type::U32, &[]); 3]).map(|_| Kind::Atomic),
@@ -35,6 +42,7 @@ pub(crate) fn check(program: &Program, value: Value, opcode: Opcode) -> Outcome<
     match kind(opcode) {
         Some(Kind::Subgroup) if subgroup::is_known(program, value, opcode) => Ok(()),
         Some(Kind::Subgroup) | None => Err(format!("Op{opcode:?} cannot be interpreted")),
+        Some(Kind::Matrix) => matrix::check(program, value, opcode),
         Some(_) => Ok(()),
     }
 }
@@ -91,6 +99,12 @@ impl Machine<'_> {
                 active
                     .chunk_by(|one, other| one / width == other / width)
                     .for_each(|it| self.subgroup(value, opcode, it));
+            }
+            Some(Kind::Matrix) => {
+                let width = self.program.subgroup_size;
+                active
+                    .chunk_by(|one, other| one / width == other / width)
+                    .try_for_each(|it| self.cooperate(value, opcode, it))?;
             }
             Some(Kind::Atomic) => {
                 let _held = self.lock();

@@ -3,9 +3,11 @@
 
 use rustc_hash::FxHashMap;
 use shaderkiln_ir::layout::{Measurer, Rules};
-use shaderkiln_ir::{MatrixLayout, Module, Scalar, Type, TypeKind, Value};
+use shaderkiln_ir::spv::{Opcode, Scope};
+use shaderkiln_ir::{MatrixLayout, Module, Op, Scalar, Type, TypeKind, Value};
 
 use crate::Outcome;
+use crate::matrix::Matrix;
 
 /// No value has more components than this.
 const MOST_COMPONENTS: u64 = 1 << 20;
@@ -42,6 +44,8 @@ pub enum Purpose {
 pub struct Shapes {
     pub module: Module,
     pub purpose: Purpose,
+    /// The types of cooperative matrices.
+    matrices: FxHashMap<Type, Matrix>,
     /// The constant that each specialised global has become.
     specialised: FxHashMap<Value, Value>,
     memory: Measurer,
@@ -50,28 +54,91 @@ pub struct Shapes {
 }
 
 impl Shapes {
-    pub fn new(mut module: Module, purpose: Purpose, chosen: &[(u32, u64)]) -> Shapes {
-        let mut specialised = FxHashMap::default();
+    pub fn new(
+        module: Module,
+        purpose: Purpose,
+        chosen: &[(u32, u64)],
+        subgroup_size: u32,
+    ) -> Shapes {
+        let mut shapes = Shapes {
+            memory: Measurer::new(Rules::Tight),
+            widths: vec![None; module.types.count()],
+            module,
+            purpose,
+            matrices: FxHashMap::default(),
+            specialised: FxHashMap::default(),
+        };
+        shapes.specialise(chosen);
+        // Constants give a matrix its size, and its length may go into more of them.
+        shapes.measure_matrices(subgroup_size);
+        if !shapes.matrices.is_empty() {
+            shapes.specialise(chosen);
+        }
+        for (&value, &constant) in &shapes.specialised {
+            let bits = shapes.module.constant_bits(constant);
+            shapes.memory.assume(value, bits.unwrap_or(0));
+        }
+        shapes
+    }
+
+    /// Evaluates each specialised global that can be.
+    fn specialise(&mut self, chosen: &[(u32, u64)]) {
         let chosen = |id| {
             chosen
                 .iter()
                 .find(|(known, _)| *known == id)
                 .map(|(_, bits)| *bits)
         };
-        for value in (0..module.value_count() as u32).map(Value) {
-            module.evaluate(value, &chosen, &mut specialised);
+        for value in (0..self.module.value_count() as u32).map(Value) {
+            self.module.evaluate(value, &chosen, &mut self.specialised);
         }
-        let mut memory = Measurer::new(Rules::Tight);
-        for (&value, &constant) in &specialised {
-            memory.assume(value, module.constant_bits(constant).unwrap_or(0));
+    }
+
+    /// Finds the cooperative matrices that can be run, and what their `length()` is.
+    fn measure_matrices(&mut self, subgroup_size: u32) {
+        for ty in (Type::VOID.0..self.module.types.count() as u32).map(Type) {
+            let Some(generic) = self.module.types.as_generic(ty) else {
+                continue;
+            };
+            if let (Opcode::TypeCooperativeMatrixKHR, &[_, scope, rows, columns, _]) =
+                (generic.opcode, &generic.operands[..])
+                && let Some(scalar) = generic.element.and_then(Type::component)
+                && let [scope, rows, columns] = [scope, rows, columns].map(|it| self.count(it))
+                && scope == Scope::Subgroup.0
+                && (1..=MOST_COMPONENTS).contains(&(u64::from(rows) * u64::from(columns)))
+            {
+                let length = (rows * columns).div_ceil(subgroup_size);
+                let matrix = Matrix {
+                    scalar,
+                    rows,
+                    columns,
+                    length,
+                };
+                self.memory
+                    .assume_size(ty, (length * scalar.bytes()).into());
+                self.matrices.insert(ty, matrix);
+            }
         }
-        Shapes {
-            memory,
-            widths: vec![None; module.types.count()],
-            module,
-            purpose,
-            specialised,
+        for value in (0..self.module.value_count() as u32).map(Value) {
+            if self.module[value].op == Op::Generic(Opcode::CooperativeMatrixLengthKHR)
+                && let Some(&operand) = self.module.operands(value).first()
+                && let Some(matrix) = self.matrix(self.module.ty(operand))
+            {
+                let ty = self.module.ty(value);
+                let length = self.module.constant(ty, matrix.length.into());
+                self.specialised.insert(value, length);
+            }
         }
+    }
+
+    /// `None` unless `ty` is a cooperative matrix that can be run.
+    pub(crate) fn matrix(&self, ty: Type) -> Option<Matrix> {
+        self.matrices.get(&ty).copied()
+    }
+
+    /// The type of the components of a numeric type or a cooperative matrix.
+    pub fn scalar(&self, ty: Type) -> Option<Scalar> {
+        ty.component().or(self.matrix(ty).map(|it| it.scalar))
     }
 
     pub fn is_reference(&self) -> bool {
@@ -105,6 +172,8 @@ impl Shapes {
             return Ok(ty.components().into());
         } else if let Some(known) = self.widths[ty.index()] {
             return Ok(known);
+        } else if let Some(matrix) = self.matrix(ty) {
+            return Ok(matrix.length.into());
         }
         let width = match self.module.types.kind(ty) {
             TypeKind::Void => 0,
@@ -158,6 +227,7 @@ impl Shapes {
     pub fn part_count(&self, ty: Type) -> Option<u32> {
         match self.module.types.kind(ty) {
             TypeKind::Array { length, .. } => length.map(|length| self.count(length)),
+            TypeKind::Generic(_) => self.matrix(ty).map(|matrix| matrix.length),
             _ => self.module.part_count(ty),
         }
     }
@@ -197,7 +267,10 @@ impl Shapes {
     /// The bytes between the parts of an array, a matrix or a vector.
     pub fn element(&mut self, Placed { ty, matrix }: Placed) -> Outcome<(u64, Placed)> {
         let part = self.part_type(ty, 0)?;
-        let stride = self.memory.stride(&self.module, ty, matrix);
+        let stride = match self.matrix(ty) {
+            Some(cooperative) => cooperative.scalar.bytes().into(),
+            None => self.memory.stride(&self.module, ty, matrix),
+        };
         Ok((stride, Placed { ty: part, matrix }))
     }
 

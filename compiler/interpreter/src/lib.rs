@@ -20,6 +20,7 @@ mod format;
 mod generic;
 mod graphics;
 mod layout;
+mod matrix;
 mod memory;
 mod plan;
 mod ports;

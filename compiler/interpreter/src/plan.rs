@@ -90,7 +90,7 @@ impl Program {
     ) -> Result<Program, Fault> {
         let checked = FloatControls::of(&module).check_default_arithmetic(&module);
         checked.map_err(|refusal| Fault::new(refusal.message, refusal.span.first))?;
-        let shapes = Shapes::new(module, purpose, spec_constants);
+        let shapes = Shapes::new(module, purpose, spec_constants, subgroup_size);
         let info = &shapes.module.info;
         let entry = shapes.module.entry;
         let count = shapes.module.value_count();
@@ -211,7 +211,10 @@ impl Planner {
             let rows = match inst.op {
                 Op::Constant(bits) => self.filled(inst.ty, bits)?,
                 Op::Literal(word) => self.filled(Type::U32, word.into())?,
-                Op::Composite => self.all(&self.operands(known))?,
+                Op::Composite => {
+                    let parts = self.all(&self.operands(known))?;
+                    self.composed(inst.ty, &parts)?
+                }
                 Op::Null => self.filled(inst.ty, 0)?,
                 Op::Undef => {
                     let rows = self.filled(inst.ty, u64::from_le_bytes([UNWRITTEN; 8]))?;
@@ -399,6 +402,11 @@ impl Planner {
             Op::Extended { set, .. } if self.program.module()[set].starts_with("NonSemantic.") => {
                 return Ok(None);
             }
+            Op::Generic(Opcode::CooperativeMatrixLengthKHR)
+                if self.program.shapes.known(value) != value =>
+            {
+                return self.rows(value).map(|_| None);
+            }
             Op::Extended { set, number } => {
                 return Err(format!(
                     "{} {number} cannot be interpreted",
@@ -473,6 +481,12 @@ impl Planner {
         }))
     }
 
+    /// The rows of a composite with these `parts`. A cooperative matrix has one for all.
+    fn composed(&mut self, ty: Type, parts: &[Row]) -> Outcome<Vec<Row>> {
+        let width = self.program.shapes.width(ty)?;
+        Ok(parts.iter().copied().cycle().take(width).collect())
+    }
+
     /// The rows of an instruction that only picks among those `given` by its operands.
     fn rearranged(&mut self, value: Value, given: &[Row]) -> Outcome<Option<Vec<Row>>> {
         let module = self.program.module();
@@ -483,7 +497,8 @@ impl Planner {
             .map_or(Type::VOID, |&it| module.ty(it));
         let shapes = &mut self.program.shapes;
         Ok(Some(match inst.op {
-            Op::Construct => shapes.width(inst.ty).map(|_| given.to_vec())?,
+            Op::Construct => self.composed(inst.ty, given)?,
+            Op::Alu(Alu::Bitcast) if shapes.matrix(inst.ty).is_some() => given.to_vec(),
             Op::Generic(Opcode::CopyObject | Opcode::ExpectKHR) => {
                 given[..shapes.width(whole)?].to_vec()
             }
@@ -503,20 +518,17 @@ impl Planner {
     }
 
     fn alu(&self, alu: Alu, value: Value, own: &[Row], operands: &[Value]) -> Step {
+        let shapes = &self.program.shapes;
+        let [to, from] = [value, operands[0]]
+            .map(|it| shapes.scalar(shapes.module.ty(it)).unwrap_or(Scalar::U64));
         let alu_of_components = match (alu, alu.shape()) {
             // Its exponent needs extending first.
             (Alu::Ldexp, _) => return Step::Whole(alu),
+            (Alu::MatrixTimesScalar, _) if to.is_integer() => Alu::IMul,
             (Alu::VectorTimesScalar | Alu::MatrixTimesScalar, _) => Alu::FMul,
             (_, AluShape::Componentwise | AluShape::Commutative) => alu,
             _ => return Step::Whole(alu),
         };
-        let [to, from] = [value, operands[0]].map(|it| {
-            self.program
-                .module()
-                .ty(it)
-                .component()
-                .unwrap_or(Scalar::U64)
-        });
         let component = |(index, &result): (usize, &Row)| {
             // A scalar operand goes with every component. Operands that it lacks are never read.
             let mut all = [result; 5];

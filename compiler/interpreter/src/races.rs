@@ -200,6 +200,18 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// The same for one element of a cooperative matrix, which is `stored` or else loaded.
+    pub(crate) fn watch_element(
+        &mut self,
+        address: u64,
+        leaf: Leaf,
+        invocation: u32,
+        stored: Option<u64>,
+    ) -> Outcome<()> {
+        let access = self.access(invocation, stored.is_some(), false);
+        self.compare(address, leaf, access, stored)
+    }
+
     /// The same for an atomic operation.
     pub(crate) fn watch_atomic(
         &mut self,

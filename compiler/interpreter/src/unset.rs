@@ -65,7 +65,7 @@ impl Mark {
     }
 
     /// Itself, once an instruction at `loc` has read it.
-    fn read_at(self, loc: Loc) -> Mark {
+    pub fn read_at(self, loc: Loc) -> Mark {
         match self.cause {
             Some(cause) if self.loc.is_none() => Mark::unset(cause, loc),
             _ => self,

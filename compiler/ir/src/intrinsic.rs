@@ -82,6 +82,13 @@ intrinsics! {
     /// \[word, #mask\] The same, in the lane whose number differs by the mask, which is less than
     /// the subgroup's size.
     ShuffleXor,
+
+    /// \[[a product](crate::native::MatrixProduct)\] One instruction of the matrix unit, for which
+    /// the whole subgroup is active. Gives the first four registers of its sums, or all if there
+    /// are fewer.
+    MatrixProduct,
+    /// \[a `MatrixProduct` with eight registers of sums\] The last four.
+    MatrixRest,
 }
 
 impl Intrinsic {

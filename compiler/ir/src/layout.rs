@@ -180,6 +180,8 @@ pub struct Measurer {
     rules: Rules,
     /// The lengths that are specialisation constants.
     lengths: FxHashMap<Value, u64>,
+    /// The sizes that only the user of the measurer knows.
+    sizes: Vec<(Type, u64)>,
     structs: FxHashMap<Type, Measured>,
 }
 
@@ -189,6 +191,7 @@ impl Measurer {
         Measurer {
             rules,
             lengths: FxHashMap::default(),
+            sizes: Vec::new(),
             structs: FxHashMap::default(),
         }
     }
@@ -196,6 +199,11 @@ impl Measurer {
     /// Says what a specialisation constant is, before any type that it sizes is measured.
     pub fn assume(&mut self, length: Value, value: u64) {
         self.lengths.insert(length, value);
+    }
+
+    /// Says how many bytes an opaque type takes, such as a cooperative matrix.
+    pub fn assume_size(&mut self, ty: Type, size: u64) {
+        self.sizes.push((ty, size));
     }
 
     /// [Assumes](Self::assume) the default of each specialisation constant that sizes a part of
@@ -263,9 +271,14 @@ impl Measurer {
                 }
                 extent
             }
-            _ => self
-                .rules
-                .leaf(module, ty, &|length| self.length(module, length)),
+            _ => {
+                let length_of = |length| self.length(module, length);
+                let mut extent = self.rules.leaf(module, ty, &length_of);
+                if let Some(&(_, size)) = self.sizes.iter().find(|known| known.0 == ty) {
+                    extent.size = size;
+                }
+                extent
+            }
         }
     }
 

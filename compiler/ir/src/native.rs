@@ -28,7 +28,7 @@
 //! much memory the shader needs.
 //!
 //! **Subgroups.** `Ballot`, `ReadFirst`, `ReadLane`, `Shuffle` and `ShuffleXor`, all of which leave
-//! inactive lanes alone.
+//! inactive lanes alone. With a *`matrix_unit`*, `MatrixProduct` and `MatrixRest`.
 //!
 //! **Built-in variables** are `LoadBuiltIn` and its two kin. A kernel reads only
 //! `LocalInvocationId`, `WorkgroupId` and `SubgroupLocalInvocationId`, and its subgroups are runs
@@ -202,6 +202,65 @@ impl Atomic {
     }
 }
 
+/// The elements of the factors and of the sums of a [`MatrixProduct`].
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[allow(missing_docs, reason = "the names are the types")]
+pub enum Elements {
+    F16ToF32,
+    F16ToF16,
+    BF16ToF32,
+    F32ToF32,
+    BytesToWords,
+}
+
+/// The operands of an [`Intrinsic::MatrixProduct`]: \[#elements, #signs, #count of A, #count of B\],
+/// and then the registers of A, B and C, one scalar each and in the hardware's order. Their numbers
+/// tell a unit's instructions apart.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct MatrixProduct {
+    /// What it multiplies and adds.
+    pub elements: Elements,
+    /// Whether the bytes of A, and those of B, are signed.
+    pub is_signed: [bool; 2],
+    /// The words of the left factor.
+    pub a: Vec<Value>,
+    /// The words of the right factor.
+    pub b: Vec<Value>,
+    /// What is added. Where a register holds two sums, it is a `u32`.
+    pub c: Vec<Value>,
+}
+
+impl MatrixProduct {
+    /// The operands of `value`, which is an [`Intrinsic::MatrixProduct`].
+    pub fn of(module: &Module, value: Value) -> Option<MatrixProduct> {
+        use Elements::*;
+        let word = |at| module.literal_operand(value, at).map(|word| word as usize);
+        let signs = word(1)?;
+        let registers = module.operands(value).get(4..)?;
+        let (a, rest) = registers.split_at_checked(word(2)?)?;
+        let (b, c) = rest.split_at_checked(word(3)?)?;
+        Some(MatrixProduct {
+            elements: *[F16ToF32, F16ToF16, BF16ToF32, F32ToF32, BytesToWords].get(word(0)?)?,
+            is_signed: [signs & 1 != 0, signs & 2 != 0],
+            a: a.to_vec(),
+            b: b.to_vec(),
+            c: c.to_vec(),
+        })
+    }
+
+    /// The operands that spell it.
+    pub fn operands(&self, module: &mut Module) -> Vec<Value> {
+        let words = [
+            self.elements as u32,
+            u32::from(self.is_signed[0]) | u32::from(self.is_signed[1]) << 1,
+            self.a.len() as u32,
+            self.b.len() as u32,
+        ];
+        let literals = words.map(|word| module.literal(word));
+        [&literals[..], &self.a, &self.b, &self.c].concat()
+    }
+}
+
 impl Module {
     /// The word of an operand of `value`, if there is a literal at that place.
     pub fn literal_operand(&self, value: Value, index: usize) -> Option<u32> {
@@ -239,7 +298,9 @@ impl Module {
             },
             (Atomic, Some(at)) => Effects::ordered(at.memory(), at.memory()),
             (Load | Store | Atomic, None) => Effects::UNKNOWN,
-            (Ballot | ReadFirst | ReadLane | Shuffle | ShuffleXor, _) => Effects::COLLECTIVE,
+            (Ballot | ReadFirst | ReadLane | Shuffle | ShuffleXor | MatrixProduct, _) => {
+                Effects::COLLECTIVE
+            }
             _ => Effects::PURE,
         }
     }

@@ -21,6 +21,8 @@ pub struct ScalarTarget {
     pub angles_in_turns: bool,
     /// Which dot products of four bytes it has.
     pub dot_products: DotProducts,
+    /// What multiplies its cooperative matrices.
+    pub matrix_unit: Option<MatrixUnit>,
     /// Whether it adds floats atomically. If not, a loop compares and exchanges.
     pub adds_floats_atomically: bool,
     /// Whether a product and a sum become one `Fma`, unless they are precise or invariant.
@@ -39,6 +41,22 @@ pub enum DotProducts {
     SameSign,
     /// Those of mixed signs too.
     All,
+}
+
+/// The hardware that multiplies matrices. Each has its own instructions, and its own way to spread a
+/// matrix over a subgroup.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum MatrixUnit {
+    /// WMMA, in waves of 32 whose halves both hold the whole of each factor.
+    Rdna3,
+    /// WMMA, in waves of 32.
+    Rdna4,
+    /// MFMA, in waves of 64.
+    Cdna3,
+    /// The `mma.sync` of sm_75.
+    Turing,
+    /// The `mma.sync` of sm_80 and later.
+    Ampere,
 }
 
 /// The form of `mix(x, y, a)`.

@@ -7,7 +7,9 @@
 use std::path::Path;
 
 use shaderkiln_ir::text::{parse, print};
-use shaderkiln_passes::{DotProducts, Flrp, Level, Options, ScalarTarget, pass_names, run_only};
+use shaderkiln_passes::{
+    DotProducts, Flrp, Level, MatrixUnit, Options, ScalarTarget, pass_names, run_only,
+};
 
 const CASE: &str = "// case: ";
 const AFTER: &str = "// after:\n";
@@ -39,6 +41,8 @@ fn output(pass: &str, input: &str) -> String {
 
             "four-registers" => target.indexed_registers = 4,
             "dot-products" => target.dot_products = DotProducts::All,
+            "rdna4" => target.matrix_unit = Some(MatrixUnit::Rdna4),
+            "ampere" => target.matrix_unit = Some(MatrixUnit::Ampere),
             "turns" => target.angles_in_turns = true,
             "fuses" => target.fuses = true,
 

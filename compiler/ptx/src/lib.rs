@@ -7,6 +7,7 @@
 
 mod arithmetic;
 mod control;
+mod matrix;
 mod memory;
 mod warp;
 mod writer;
@@ -78,10 +79,11 @@ pub fn write(module: &Module, architecture: Architecture) -> Result<Artifact, Di
     let mut writer = Writer::new(module, architecture);
     writer.kernel(entry.body, size)?;
     let (major, minor) = architecture.capability;
-    let mut text = format!(
-        ".version {}\n.target sm_{major}{minor}\n.address_size 64\n\n",
-        architecture.ptx_version
-    );
+    let mut version = architecture.ptx_version;
+    if writer.multiplies_matrices {
+        version = version.max(matrix::FIRST_VERSION);
+    }
+    let mut text = format!(".version {version}\n.target sm_{major}{minor}\n.address_size 64\n\n");
     text += &memory::table(&storage.table);
     text += &format!(
         ".visible .entry main(.param .align 16 .b8 arguments[{}])\n",

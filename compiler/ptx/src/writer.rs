@@ -86,6 +86,7 @@ pub struct Writer<'a> {
     pub architecture: Architecture,
     pub text: String,
     pub instructions: u32,
+    pub multiplies_matrices: bool,
     counts: [u32; 4],
     /// By value: a register for each component.
     registers: Vec<Vec<Register>>,
@@ -110,6 +111,7 @@ impl<'a> Writer<'a> {
             architecture,
             text: String::new(),
             instructions: 0,
+            multiplies_matrices: false,
             counts: [0; 4],
             registers: vec![Vec::new(); module.value_count()],
             frames: Vec::new(),
@@ -248,6 +250,7 @@ impl<'a> Writer<'a> {
             (_, Some(Intrinsic::Load | Intrinsic::Store | Intrinsic::Atomic)) => {
                 self.access(value)?
             }
+            (_, Some(Intrinsic::MatrixProduct)) => self.matrix_product(value)?,
             (_, Some(Intrinsic::LoadBuiltIn)) => vec![self.builtin(value)?],
             (_, Some(intrinsic)) if self.is_collective(value) => {
                 vec![self.across_lanes(intrinsic, value)?]

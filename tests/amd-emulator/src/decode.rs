@@ -325,7 +325,20 @@ impl Reader {
         Ok(raw)
     }
 
+    fn matrix(&self) -> Outcome<Raw> {
+        // WMMA's `opsel_hi`, or MFMA's choice of accumulators. All its other modifiers are zero.
+        let usual = if crate::is_gfx9(self.chip) { 0 } else { 3 };
+        require(
+            self.field(8, 8) == (usual & 1) << 6 && self.field(59, 2) == usual,
+            "this form of a matrix instruction is not modelled",
+        )?;
+        self.three_sources(Format::Matrix, self.field(16, 7))
+    }
+
     fn packed(&self) -> Outcome<Raw> {
+        if self.field(16, 7) >= 64 {
+            return self.matrix();
+        }
         let mut raw = self.three_sources(Format::Packed, self.field(16, 7))?;
         (raw.fields.neg_hi, raw.fields.opsel) = (self.field(8, 3) as u8, self.field(11, 3) as u8);
         raw.fields.opsel_hi = (self.field(59, 2) | self.field(14, 1) << 2) as u8;

@@ -27,7 +27,7 @@ pub struct History {
     vector_writes: u128,
 }
 
-fn meet(
+pub fn meet(
     one: impl IntoIterator<Item = Reg>,
     other: impl IntoIterator<Item = Reg, IntoIter: Clone>,
 ) -> bool {

@@ -14,6 +14,8 @@ mod image;
 mod kernel;
 pub mod llvm;
 mod loader;
+mod matrix;
+mod matrix_hazards;
 mod memory;
 mod operations;
 mod rules;

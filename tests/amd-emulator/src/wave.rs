@@ -8,6 +8,7 @@ use crate::bits::{Bits, ones};
 use crate::counters::Counters;
 use crate::graphics::Pipeline;
 use crate::hazards::History;
+use crate::matrix_hazards::MatrixHistory;
 use crate::memory::{Device, Local};
 use crate::operations::Operation;
 use crate::{Outcome, decode, require};
@@ -82,6 +83,7 @@ pub struct Wave {
     pub scratch_register: Bits,
     pub counters: Counters,
     pub history: History,
+    matrix_history: MatrixHistory,
 }
 
 impl Wave {
@@ -105,6 +107,7 @@ impl Wave {
             },
             counters: Counters::default(),
             history: History::default(),
+            matrix_history: MatrixHistory::default(),
         };
         wave.scalars[usize::from(Reg::SCC)] = word.part(0, 1);
         wave.write(Reg::exec(64), 0, Bits::new(exec));
@@ -208,11 +211,13 @@ impl Wave {
         }
         self.counters.step(self.setup.chip, &instruction)?;
         self.history.step(&self.setup, &instruction)?;
+        self.matrix_history.step(self.setup.chip, &instruction)?;
         self.pc += step.size;
         match instruction.opcode.format() {
             Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk => self.scalar(step),
             Format::Sopp => self.control(&instruction, world),
             Format::Vector | Format::Packed | Format::InterpolateRegisters => self.vector(step),
+            Format::Matrix => self.matrix(&instruction),
             Format::Smem => self.scalar_load(&instruction, world),
             Format::Ds | Format::Global | Format::Scratch | Format::Buffer => {
                 self.access(&instruction, world)

@@ -1,6 +1,7 @@
 //! Takes one case through the compiler and the machines.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use shaderkiln_cli::Invocation;
 use shaderkiln_compiler::{Compiler, Optimization, Options, Shader, Target};
@@ -30,6 +31,8 @@ pub struct Settings {
     pub checked: bool,
     /// For AMD, so few SGPRs and VGPRs that values spill.
     pub registers: Option<[u32; 2]>,
+    /// For AMD, a checkout of tinygrad, whose emulator then runs the kernels.
+    pub tinygrad: Option<PathBuf>,
     /// Whether vertex and fragment shaders are run beside the interpreter, or that beside lavapipe.
     pub draws: bool,
 }
@@ -140,6 +143,7 @@ fn check_target(
         shader,
         artifact: binary.artifact(),
         registers: settings.registers,
+        tinygrad: settings.tinygrad.as_deref(),
     };
     if settings.judges {
         machines::judge(&compiled)?;

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use shaderkiln_compiler::Target;
-use shaderkiln_random::{generate, reduce};
+use shaderkiln_random::{generate_any as generate, reduce};
 
 use case::{Case, Expect, Judge, Miss, Run};
 use check::{Settings, check};
@@ -27,6 +27,7 @@ usage: native --gpu=TARGETS [OPTIONS] [FLAGS] COMMAND
   shaders             run the compute cases of tests/shaders
   kernels             run tests/native/kernels beside the interpreter
   maths               hold the built-in functions to their precision
+  products            multiply cooperative matrices of each shape and type
   random FIRST COUNT  run random programs beside the interpreter
   reduce SEED         shrink a random program that fails on the first target, and print it
   run PATH...         run corpora of compute shaders with expected values
@@ -38,6 +39,7 @@ usage: native --gpu=TARGETS [OPTIONS] [FLAGS] COMMAND
   --judges            also put all code before LLVM's or NVIDIA's tools
   --checked           on the CPU, also look for unset values and races
   --device            run on a real GPU, through CUDA or HIP, and not on an emulator
+  --tinygrad=DIR      run AMD code on the emulator in this checkout of tinygrad, and not on ours
   --registers=S,V     run AMD code that has only this many SGPRs and VGPRs, to force spills
   --root=DIR          where a list's paths start
   --only=TEXT         only cases with this in their names; may be repeated
@@ -78,6 +80,7 @@ fn parse() -> Result<Arguments, String> {
                 let (sgprs, vgprs) = counts.split_once(',').ok_or(USAGE)?;
                 arguments.settings.registers = Some([number(sgprs)?, number(vgprs)?]);
             }
+            ("--tinygrad", path) => arguments.settings.tinygrad = Some(path.into()),
             ("--root", path) => arguments.root = Some(path.into()),
             ("--only", text) => arguments.only.push(text.into()),
             ("--skip", text) => arguments.skip.push(text.into()),
@@ -148,6 +151,7 @@ fn run() -> Result<bool, String> {
     {
         ["shaders"] => cases::shaders()?,
         ["maths"] => cases::maths(),
+        ["products"] => cases::products(),
         ["kernels"] => cases::kernels()?,
         ["random", first, count] => (number(first)?..)
             .take(number(count)?)

@@ -5,15 +5,26 @@
 //! agree to the bit.
 
 mod expression;
+mod matrices;
 mod program;
 mod reduce;
 mod statement;
 mod types;
 
+pub use matrices::generate as generate_matrices;
 pub use program::generate;
 use program::{INPUT_WORDS, INVOCATIONS, STATE_BYTES};
 pub use reduce::reduce;
 use types::Random;
+
+/// A program of either kind, for a native target: every tenth is one of cooperative matrices.
+pub fn generate_any(seed: u64) -> String {
+    if seed % 10 == 9 {
+        generate_matrices(seed)
+    } else {
+        generate(seed)
+    }
+}
 
 /// What the buffers of the program with this seed start with, by binding, and its specialisation
 /// constant 0.

@@ -5,7 +5,8 @@
 //! So a result may take the register of a source that dies there. A life has holes wherever a block
 //! in between is on no path to a use, which is how the two sides of an `if` share registers.
 
-use crate::mir::{Bank, Function, Kind, LiveSet, Op, Point};
+use crate::isa::Format;
+use crate::mir::{Bank, Function, Kind, LiveSet, Op, Point, Temp};
 
 /// A stretch of time for which a register holds one value. Copies of a value have its number, and
 /// may share a register.
@@ -166,6 +167,14 @@ impl Spans {
                     read[at % 2] = Some(recorder.keep(word, now + 1));
                     at += 1;
                 });
+                // A matrix instruction starts to write before it has read everything, so its sources
+                // outlast it. Only a sum in place may share the result's registers.
+                if inst.format() == Some(Format::Matrix) {
+                    let others = inst.sources.iter().filter(|&&it| it != inst.defs[0]);
+                    for word in others.filter_map(|it| it.temp()).flat_map(Temp::words) {
+                        recorder.keep(word, now + 2);
+                    }
+                }
                 let mut copied = read.into_iter().flatten().filter(|_| inst.op == Op::Copy);
                 inst.each_written(|word, _| {
                     let value = copied.next().unwrap_or_else(|| recorder.new_value());

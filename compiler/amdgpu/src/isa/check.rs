@@ -54,6 +54,7 @@ fn source_kinds(chip: Chip, instruction: &Instruction, index: usize, ty: Type) -
         (Format::Scratch | Format::Buffer | Format::TypedBuffer, 0) | (Format::Export, _) => {
             VGPR | ABSENT
         }
+        (Format::Matrix, 2) => VGPR | INLINE,
         (Format::Vector | Format::Packed, _) => match (opcode, index) {
             _ if ty == Type::Mask => SGPR,
             _ if opcode.has(Flags::MIXED) => SGPR | VGPR,
@@ -327,6 +328,37 @@ fn check_vector(chip: Chip, instruction: &Instruction) -> Result<(), &'static st
     )
 }
 
+fn check_matrix(chip: Chip, wave_size: u32, instruction: &Instruction) -> Result<(), &'static str> {
+    let [a, b, c, _] = instruction.sources;
+    let overlaps = |source: Operand| {
+        let both = source.reg().zip(instruction.defs[0]);
+        both.is_some_and(|(read, def)| read.overlaps(def))
+    };
+    require(
+        wave_size == chip.compute_wave_size,
+        "its operands have other widths in this size of wave",
+    )?;
+    // MFMA has read its sources by the time that it writes four registers.
+    let is_apart = !overlaps(a) && !overlaps(b) && (!overlaps(c) || c.reg() == instruction.defs[0]);
+    require(
+        is_apart || chip.has_accumulators,
+        "the result overlaps a source",
+    )?;
+    require(
+        c.is_vector() || c == Operand::Constant(0),
+        "the only constant addend is zero",
+    )?;
+    let signs = if instruction.opcode.name().ends_with("iu8") {
+        3
+    } else {
+        0
+    };
+    require(
+        instruction.fields.neg & !signs == 0,
+        "only WMMA's bytes have sign modifiers",
+    )
+}
+
 fn check_memory(chip: Chip, instruction: &Instruction) -> Result<(), &'static str> {
     let Instruction {
         opcode,
@@ -413,6 +445,7 @@ fn check_rules(chip: Chip, wave_size: u32, instruction: &Instruction) -> Result<
     require(literals(instruction) <= 1, "it has two literals")?;
     match format {
         Format::Vector | Format::Packed => check_vector(chip, instruction),
+        Format::Matrix => check_matrix(chip, wave_size, instruction),
         Format::Export => {
             let is_known = match fields.target {
                 0..=8 | 12..=15 => true,

@@ -201,6 +201,14 @@ impl Encoder {
                     three | (high & 3) << 27,
                 ]);
             }
+            Format::Matrix => {
+                // WMMA wants all of `opsel_hi` set. MFMA would take those bits to name accumulators.
+                let is_wmma = !chip.has_accumulators;
+                words.extend([
+                    prefixes.packed | number << 16 | bit(is_wmma, 14) | def,
+                    three | bit(is_wmma, 27) | bit(is_wmma, 28),
+                ]);
+            }
             Format::Interpolate => {
                 let prefix = prefixes.interpolate;
                 words.push(prefix | def << 18 | number << 16 | attribute | a & 255 | immediate);

@@ -59,6 +59,12 @@ fn renumbered(opcode: Opcode) -> Option<u16> {
         v_maxmin_f32 => 617,
         v_pk_min_f16 => 27,
         v_pk_max_f16 => 28,
+
+        v_wmma12_f32_16x16x16_f16 => 64,
+        v_wmma12_f32_16x16x16_bf16 => 65,
+        v_wmma12_f16_16x16x16_f16 => 66,
+        v_wmma12_i32_16x16x16_iu8 => 68,
+        _ if opcode.format() == Format::Matrix => NO,
         _ => return None,
     })
 }
@@ -104,6 +110,10 @@ pub(super) fn name(opcode: Opcode) -> &'static str {
         ds_max_rtn_f64 => "ds_max_num_rtn_f64",
         global_atomic_min_f32 => "global_atomic_min_num_f32",
         global_atomic_max_f32 => "global_atomic_max_num_f32",
+        v_wmma12_f32_16x16x16_f16 => "v_wmma_f32_16x16x16_f16",
+        v_wmma12_f32_16x16x16_bf16 => "v_wmma_f32_16x16x16_bf16",
+        v_wmma12_f16_16x16x16_f16 => "v_wmma_f16_16x16x16_f16",
+        v_wmma12_i32_16x16x16_iu8 => "v_wmma_i32_16x16x16_iu8",
         _ => opcode.name(),
     }
 }

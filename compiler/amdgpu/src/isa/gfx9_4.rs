@@ -18,6 +18,10 @@ pub(super) fn number(opcode: Opcode, on_gfx9: u16) -> u16 {
         v_fma_mix_f32 => 32,
         v_dot4_i32_i8 => 40,
         v_dot4_u32_u8 => 41,
+        v_mfma_f32_16x16x4_f32 => 69,
+        v_mfma_f32_16x16x16_f16 => 77,
+        v_mfma_i32_16x16x32_i8 => 87,
+        v_mfma_f32_16x16x16_bf16 => 97,
         buffer_wbl2 => 40,
         buffer_inv => 41,
         _ => match opcode.format() {

@@ -117,7 +117,7 @@ fn source(chip: Chip, instruction: &Instruction, index: usize, counter: u32) -> 
     };
     let (neg, abs) = match opcode.format() {
         Format::Packed if opcode.has(Flags::MIXED) => (fields.neg, fields.neg_hi),
-        Format::Packed => (0, 0),
+        Format::Packed | Format::Matrix => (0, 0),
         _ => (fields.neg, fields.abs),
     };
     match (neg >> index & 1, abs >> index & 1) {
@@ -393,6 +393,10 @@ fn line(chip: Chip, instruction: &Instruction, counter: u32) -> String {
                     .bits("neg_hi", fields.neg_hi, count, 0);
             }
             after.flag("clamp", fields.clamp);
+        }
+        Format::Matrix => {
+            operands.extend((0..count).map(source));
+            after.bits("neg_lo", fields.neg, count, 0);
         }
         Format::Interpolate => {
             let vertex = || ["p10", "p20", "p0"][usize::from(fields.immediate.min(2))].into();

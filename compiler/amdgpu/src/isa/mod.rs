@@ -10,6 +10,7 @@ mod gfx9_4;
 mod hazards;
 mod instruction;
 mod listing;
+mod matrix_hazards;
 mod opcode;
 mod operand;
 mod table;
@@ -35,4 +36,5 @@ pub use table::Opcode;
 pub fn finish(program: &mut Program, is_kernel: bool) {
     waits::insert(program);
     hazards::avoid(program, is_kernel);
+    matrix_hazards::avoid(program);
 }

@@ -26,6 +26,9 @@ pub enum Format {
     Vector,
     /// VOP3P; `neg`, `neg_hi`, `opsel`, `opsel_hi` (0b111 for the plain meaning), `clamp`.
     Packed,
+    /// WMMA and MFMA: the factors, and the sums so far or zero; `neg` for the factors whose bytes
+    /// WMMA takes as signed. The result overlaps no source, unless it is exactly the third.
+    Matrix,
     /// VINTRP; `attribute`, `channel`, and for `v_interp_mov_f32` `immediate`: 0 for P10, 1 for
     /// P20, 2 for P0.
     Interpolate,
@@ -63,7 +66,11 @@ impl Format {
     pub fn is_vector_alu(self) -> bool {
         matches!(
             self,
-            Format::Vector | Format::Packed | Format::Interpolate | Format::InterpolateRegisters
+            Format::Vector
+                | Format::Packed
+                | Format::Matrix
+                | Format::Interpolate
+                | Format::InterpolateRegisters
         )
     }
 

@@ -313,6 +313,20 @@ opcodes! {
     Packed [B32] [B32, B32, B32] { v_dot4_i32_i8(NO, 22, NO) v_dot4_i32_iu8(NO, NO, 22) v_dot4_u32_u8(NO, 23, 23) }
     Packed [F32] [F32, F32, F32] MIXED { v_mad_mix_f32(32, NO, NO) v_fma_mix_f32(NO, 32, 32) }
 
+    // Matrices of 16x16. GFX12's WMMA has GFX11's names, but takes fewer registers.
+    Matrix [B256] [B256, B256, B256] {
+        v_wmma_f32_16x16x16_f16(NO, NO, 64) v_wmma_f32_16x16x16_bf16(NO, NO, 65) v_wmma_f16_16x16x16_f16(NO, NO, 66)
+    }
+    Matrix [B256] [B128, B128, B256] {
+        v_wmma_i32_16x16x16_iu8(NO, NO, 68) v_wmma12_f32_16x16x16_f16(NO, NO, NO) v_wmma12_f32_16x16x16_bf16(NO, NO, NO)
+    }
+    Matrix [B128] [B128, B128, B128] { v_wmma12_f16_16x16x16_f16(NO, NO, NO) }
+    Matrix [B256] [B64, B64, B256] { v_wmma12_i32_16x16x16_iu8(NO, NO, NO) }
+    Matrix [B128] [B64, B64, B128] {
+        v_mfma_f32_16x16x16_f16(NO, NO, NO) v_mfma_f32_16x16x16_bf16(NO, NO, NO) v_mfma_i32_16x16x32_i8(NO, NO, NO)
+    }
+    Matrix [B128] [B32, B32, B128] { v_mfma_f32_16x16x4_f32(NO, NO, NO) }
+
     // Attributes and exports.
     Interpolate [F32] [F32] READS_M0 { v_interp_p1_f32(0, 0, NO) }
     Interpolate [F32] [F32, F32] READS_M0 TIED { v_interp_p2_f32(1, 1, NO) }

@@ -17,6 +17,7 @@ mod image_address;
 mod integer;
 mod interface;
 mod jump;
+mod matrix;
 mod memory;
 mod subgroup;
 mod synchronise;
@@ -258,6 +259,8 @@ impl Selector<'_> {
                 self.literal(value, 1) as u8,
             )?,
             Load | Store | Atomic => return self.access(value, intrinsic),
+            MatrixProduct => return self.matrix_product(value),
+            MatrixRest => return self.matrix_rest(value),
             BufferDescriptor => Operand::None,
             BufferSize => self.buffer_size(value)?,
             UMulHigh => self.either(

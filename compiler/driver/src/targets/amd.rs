@@ -6,7 +6,7 @@ use shaderkiln_info::amd;
 use shaderkiln_ir::artifact::Artifact;
 use shaderkiln_ir::source::Diagnostic;
 use shaderkiln_ir::{Module, Stage};
-use shaderkiln_passes::{DotProducts, Flrp, ScalarTarget, run_scalar};
+use shaderkiln_passes::{DotProducts, Flrp, MatrixUnit, ScalarTarget, run_scalar};
 
 use super::Request;
 
@@ -41,6 +41,12 @@ fn prepare(
             amd::DotProducts::None => DotProducts::None,
             amd::DotProducts::SameSign => DotProducts::SameSign,
             amd::DotProducts::All => DotProducts::All,
+        },
+        matrix_unit: match chip.matrix_unit {
+            amd::MatrixUnit::None => None,
+            amd::MatrixUnit::RepeatedWmma => Some(MatrixUnit::Rdna3),
+            amd::MatrixUnit::Wmma => Some(MatrixUnit::Rdna4),
+            amd::MatrixUnit::Mfma => Some(MatrixUnit::Cdna3),
         },
         indexed_registers: 32,
         ..ScalarTarget::default()

@@ -4,7 +4,7 @@ use shaderkiln_info::Architecture;
 use shaderkiln_ir::Module;
 use shaderkiln_ir::artifact::Artifact;
 use shaderkiln_ir::source::Diagnostic;
-use shaderkiln_passes::{DotProducts, Flrp, ScalarTarget, run_scalar};
+use shaderkiln_passes::{DotProducts, Flrp, MatrixUnit, ScalarTarget, run_scalar};
 use shaderkiln_ptx::WARP_SIZE;
 
 use super::Request;
@@ -23,6 +23,11 @@ pub(super) fn compile(
         divides_integers: true,
         divides_floats: true,
         dot_products: DotProducts::All,
+        matrix_unit: Some(if architecture.capability < (8, 0) {
+            MatrixUnit::Turing
+        } else {
+            MatrixUnit::Ampere
+        }),
         adds_floats_atomically: true,
         fuses: true,
         indexed_registers: 16,

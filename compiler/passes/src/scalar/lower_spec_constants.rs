@@ -24,12 +24,13 @@ pub const PASS: Pass = Pass {
 
 fn run(context: &mut Context) -> Result<bool, Diagnostic> {
     let module = &mut *context.module;
-    let Some(&first) = module.spec_constants.first() else {
-        return Ok(false);
-    };
-
     let mut known = FxHashMap::default();
-    let loc = module[first].loc;
+    super::lower_cooperative_matrices::evaluate_lengths(module, &context.target, &mut known);
+    let loc = match module.spec_constants.first() {
+        Some(&first) => module[first].loc,
+        None if known.is_empty() => return Ok(false),
+        None => module[module.entry].loc,
+    };
     for value in (0..module.value_count() as u32).map(Value) {
         if module.is_specialised(value) && module.evaluate(value, &|_| None, &mut known).is_none() {
             return Err(Diagnostic::error(

@@ -157,6 +157,7 @@ fn fields(dice: &mut Dice, chip: Chip, opcode: Opcode) -> Fields {
     }
     match format {
         Format::Vector | Format::Packed => fields = vector_fields(dice, opcode),
+        Format::Matrix => fields.neg = dice.rarely(4),
         Format::Sopk => fields.immediate = 0x1234,
         Format::Sopp if opcode == Opcode::s_waitcnt => {
             fields.immediate = Wait {
@@ -285,10 +286,11 @@ fn attempt(dice: &mut Dice, chip: Chip, wave_size: u32, opcode: Opcode) -> Instr
 
 fn check_chip(chip: Chip, wave_size: u32) {
     let (mut dice, mut samples) = (Dice(wave_size), Vec::new());
-    for &opcode in Opcode::ALL
-        .iter()
-        .filter(|opcode| opcode.exists(chip) && !opcode.has(Flags::BRANCH))
-    {
+    let is_sampled = |opcode: &&Opcode| {
+        let suits_wave = opcode.format() != Format::Matrix || wave_size == chip.compute_wave_size;
+        opcode.exists(chip) && !opcode.has(Flags::BRANCH) && suits_wave
+    };
+    for &opcode in Opcode::ALL.iter().filter(is_sampled) {
         let attempts = (0..20_000).map(|_| attempt(&mut dice, chip, wave_size, opcode));
         let count = samples.len();
         samples.extend(

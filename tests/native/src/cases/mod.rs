@@ -2,12 +2,16 @@
 
 mod corpus;
 mod maths;
+mod products;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use corpus::corpus;
 pub use maths::maths;
+#[cfg(test)]
+pub use products::HEADER;
+pub use products::products;
 use shaderkiln_compiler::{Source, Stage};
 use shaderkiln_random::noise;
 use shaderkiln_test_support::case;
@@ -126,7 +130,7 @@ pub fn random(seed: u64, text: &str) -> Case {
     Case {
         name: format!("seed {seed}"),
         source: Source::text("random.comp", text),
-        flags: Vec::new(),
+        flags: vec!["--target-env=vulkan1.3".into()],
         runs: vec![run],
     }
 }

@@ -7,6 +7,8 @@ mod nvidia;
 pub mod shade;
 pub mod wgpu;
 
+use std::path::Path;
+
 use shaderkiln_compiler::{Compiler, Options, Shader, Source, Target};
 use shaderkiln_info::argument_block::{DeviceBuffer, pack};
 use shaderkiln_interpreter::Dispatch;
@@ -23,6 +25,8 @@ pub struct Compiled<'a> {
     pub artifact: &'a Artifact,
     /// For AMD, the only SGPRs and VGPRs that the code that runs may use.
     pub registers: Option<[u32; 2]>,
+    /// For AMD, a checkout of tinygrad, whose emulator then runs it.
+    pub tinygrad: Option<&'a Path>,
 }
 
 impl Compiled<'_> {

@@ -1,110 +1,127 @@
-//! Products of cooperative matrices, beside the same sums in Rust. The interpreter has none.
+//! Cooperative matrices, with and without a matrix unit.
 
-use shaderkiln_compiler::{Source, Target};
-use shaderkiln_test_support::gpu::Job;
+use shaderkiln_compiler::{Compiler, Options, Source, Target, TargetEnv};
 
 use super::listing;
-use crate::{Case, Expect, Run, Settings, check_all};
+use crate::cases::{self, HEADER};
+use crate::{Case, Settings, check_all};
 
-const HEADER: &str = "#version 450
-#extension GL_KHR_cooperative_matrix : require
-#extension GL_KHR_memory_scope_semantics : require
-#extension GL_EXT_shader_explicit_arithmetic_types : require
-#define ROWS gl_CooperativeMatrixLayoutRowMajor
-#define COLUMNS gl_CooperativeMatrixLayoutColumnMajor
-";
+/// A target for each unit, and one with none.
+const TARGETS: [Target; 6] = [
+    Target::Gfx1030,
+    Target::Gfx1100,
+    Target::Gfx1201,
+    Target::Gfx942,
+    Target::Sm75,
+    Target::Sm86,
+];
 
-/// Gives `2 * (A * B + C) + 1`. A and B go through shared memory, to get their type, and B's is
-/// viewed as vectors. Every stride is 32, which is wider than the matrices.
-const PRODUCT: &str = "
-layout(local_size_x = 64) in;
-layout(constant_id = 0) const uint DEPTH = K;
-layout(binding = 0) readonly buffer In { int numbers[]; };
-layout(binding = 1) buffer Out { int results[]; };
-shared FACTOR left[1024];
-shared PAIR right[512];
-shared SUM added[1024];
-#define ACCUMULATOR(T) coopmat<T, gl_ScopeSubgroup, M, N, gl_MatrixUseAccumulator>
-struct Kept { ACCUMULATOR(SUM) sums[2]; };
-ACCUMULATOR(SUM) doubled(ACCUMULATOR(SUM) sum) { return sum * SUM(2); }
-void main() {
-    for (uint i = gl_LocalInvocationIndex; i < 1024; i += 64) {
-        left[i] = FACTOR(numbers[i]);
-        if (i < 512) right[i] = PAIR(numbers[1024 + 2 * i], numbers[1025 + 2 * i]);
-        added[i] = SUM(numbers[2048 + i]);
-    }
-    barrier();
-    coopmat<FACTOR, gl_ScopeSubgroup, M, DEPTH, gl_MatrixUseA> a;
-    coopmat<FACTOR, gl_ScopeSubgroup, DEPTH, N, gl_MatrixUseB> b;
-    Kept kept;
-    kept.sums[0] = ACCUMULATOR(SUM)(0);
-    coopMatLoad(a, left, 0, 32, LAYOUT);
-    coopMatLoad(b, right, 0, 16, LAYOUT);
-    coopMatLoad(kept.sums[1], added, 0, 32, LAYOUT);
-    ACCUMULATOR(SUM) sum = doubled(coopMatMulAdd(a, b, kept.sums[0]) + kept.sums[1]);
-    for (int i = 0; i < sum.length(); i++) sum[i] += SUM(1);
-    coopMatStore(ACCUMULATOR(int)(sum), results, 0, 32, LAYOUT);
-}";
-
-fn product([m, n, k]: [usize; 3], [factor, pair, sum]: [&str; 3], layout: &str) -> Case {
-    let number = |index: usize| (index * index / 5 % 7) as i32 - 3;
-    let is_row_major = layout == "ROWS";
-    let at = |row: usize, column: usize| {
-        if is_row_major {
-            32 * row + column
-        } else {
-            32 * column + row
-        }
+fn assert_all_pass(cases: &[Case], targets: &[Target], judges: bool) {
+    let settings = Settings {
+        targets: targets.to_vec(),
+        judges,
+        ..Settings::default()
     };
-    let mut wanted = vec![0; 1024];
-    for (row, column) in (0..m).flat_map(|row| (0..n).map(move |column| (row, column))) {
-        let terms = (0..k).map(|step| number(at(row, step)) * number(1024 + at(step, column)));
-        wanted[at(row, column)] = 2 * (terms.sum::<i32>() + number(2048 + at(row, column))) + 1;
-    }
-    let wanted: Vec<u8> = wanted.into_iter().flat_map(i32::to_le_bytes).collect();
-    let judge = move |job: &Job| {
-        let wrong = wanted
-            .iter()
-            .zip(&job.resources[1].data)
-            .position(|(a, b)| a != b);
-        wrong.map_or(Ok(()), |byte| Err(format!("word {} is wrong", byte / 4)))
-    };
-    let input = (0..3072)
-        .flat_map(|index| number(index).to_le_bytes())
-        .collect();
-    let flags = format!(
-        "--target-env=vulkan1.3 -DM={m} -DN={n} -DK={k} -DFACTOR={factor} -DPAIR={pair} -DSUM={sum} -DLAYOUT={layout}"
-    );
-    Case {
-        source: Source::text("product.comp", [HEADER, PRODUCT].concat()),
-        flags: flags.split(' ').map(String::from).collect(),
-        name: flags,
-        runs: vec![Run {
-            job: Job::on_buffers([input, vec![0; 4096]]),
-            expect: Expect::Values(Box::new(judge)),
-        }],
+    for tally in check_all(cases, &settings, 1) {
+        assert_eq!(tally.passed, cases.len(), "{tally}");
     }
 }
 
 #[test]
 fn products_have_the_right_values() {
-    let cases = [
-        product([16, 16, 16], ["float16_t", "f16vec2", "float"], "ROWS"),
-        product(
-            [16, 8, 16],
-            ["float16_t", "f16vec2", "float16_t"],
-            "COLUMNS",
-        ),
-        product([8, 8, 32], ["int8_t", "i8vec2", "int"], "ROWS"),
-        product([8, 16, 8], ["float", "vec2", "float"], "COLUMNS"),
+    let products = cases::products();
+    assert_all_pass(&products, &TARGETS, false);
+    assert_all_pass(&products, &[Target::Cpu], false);
+    assert_all_pass(&products[..5], &[Target::Sm75, Target::Sm86], true);
+}
+
+#[test]
+fn random_programs_agree_with_the_interpreter() {
+    let case = |seed| cases::random(seed, &shaderkiln_random::generate_matrices(seed));
+    assert_all_pass(&(0..3).map(case).collect::<Vec<_>>(), &TARGETS, false);
+}
+
+/// A loop of products, each of whose factors is loaded as the unit takes it.
+fn tiled(factor: &str, sum: &str) -> String {
+    format!(
+        "{HEADER}layout(local_size_x = 64) in;
+        layout(binding = 0) readonly buffer In {{ {factor} factors[]; }};
+        layout(binding = 1) buffer Out {{ {sum} sums[]; }};
+        layout(push_constant) uniform Sizes {{ uint depth; }};
+        void main() {{
+            coopmat<{factor}, gl_ScopeSubgroup, 16, 16, gl_MatrixUseA> a;
+            coopmat<{factor}, gl_ScopeSubgroup, 16, 16, gl_MatrixUseB> b;
+            coopmat<{sum}, gl_ScopeSubgroup, 16, 16, gl_MatrixUseAccumulator> c;
+            coopMatLoad(c, sums, 0, 16, ROWS);
+            for (uint k = 0; k < depth; k += 16) {{
+                coopMatLoad(a, factors, k, depth, ROWS);
+                coopMatLoad(b, factors, 16 * depth + k, depth, COLUMNS);
+                c = coopMatMulAdd(a, b, c);
+            }}
+            coopMatStore(c, sums, 0, 16, ROWS);
+        }}"
+    )
+}
+
+#[test]
+fn each_unit_is_used_and_no_element_moves_between_lanes() {
+    let types = [
+        ["float16_t", "float"],
+        ["float16_t", "float16_t"],
+        ["int8_t", "int"],
     ];
-    let settings = Settings {
-        targets: vec![Target::Gfx942, Target::Gfx1201, Target::Sm86],
-        ..Settings::default()
-    };
-    for tally in check_all(&cases, &settings, 1) {
-        assert_eq!(tally.passed, cases.len(), "{tally}");
+    let wmma = [
+        "wmma_f32_16x16x16_f16",
+        "wmma_f16_16x16x16_f16",
+        "wmma_i32_16x16x16_iu8",
+    ];
+    let mfma = [
+        "mfma_f32_16x16x16_f16",
+        "mfma_f32_16x16x16_f16",
+        "mfma_i32_16x16x32_i8",
+    ];
+    let turing = [
+        "k8.row.col.f32",
+        "k8.row.col.f16",
+        "m8n8k16.row.col.s32.s8.s8",
+    ];
+    let ampere = [
+        "k16.row.col.f32",
+        "k16.row.col.f16",
+        "m16n8k16.row.col.s32.s8.s8",
+    ];
+    for (&target, names) in TARGETS[1..].iter().zip([wmma, wmma, mfma, turing, ampere]) {
+        for ([factor, sum], name) in types.into_iter().zip(names) {
+            let code = listing("x.comp", &tiled(factor, sum), target).unwrap();
+            let shuffles = code.contains("permute") || code.contains("shfl");
+            assert!(code.contains(name) && !shuffles, "{code}");
+        }
     }
+}
+
+#[test]
+fn factors_and_sums_stay_in_place_through_a_loop() {
+    for target in [Target::Gfx1100, Target::Gfx1201, Target::Gfx942] {
+        let code = listing("x.comp", &tiled("float16_t", "float"), target).unwrap();
+        let is_product = |block: &&str| block.contains("16x16x16");
+        let body = code.split("\n.L").find(is_product).unwrap();
+        let is_narrow = body.contains("load_u16") || body.contains("load_ushort");
+        assert!(!body.contains("v_mov_b32") && !is_narrow, "{code}");
+    }
+}
+
+#[test]
+fn a_workgroup_takes_the_default_that_was_written_for_its_constant() {
+    let text = tiled("float16_t", "float").replace(
+        "layout(local_size_x = 64) in;",
+        "layout(local_size_x_id = 0) in; layout(constant_id = 0) const uint WIDTH = 128;",
+    );
+    let options = Options::new().target_env(TargetEnv::Vulkan1_3);
+    let compiler = Compiler::new(options.target(Target::Gfx1100));
+    let shader = compiler.compile(&Source::text("x.comp", text));
+    let shader = shader.into_result().unwrap();
+    assert_eq!(shader.info().workgroup_size, Some([128, 1, 1]));
+    assert!(shader.binary(Target::Gfx1100).is_some());
 }
 
 #[test]
@@ -116,7 +133,7 @@ fn a_refusal_says_what_is_in_the_way() {
             "Subgroup",
             "unless the workgroup is whole subgroups of 64",
         ),
-        (64, 24, "Subgroup", "of 24x16 in subgroups of 64"),
+        (64, 256, "Subgroup", "of 256x16: a side is from 1 to 128"),
         (64, 16, "Workgroup", "other than KHR's at subgroup scope"),
     ] {
         let text = format!(
@@ -128,7 +145,7 @@ fn a_refusal_says_what_is_in_the_way() {
         );
         let refusal = listing("x.comp", &text, Target::Gfx900).unwrap_err();
         assert!(
-            refusal.contains("x.comp:10:") && refusal.contains(reason),
+            refusal.contains("x.comp:11:") && refusal.contains(reason),
             "{refusal}"
         );
     }

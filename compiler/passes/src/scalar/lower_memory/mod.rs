@@ -10,12 +10,13 @@
 
 mod atomics;
 mod layout;
+mod matrices;
 mod uses;
 mod variables;
 
 use shaderkiln_ir::native::{Address, Hints, Space};
 use shaderkiln_ir::source::Diagnostic;
-use shaderkiln_ir::spv::{self, Class, Opcode, StorageClass};
+use shaderkiln_ir::spv::{Class, Opcode, StorageClass};
 use shaderkiln_ir::{
     Alu, Coherence, Intrinsic, MatrixLayout, MemoryAccess, Op, Scalar, Type, TypeKind,
 };
@@ -316,7 +317,7 @@ impl Lowering {
             Op::ArrayLength(member) => self
                 .length(operands[0], place, member)
                 .map(|it| Some(it.resize(term.ty(), false))),
-            Op::Generic(_) if moves_matrix => Ok(Some(transfer_matrix(term, place))),
+            Op::Generic(_) if moves_matrix => Ok(Some(matrices::transfer(term, place))),
             Op::Generic(opcode) => {
                 atomics::lower(opcode, place, &operands[1..], self.adds_floats).map(Some)
             }
@@ -428,40 +429,6 @@ impl Lowering {
         }
         self.variables.clear_shared_memory(code);
         Ok(())
-    }
-}
-
-/// Loads or stores a lane's part of a cooperative matrix, as `lower_cooperative_matrices` leaves
-/// it.
-fn transfer_matrix<'c>(term: Term<'c>, mut place: Place<'c>) -> Term<'c> {
-    let code = term.code;
-    let operands = term.operands();
-    let stored = (term.ty() == Type::VOID).then(|| operands[1]);
-    let at = 1 + usize::from(stored.is_some());
-    let [first, step] = [operands[at], operands[at + 1]];
-    let mask = code
-        .module()
-        .literal_operand(term.value, at + 2)
-        .unwrap_or(0);
-    let is_private =
-        mask & (spv::MemoryAccess::Volatile.0 | spv::MemoryAccess::NonPrivatePointer.0) == 0;
-    if !is_private && place.space == Space::Global {
-        place.hints = place.hints.without(Hints::READ_ONLY) | Hints::COHERENT;
-    }
-    if mask & spv::MemoryAccess::Volatile.0 != 0 {
-        place.hints |= Hints::VOLATILE | Hints::COHERENT;
-    }
-    let array = stored.unwrap_or(term).ty();
-    let count = code.module().part_count(array).expect("an array");
-    place.ty = code.module().types.part(array, 0).expect("an array");
-    let transfer = |slot| {
-        let element = place.element(first + step * code.word(slot), 1);
-        element.transfer(stored.map(|whole| whole.part(slot)))
-    };
-    let parts: Vec<Term> = (0..count).map(transfer).collect();
-    match stored {
-        Some(_) => code.nothing(),
-        None => code.construct(array, &parts),
     }
 }
 

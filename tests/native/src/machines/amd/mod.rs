@@ -8,6 +8,7 @@ mod reference;
 mod scene;
 #[cfg(test)]
 mod tests;
+mod tinygrad;
 
 pub use aco::compare_with_aco;
 pub use draw::draw;
@@ -61,6 +62,9 @@ fn figure(artifact: &Artifact, name: &str) -> u32 {
 
 pub fn run(compiled: &Compiled, launch: &mut Launch) -> Result<(), String> {
     let object = CodeObject::load(&artifact(compiled)?.bytes)?;
+    if let Some(checkout) = compiled.tinygrad {
+        return tinygrad::run(checkout, &object, launch);
+    }
     run_kernel(
         &object,
         launch.workgroups,

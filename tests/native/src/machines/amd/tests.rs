@@ -142,6 +142,7 @@ fn the_comparison_of_exports_notices_wrong_code() {
             place += size;
         }
         let compiled = Compiled {
+            tinygrad: None,
             target,
             source,
             options,
@@ -194,6 +195,7 @@ fn the_emulator_misses_each_kind_of_gfx12s_waits() {
             place += size;
         }
         let compiled = Compiled {
+            tinygrad: None,
             target,
             source: &case.source,
             options,

@@ -2,6 +2,7 @@
 
 use super::super::Launch;
 use super::arithmetic::{self, integer};
+use super::matrix;
 use super::memory::{Block, Datum};
 use super::parse::{Instruction, Kernel, Operand, Space, Type};
 
@@ -236,6 +237,7 @@ impl Machine<'_> {
             ("bar" | "vote" | "shfl", [.., members]) => {
                 thread.state = State::AwaitsWarp(thread.known(members)? as u32)
             }
+            ("mma", [_, _, _, _]) => thread.state = State::AwaitsWarp(u32::MAX),
             ("ld" | "atom", [data, Operand::Address(base, offset), ..])
             | ("st", [Operand::Address(base, offset), data]) => {
                 let width = if let Operand::Register(at) = **base {
@@ -366,6 +368,28 @@ impl Machine<'_> {
             .try_for_each(|(register, datum)| thread.write(self.kernel, register, datum))
     }
 
+    /// Runs `mma`, at which the whole warp waits.
+    fn multiply(&self, warp: &mut [Thread], instruction: &Instruction) -> Outcome {
+        let operands = &instruction.operands;
+        let mut fragments = Vec::new();
+        for thread in warp.iter() {
+            let read = |at: usize| -> Outcome<Vec<Datum>> {
+                let registers = parts(&operands[at]).iter();
+                registers.map(|it| thread.read(it)).collect()
+            };
+            fragments.push([read(1)?, read(2)?, read(3)?]);
+        }
+        let results = matrix::multiply(instruction, &fragments)
+            .filter(|results| results[0].len() == parts(&operands[0]).len())
+            .ok_or("the instruction is not known")?;
+        for (thread, results) in warp.iter_mut().zip(results) {
+            for (register, datum) in parts(&operands[0]).iter().zip(results) {
+                thread.write(self.kernel, register, datum)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Runs the warp instruction at which `lane` waits, if all its members that have not exited
     /// have come to it.
     fn meet(&mut self, warp: &mut [Thread], lane: usize) -> Outcome<bool> {
@@ -389,6 +413,8 @@ impl Machine<'_> {
         let mut results = Vec::new();
         match (instruction.name, &instruction.modifiers[..]) {
             ("bar", ["warp", "sync"]) => {}
+            ("mma", _) if members.len() == WARP_SIZE => self.multiply(warp, instruction)?,
+            ("mma", _) => return Err("a thread of the warp has exited".into()),
             ("vote", ["sync", "ballot"]) => {
                 let add = |ballot: u64, &lane: &usize| {
                     warp[lane]

@@ -14,6 +14,7 @@ mod arithmetic;
 #[cfg(test)]
 mod calibration;
 mod execute;
+mod matrix;
 mod memory;
 mod parse;
 #[cfg(test)]
