@@ -1,9 +1,10 @@
 //! The glslc-like command: compiles each input, and names and writes what comes of it.
 
-use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use shaderkiln_compiler::{Compiler, Outcome, Shader, Stage, Target};
+use shaderkiln_ir::lean::{Map, Set};
 
 use crate::arguments::{Input, Invocation, Mode, STANDARD_STREAM};
 use crate::files::{self, OutputFile};
@@ -62,25 +63,24 @@ pub fn run(invocation: &Invocation) -> Result<bool, String> {
 /// glslc's names drop most extensions, and it lets `x.rmiss` overwrite the output of `x.rgen`. Here
 /// such inputs keep their extensions.
 fn name_outputs(invocation: &Invocation) -> Vec<(&Input, Result<PathBuf, String>)> {
-    let mut seen = HashSet::new();
-    let inputs: Vec<&Input> = invocation
-        .inputs
-        .iter()
-        .filter(|input| seen.insert((&input.path, input.stage, &input.entry_point)))
-        .collect();
-    let mut wanted: HashMap<PathBuf, usize> = HashMap::new();
-    for input in &inputs {
-        *wanted
-            .entry(default_name(invocation, &input.path, false))
-            .or_default() += 1;
+    let mut seen = Set::default();
+    let mut inputs = Vec::new();
+    let mut wanted: Map<OsString, usize> = Map::default();
+    for input in &invocation.inputs {
+        if seen.insert((&input.path, input.stage, &input.entry_point)) {
+            let name = default_name(invocation, &input.path, false);
+            *wanted.get_or_default(name.clone().into()) += 1;
+            inputs.push((input, name));
+        }
     }
     let writes_files = invocation.mode < Mode::Preprocess || invocation.write_depfile;
-    let mut owners: HashMap<PathBuf, &Path> = HashMap::new();
+    let mut owners: Map<OsString, &Path> = Map::default();
     let mut named = Vec::new();
-    for input in inputs {
-        let is_contested = wanted[&default_name(invocation, &input.path, false)] > 1;
-        let name = default_name(invocation, &input.path, is_contested);
-        let result = match owners.get(&name).filter(|_| writes_files) {
+    for (input, mut name) in inputs {
+        if wanted.get(name.as_os_str()) > Some(&1) {
+            name = default_name(invocation, &input.path, true);
+        }
+        let result = match owners.get(name.as_os_str()).filter(|_| writes_files) {
             Some(owner) => Err(format!(
                 "{} and {} would both be written to {}; compile them apart, each with -o",
                 owner.display(),
@@ -89,7 +89,7 @@ fn name_outputs(invocation: &Invocation) -> Vec<(&Input, Result<PathBuf, String>
             )),
             None => Ok(name.clone()),
         };
-        owners.entry(name).or_insert(&input.path);
+        owners.get_or_insert(name.into(), &input.path);
         named.push((input, result));
     }
     named

@@ -1,12 +1,12 @@
 //! Where source files come from, and the record of those that a compilation touched.
 
-use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use shaderkiln_front::preprocess::{self, Includer, MAX_SOURCE_BYTES, Unresolved};
+use shaderkiln_ir::lean::{CollectVec, Map};
 
 use crate::Options;
 
@@ -94,7 +94,7 @@ pub(crate) struct Recorder<'a> {
     pub files: &'a mut dyn Files,
     options: &'a Options,
     /// The file that last included each, if the options search beside includers.
-    includers: HashMap<PathBuf, PathBuf>,
+    includers: Map<PathBuf, PathBuf>,
     pub read: Vec<PathBuf>,
     pub missed: Vec<PathBuf>,
     pub is_editor: bool,
@@ -105,7 +105,7 @@ impl<'a> Recorder<'a> {
         Recorder {
             files,
             options,
-            includers: HashMap::new(),
+            includers: Map::default(),
             read: Vec::new(),
             missed: Vec::new(),
             is_editor: false,
@@ -121,7 +121,7 @@ impl<'a> Recorder<'a> {
         let chain = chain.take(self.includers.len() + 1);
         let mut folders: Vec<PathBuf> = chain
             .map(|file| file.parent().unwrap_or("".as_ref()).to_owned())
-            .collect();
+            .collect_vec();
         folders.dedup();
         folders
     }

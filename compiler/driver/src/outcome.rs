@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use shaderkiln_ir::lean::filled;
+
 use crate::callable::Callables;
 use crate::info::ShaderInfo;
 use crate::{Binary, Stage, Target};
@@ -86,11 +88,23 @@ impl Shader {
 
     /// Its SPIR-V as the bytes of a `.spv` file, which are little-endian.
     pub fn spirv_bytes(&self) -> Vec<u8> {
-        self.spirv
-            .iter()
-            .map(|word| word.to_le_bytes())
-            .collect::<Vec<_>>()
-            .into_flattened()
+        // An index over slices, as this runs unoptimised for every word.
+        let words = self.spirv.as_slice();
+        let mut bytes = filled([0; 4], words.len());
+        let mut at = 0;
+        while at < words.len() {
+            let word = words[at];
+            bytes[at] = [
+                word as u8,
+                (word >> 8) as u8,
+                (word >> 16) as u8,
+                (word >> 24) as u8,
+            ];
+            at += 1;
+        }
+        let mut bytes = bytes.into_vec();
+        bytes.truncate(words.len());
+        bytes.into_flattened()
     }
 
     /// What it declares, and what its code does.

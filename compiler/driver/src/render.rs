@@ -14,6 +14,7 @@
 use std::fmt::Write;
 
 use shaderkiln_front::preprocess::token_length;
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::source::{self, Loc, Position, SourceMap, Span};
 
 use crate::Diagnostic;
@@ -128,7 +129,7 @@ pub(crate) fn render(
     let excerpts: Vec<_> = labels
         .iter()
         .filter_map(|(span, text)| Some((Excerpt::new(sources, *span)?, text)))
-        .collect();
+        .collect_vec();
     let lines = primary
         .iter()
         .chain(excerpts.iter().map(|(excerpt, _)| excerpt))
@@ -226,7 +227,7 @@ pub(crate) fn macro_origins(sources: &SourceMap, mut span: Span) -> Vec<(Span, S
     chain
         .into_iter()
         .map(|(span, name)| (span, label(name).unwrap_or_default()))
-        .collect()
+        .collect_vec()
 }
 
 /// A note for each `#include` that led to `excerpt`, innermost first.
@@ -235,7 +236,7 @@ fn include_chain(sources: &SourceMap, excerpt: &Excerpt<'_>) -> Vec<String> {
         |excerpt: &Excerpt<'_>| Excerpt::new(sources, excerpt.position.included_at.into());
     let mut chain: Vec<_> = std::iter::successors(includer(excerpt), includer)
         .map(|excerpt| format!("included from {}", excerpt.place()))
-        .collect();
+        .collect_vec();
     if let hidden @ 1.. = keep_ends(&mut chain) {
         chain.insert(CHAIN_ENDS, format!("and from {hidden} more"));
     }

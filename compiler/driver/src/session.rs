@@ -12,7 +12,6 @@ mod testing;
 mod hlsl;
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -20,6 +19,7 @@ use shaderkiln_glsl as glsl;
 use shaderkiln_glsl::preprocess::{Input, Shader as Preprocessed};
 use shaderkiln_glsl::version::Version;
 use shaderkiln_ir::Module;
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::source::{Diagnostic, Loc, Severity, SourceMap};
 use shaderkiln_passes::Level;
 use shaderkiln_spirv::{Names, SourceLevel};
@@ -117,6 +117,10 @@ impl<'a> Session<'a> {
     }
 
     pub fn compile(&mut self, source: &Source) -> Option<Shader> {
+        let passes = &mut self.phases.passes;
+        passes.leaves_garbage = self.options.targets.is_empty()
+            && passes.print_after.is_empty()
+            && !self.options.measures_sweep;
         let module = self.compile_to_ir(source)?;
         let shader = self.write(&[module], std::slice::from_ref(source))?.pop()?;
         #[cfg(feature = "cpu")]
@@ -144,7 +148,7 @@ impl<'a> Session<'a> {
         let modules: Vec<Option<Module>> = sources
             .iter()
             .map(|source| self.translate(source))
-            .collect();
+            .collect_vec();
         let mut modules: Vec<Module> = modules.into_iter().collect::<Option<_>>()?;
         self.specialize(sources, &mut modules)?;
         #[cfg(feature = "cpu")]
@@ -286,7 +290,7 @@ impl<'a> Session<'a> {
         let mut stages: Vec<&mut Module> = std::iter::zip(sources, modules)
             .filter(|(source, _)| Language::of(source) != Language::Wgsl)
             .map(|(_, module)| module)
-            .collect();
+            .collect_vec();
         let values = &self.options.specialization;
         self.check(specialize(&mut stages, values, &self.overridden))
     }
@@ -474,7 +478,7 @@ fn internal_error(reason: &str) -> Diagnostic {
 }
 
 fn without_repeats(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
-    let mut seen = HashSet::new();
+    let mut seen = shaderkiln_ir::lean::Set::default();
     paths.retain(|path| seen.insert(path.clone()));
     paths
 }

@@ -2,6 +2,7 @@
 
 use shaderkiln_ir::eval::from_f64;
 use shaderkiln_ir::info::{Layout, Numeric, Shape, SpecConstant};
+use shaderkiln_ir::lean::{CollectVec, sort_by_number};
 use shaderkiln_ir::source::{Diagnostic, Loc, closest_name};
 use shaderkiln_ir::spv::Opcode;
 use shaderkiln_ir::{Module, Op, Scalar, Type, Value};
@@ -120,8 +121,8 @@ fn check_room(layout: &Layout, layouts: &[Layout]) -> Result<(), Diagnostic> {
         Diagnostic::error(Loc::NONE, message)
             .with_help("offsets follow the constant's value in the source: make that its largest")
     };
-    let mut fields: Vec<_> = layout.fields.iter().collect();
-    shaderkiln_ir::sort_by_number(&mut fields, &|field| field.offset.into());
+    let mut fields: Vec<_> = layout.fields.iter().collect_vec();
+    sort_by_number(&mut fields, &|field| field.offset.into());
     for (field, next) in fields.iter().zip(fields.iter().skip(1)) {
         if field.shape.size(layouts) > next.offset - field.offset {
             return Err(refuse(&field.name, &format!("`{}`", next.name)));

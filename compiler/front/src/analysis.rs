@@ -1,6 +1,6 @@
 //! What a parse leaves for tools, whether or not the shader was valid.
 
-use rustc_hash::FxHashMap;
+use shaderkiln_ir::lean::Map;
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{Module, Type};
@@ -23,7 +23,7 @@ pub struct Analysis {
     /// Its declarations, scopes and references.
     pub scopes: Scopes,
     /// The members of each struct and block.
-    pub records: FxHashMap<Type, Record>,
+    pub records: Map<Type, Record>,
     /// Its macros, includes and skipped text.
     pub outline: Outline,
     /// The words of its language.
@@ -39,7 +39,7 @@ pub struct Glossary {
     /// One for each declaration, by its [`DeclId`].
     pub descriptions: Vec<Description>,
     /// For the place of each name after a `.` or a `::`, an index into `member_lists`.
-    pub selections: FxHashMap<Loc, usize>,
+    pub selections: Map<Loc, usize>,
     /// What could stand at those places.
     pub member_lists: Vec<MemberList>,
 }

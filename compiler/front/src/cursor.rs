@@ -8,37 +8,45 @@ use crate::symbol::Symbol;
 /// Reads tokens in order, with any look-ahead.
 pub struct Cursor {
     /// Ends with `End`, which is never passed.
-    tokens: Vec<Token>,
+    tokens: Box<[Token]>,
     at: usize,
 }
 
 impl Cursor {
     /// A cursor at the first of `tokens`, of which the last is [`TokenKind::End`].
     pub fn new(tokens: Vec<Token>) -> Cursor {
-        Cursor { tokens, at: 0 }
+        Cursor {
+            tokens: tokens.into_boxed_slice(),
+            at: 0,
+        }
     }
 
     /// The current token.
     #[inline(always)]
     pub fn token(&self) -> Token {
-        self.tokens.as_slice()[self.at]
+        self.tokens[self.at]
     }
 
     /// The kind of the current token.
     #[inline(always)]
     pub fn peek(&self) -> TokenKind {
-        self.tokens.as_slice()[self.at].kind
+        self.tokens[self.at].kind
     }
 
     /// The token `distance` after the current one.
     pub fn token_ahead(&self, distance: usize) -> Token {
-        self.tokens[(self.at + distance).min(self.tokens.len() - 1)]
+        let at = self.at + distance;
+        self.tokens[if at < self.tokens.len() {
+            at
+        } else {
+            self.tokens.len() - 1
+        }]
     }
 
     /// Where the current token is.
     #[inline(always)]
     pub fn loc(&self) -> Loc {
-        self.tokens.as_slice()[self.at].loc
+        self.tokens[self.at].loc
     }
 
     /// The index of the current token.
@@ -60,7 +68,7 @@ impl Cursor {
     /// Where the last token that was read is.
     #[inline(always)]
     pub fn last_loc(&self) -> Loc {
-        self.tokens.as_slice()[if self.at > 0 { self.at - 1 } else { 0 }].loc
+        self.tokens[if self.at > 0 { self.at - 1 } else { 0 }].loc
     }
 
     /// The tokens from `first` to the last one read.

@@ -3,8 +3,8 @@
 //! They are no part of any block, so each is laid out here, and a constant's value becomes the
 //! bytes that it would have in memory. A language calls [`export`] once it has read the shader.
 
-use rustc_hash::FxHashSet;
 use shaderkiln_ir::info::{Export, ExportedValue};
+use shaderkiln_ir::lean::Set;
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{MatrixLayout, Module, Op, Packing, Scalar, Type, TypeKind, Value};
 
@@ -63,7 +63,7 @@ pub fn export<L: Language, S>(
     wanted: &Exports,
     lay_out: LayOut<L, S>,
 ) -> Checked<()> {
-    let mut seen = FxHashSet::default();
+    let mut seen = Set::default();
     for item in items {
         if seen.insert(item.name.symbol) {
             export_item(cx, &item, wanted, lay_out)?;

@@ -5,10 +5,10 @@
 //! structs are twins in their turn. Expressions keep the logical types, and only lowering sees the
 //! twins.
 
-use rustc_hash::FxHashMap;
 use shaderkiln_ir::layout::{Extent, Placer, Rules};
+use shaderkiln_ir::lean::{Map, sort_by_number};
 use shaderkiln_ir::source::Loc;
-use shaderkiln_ir::{MatrixLayout, Module, Packing, Struct, Type, TypeKind, Value, sort_by_number};
+use shaderkiln_ir::{MatrixLayout, Module, Packing, Struct, Type, TypeKind, Value};
 
 use crate::fault::Checked;
 use crate::limits;
@@ -71,10 +71,10 @@ struct LaidBlock {
 /// The twins that one shader has needed.
 #[derive(Default)]
 pub struct Layouts {
-    structs: FxHashMap<Variant, Laid>,
-    blocks: FxHashMap<Type, LaidBlock>,
+    structs: Map<Variant, Laid>,
+    blocks: Map<Type, LaidBlock>,
     /// For each struct that has been laid out, whether a matrix is within it.
-    has_matrices: FxHashMap<Type, bool>,
+    has_matrices: Map<Type, bool>,
 }
 
 impl Layouts {

@@ -23,6 +23,7 @@ pub mod export;
 pub mod layout;
 pub mod limits;
 pub mod lower;
+pub mod name_index;
 pub mod overload;
 pub mod preprocess;
 pub mod record;

@@ -11,6 +11,7 @@
 //!    ambiguous. The sum only finds the one candidate that can do so, in linear time.
 
 use shaderkiln_ir::Type;
+use shaderkiln_ir::lean::CollectVec;
 
 use crate::builder::{Builder, Distance, Language};
 use crate::tree::{ExprId, Param, Passing};
@@ -18,11 +19,11 @@ use crate::tree::{ExprId, Param, Passing};
 impl<L: Language> Builder<L> {
     /// Whether `args` have the very types of `params`.
     pub fn is_exact(&self, params: &[Param], args: &[ExprId]) -> bool {
-        params.len() == args.len()
-            && params
-                .iter()
-                .zip(args)
-                .all(|(param, &arg)| param.ty == self.ty(arg))
+        let mut at = 0;
+        while at < args.len() && at < params.len() && params[at].ty.0 == self.ty(args[at]).0 {
+            at += 1;
+        }
+        at == args.len() && at == params.len()
     }
 
     /// How far `from` is from `to`, if it converts by itself.
@@ -40,13 +41,17 @@ impl<L: Language> Builder<L> {
         if params.len() != args.len() {
             return None;
         }
-        let distance = |(param, &arg): (&Param, &ExprId)| match param.passing {
-            Passing::In | Passing::Literal => self.conversion_distance(self.ty(arg), param.ty),
-            // The value travels the other way.
-            Passing::Out => self.conversion_distance(param.ty, self.ty(arg)),
-            Passing::InOut | Passing::Reference => (param.ty == self.ty(arg)).then_some(0),
-        };
-        params.iter().zip(args).map(distance).collect()
+        let mut distances = Vec::with_capacity(args.len());
+        for (param, &arg) in params.iter().zip(args) {
+            let distance = match param.passing {
+                Passing::In | Passing::Literal => self.conversion_distance(self.ty(arg), param.ty),
+                // The value travels the other way.
+                Passing::Out => self.conversion_distance(param.ty, self.ty(arg)),
+                Passing::InOut | Passing::Reference => (param.ty == self.ty(arg)).then_some(0),
+            };
+            distances.push(distance?);
+        }
+        Some(distances)
     }
 
     /// `name(type, type)`, for messages.
@@ -54,7 +59,7 @@ impl<L: Language> Builder<L> {
         let types: Vec<String> = args
             .iter()
             .map(|&arg| self.type_name(self.ty(arg)))
-            .collect();
+            .collect_vec();
         format!("{name}({})", types.join(", "))
     }
 }

@@ -1,7 +1,7 @@
 //! What a front end knows of a type beyond what the IR keeps.
 
-use rustc_hash::FxHashMap;
 use shaderkiln_ir::bit_set;
+use shaderkiln_ir::lean::Map;
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::Opcode;
 
@@ -68,7 +68,7 @@ pub struct Record {
     /// Its members, in order.
     pub fields: Vec<Field>,
     /// The index of each.
-    pub by_name: FxHashMap<Symbol, u32>,
+    pub by_name: Map<Symbol, u32>,
     /// What they hold.
     pub contents: Contents,
     /// How big they are together.

@@ -3,6 +3,8 @@
 //! Every identifier of a shader passes through [`Interner`], often in an unoptimised build, so it
 //! is a plain open-addressed table with no generic hashing behind it.
 
+use shaderkiln_ir::lean::{List, filled};
+
 /// An interned string. Symbols are dense from 0, so a vector can serve as a map from them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Symbol(pub(crate) u32);
@@ -16,9 +18,17 @@ impl Symbol {
 }
 
 const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
-/// A string of up to this many bytes is its own key, so finding it compares no text.
-const PACKED_BYTES: usize = 8;
+/// An ASCII string of up to this many bytes is its own key, so finding it compares no text.
+const PACKED_BYTES: u32 = 9;
+/// Marks the length of a string that is not ASCII.
+const NOT_ASCII: u32 = 1 << 31;
 const VACANT: u32 = u32::MAX;
+
+/// Adds a byte to the key of a string. Keys start at zero.
+#[inline(always)]
+pub(crate) fn extend_key(key: u64, byte: u8) -> u64 {
+    (key << 7 | key >> 57) ^ byte as u64
+}
 
 #[derive(Clone, Copy, Debug)]
 struct Slot {
@@ -34,7 +44,7 @@ pub struct Interner {
     slots: Box<[Slot]>,
     /// All strings, end to end: symbol `n` runs from `bounds[n]` to `bounds[n + 1]`.
     buffer: String,
-    bounds: Vec<u32>,
+    bounds: List<u32>,
 }
 
 impl Default for Interner {
@@ -46,7 +56,7 @@ impl Default for Interner {
 impl Interner {
     /// An interner with no strings.
     pub fn new() -> Interner {
-        let mut bounds = Vec::with_capacity(256);
+        let mut bounds = List::default();
         bounds.push(0);
         Interner {
             slots: vacant_slots(512),
@@ -57,19 +67,20 @@ impl Interner {
 
     /// The symbol of `text`, which is added if it is new.
     pub fn intern(&mut self, text: &str) -> Symbol {
-        self.intern_range(text.as_bytes(), 0, text.len())
+        let (key, length) = identify(text);
+        self.intern_keyed(text.as_bytes(), 0, key, length)
     }
 
     /// The symbol of `text`, if it has one.
     pub fn get(&self, text: &str) -> Option<Symbol> {
-        let symbol = self.slots[self.find(text.as_bytes(), 0, text.len()).0].symbol;
+        let (key, length) = identify(text);
+        let symbol = self.slots[self.find(text.as_bytes(), 0, key, length)].symbol;
         (symbol != VACANT).then_some(Symbol(symbol))
     }
 
     /// The string of a symbol.
     pub fn text(&self, symbol: Symbol) -> &str {
-        let bounds = self.bounds.as_slice();
-        &self.buffer[bounds[symbol.index()] as usize..bounds[symbol.index() + 1] as usize]
+        &self.buffer[self.bounds[symbol.index()] as usize..self.bounds[symbol.index() + 1] as usize]
     }
 
     /// The number of symbols.
@@ -82,20 +93,27 @@ impl Interner {
         self.len() == 0
     }
 
-    /// Interns `source[start..end]`, which must be UTF-8.
-    pub(crate) fn intern_range(&mut self, source: &[u8], start: usize, end: usize) -> Symbol {
-        let (index, key) = self.find(source, start, end);
+    /// Interns the string at `start` in `source`, whose key and length are known.
+    pub(crate) fn intern_keyed(
+        &mut self,
+        source: &[u8],
+        start: usize,
+        key: u64,
+        length: u32,
+    ) -> Symbol {
+        let index = self.find(source, start, key, length);
         if self.slots[index].symbol != VACANT {
             return Symbol(self.slots[index].symbol);
         }
         let symbol = self.len() as u32;
         self.slots[index] = Slot {
             key,
-            length: (end - start) as u32,
+            length,
             symbol,
         };
+        let bytes = &source[start..start + (length & !NOT_ASCII) as usize];
         self.buffer
-            .push_str(str::from_utf8(&source[start..end]).expect("only UTF-8 is interned"));
+            .push_str(str::from_utf8(bytes).expect("only UTF-8 is interned"));
         self.bounds.push(self.buffer.len() as u32);
         if symbol as usize * 2 >= self.slots.len() {
             self.grow();
@@ -103,47 +121,35 @@ impl Interner {
         Symbol(symbol)
     }
 
-    /// The slot that holds `source[start..end]` or would hold it, and the string's key.
-    fn find(&self, source: &[u8], start: usize, end: usize) -> (usize, u64) {
-        let length = end - start;
-        let packed_end = if length > PACKED_BYTES {
-            start + PACKED_BYTES
-        } else {
-            end
-        };
-        let mut key = 0;
-        let mut at = start;
-        while at < packed_end {
-            key = key << 8 | source[at] as u64;
-            at += 1;
-        }
-        while at < end {
-            key = (key ^ key >> 32).wrapping_mul(MULTIPLIER) ^ source[at] as u64;
-            at += 1;
-        }
+    /// The slot that holds such a string, or would hold it.
+    #[inline(always)]
+    fn find(&self, source: &[u8], start: usize, key: u64, length: u32) -> usize {
         let mask = self.slots.len() - 1;
         let mut index = home(key) & mask;
         loop {
             let slot = &self.slots[index];
-            if slot.symbol == VACANT {
-                return (index, key);
-            }
-            if slot.key == key && slot.length as usize == length {
-                let stored = || {
-                    &self.buffer.as_bytes()[self.bounds[slot.symbol as usize] as usize..][..length]
-                };
-                if length <= PACKED_BYTES || *stored() == source[start..end] {
-                    return (index, key);
-                }
+            if slot.symbol == VACANT
+                || (slot.key == key
+                    && slot.length == length
+                    && (length <= PACKED_BYTES || self.is_at(Symbol(slot.symbol), source, start)))
+            {
+                return index;
             }
             index = (index + 1) & mask;
         }
     }
 
+    /// Whether the string of `symbol` is at `start` in `source`, which is long enough.
+    fn is_at(&self, symbol: Symbol, source: &[u8], start: usize) -> bool {
+        let first = self.bounds[symbol.index()] as usize;
+        let end = self.bounds[symbol.index() + 1] as usize;
+        self.buffer.as_bytes()[first..end] == source[start..start + (end - first)]
+    }
+
     fn grow(&mut self) {
         let larger = vacant_slots(self.slots.len() * 4);
         let mask = larger.len() - 1;
-        for slot in std::mem::replace(&mut self.slots, larger) {
+        for &slot in &*std::mem::replace(&mut self.slots, larger) {
             if slot.symbol != VACANT {
                 let mut index = home(slot.key) & mask;
                 while self.slots[index].symbol != VACANT {
@@ -155,21 +161,32 @@ impl Interner {
     }
 }
 
+/// The key of `text`, and its length as a slot has it.
+fn identify(text: &str) -> (u64, u32) {
+    let mut key = 0;
+    for &byte in text.as_bytes() {
+        key = extend_key(key, byte);
+    }
+    (
+        key,
+        text.len() as u32 | if text.is_ascii() { 0 } else { NOT_ASCII },
+    )
+}
+
 #[inline(always)]
 fn home(key: u64) -> usize {
     ((key ^ key >> 32).wrapping_mul(MULTIPLIER) >> 32) as usize
 }
 
 fn vacant_slots(count: usize) -> Box<[Slot]> {
-    vec![
+    filled(
         Slot {
             key: 0,
             length: 0,
-            symbol: VACANT
-        };
-        count
-    ]
-    .into_boxed_slice()
+            symbol: VACANT,
+        },
+        count,
+    )
 }
 
 /// Whether `pattern` stands for `name`: it is that name, or its start and then `*`.

@@ -5,6 +5,7 @@
 //! constant. An expression may be the argument of several others. It is then evaluated once, where
 //! it is first reached.
 
+use shaderkiln_ir::lean::List;
 use shaderkiln_ir::source::{Loc, Span};
 use shaderkiln_ir::spv::{Opcode, StorageClass};
 use shaderkiln_ir::{Coherence, Flags, LoopHints, Op, Qualifiers, Type, Value, bit_set};
@@ -418,9 +419,9 @@ pub struct Uses {
 #[derive(Debug, Default)]
 pub struct Tree {
     /// Each comes after its arguments.
-    pub exprs: Vec<Expr>,
+    pub exprs: List<Expr>,
     /// The arguments of all expressions, end to end.
-    pub args: Vec<ExprId>,
+    pub args: List<ExprId>,
     /// Globals, parameters, locals and temporaries.
     pub variables: Vec<Var>,
     /// The variables of the shader's interface and its other globals, in order of declaration.
@@ -453,9 +454,22 @@ macro_rules! index_tree {
     )*};
 }
 
-index_tree! {
-    ExprId => exprs: Expr,
-    VarId => variables: Var,
+impl std::ops::Index<ExprId> for Tree {
+    type Output = Expr;
+    #[inline(always)]
+    fn index(&self, expr: ExprId) -> &Expr {
+        &self.exprs[expr.0 as usize]
+    }
+}
+
+impl std::ops::IndexMut<ExprId> for Tree {
+    #[inline(always)]
+    fn index_mut(&mut self, expr: ExprId) -> &mut Expr {
+        &mut self.exprs[expr.0 as usize]
+    }
+}
+
+index_tree! { VarId => variables: Var,
     FuncId => functions: Func,
 }
 
@@ -464,13 +478,16 @@ impl Tree {
     #[inline(always)]
     pub fn args(&self, expr: ExprId) -> &[ExprId] {
         let expr = &self[expr];
-        &self.args[expr.first_arg as usize..(expr.first_arg + expr.arg_count) as usize]
+        self.args.run(
+            expr.first_arg as usize,
+            (expr.first_arg + expr.arg_count) as usize,
+        )
     }
 
     /// One argument of `expr`.
     #[inline(always)]
     pub fn arg(&self, expr: ExprId, index: usize) -> ExprId {
-        self.args.as_slice()[self[expr].first_arg as usize + index]
+        self.args[self[expr].first_arg as usize + index]
     }
 
     /// The expression that `expr` is a part of, through any indices, members and swizzles.

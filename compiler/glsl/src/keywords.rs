@@ -1,365 +1,54 @@
 //! What a word means before any declaration: a keyword, a built-in type, a reserved word or a free
 //! name.
 
+use std::sync::LazyLock;
+
+use shaderkiln_front::name_index::NameIndex;
 use shaderkiln_front::record::ATOMIC_COUNTER;
-use shaderkiln_front::tree::{Marks, Precision};
-use shaderkiln_ir::spv::{Dim, Opcode, StorageClass};
-use shaderkiln_ir::{Image, Scalar, Traits, Type, TypeKind};
+
+use shaderkiln_ir::spv::Dim;
+use shaderkiln_ir::{Image, Scalar, Type, TypeKind};
 
 use crate::extensions::{Gate, NEVER};
-
-/// A word that is not a name.
-#[derive(Clone, Copy, PartialEq, Debug)]
-pub(crate) enum Keyword {
-    Qualifier(QualifierWord),
-    Type(TypeWord),
-    Struct,
-    Precision,
-    If,
-    Else,
-    Switch,
-    Case,
-    Default,
-    For,
-    While,
-    Do,
-    Break,
-    Continue,
-    Return,
-    Discard,
-    Demote,
-    /// A statement that ends the invocation with this instruction.
-    Stop(Opcode),
-    True,
-    False,
-    SpirvExecutionMode {
-        ids: bool,
-    },
-    Reserved,
-}
-
-/// A word that starts a qualifier.
-#[derive(Clone, Copy, PartialEq, Debug)]
-pub(crate) enum QualifierWord {
-    Const,
-    In,
-    Out,
-    InOut,
-    Attribute,
-    Varying,
-    Storage(StorageClass),
-    Heap(Heap),
-    Smooth,
-    ExplicitInterpolation,
-    PerView,
-    PerTask,
-    Trait(Traits),
-    Mark(Marks),
-    Precision(Precision),
-    Layout,
-    SpirvDecorate,
-    SpirvStorageClass,
-    SpirvInstruction,
-    SpirvByReference,
-    SpirvLiteral,
-}
-
-/// One of a device's two heaps of descriptors.
-#[derive(Clone, Copy, PartialEq, Debug)]
-pub(crate) enum Heap {
-    Resources,
-    Samplers,
-}
-
-/// A word that names, or starts to name, a built-in type.
-#[derive(Clone, Copy, PartialEq, Debug)]
-pub(crate) enum TypeWord {
-    Plain(Type),
-    Handle(TypeKind),
-    /// A type of the long tail that takes no parameters.
-    Opaque(Opcode),
-    /// One whose parameters follow in angle brackets.
-    Template(Template),
-    Spirv,
-}
-
-/// A type that takes parameters.
-#[derive(Clone, Copy, PartialEq, Debug)]
-pub(crate) enum Template {
-    Vector,
-    CooperativeVector,
-    Matrix,
-    /// Its first parameter is the width of this kind of component.
-    MatrixNv(Scalar),
-    TensorLayout,
-    TensorView,
-    /// Arm's, which is a descriptor.
-    Tensor,
-}
+use crate::keyword_table::{self, Row};
+pub(crate) use crate::keyword_table::{Heap, Keyword, QualifierWord, Template, TypeWord};
 
 /// The meaning of `word`, and when it has it. Where the gate is shut, the word is a free name.
 pub(crate) fn keyword(word: &str, vulkan: bool) -> Option<(Keyword, Gate)> {
-    let open = Gate::OPEN;
-    Some(match word {
-        "struct" => (Keyword::Struct, open),
-        "precision" => (Keyword::Precision, open),
-        "if" => (Keyword::If, open),
-        "else" => (Keyword::Else, open),
-        "switch" => (Keyword::Switch, open),
-        "case" => (Keyword::Case, open),
-        "default" => (Keyword::Default, open),
-        "for" => (Keyword::For, open),
-        "while" => (Keyword::While, open),
-        "do" => (Keyword::Do, open),
-        "break" => (Keyword::Break, open),
-        "continue" => (Keyword::Continue, open),
-        "return" => (Keyword::Return, open),
-        "discard" => (Keyword::Discard, open),
-        "true" => (Keyword::True, open),
-        "false" => (Keyword::False, open),
-        "demote" => (Keyword::Demote, gate!(EXT_demote_to_helper_invocation)),
-        "terminateInvocation" => (
-            Keyword::Stop(Opcode::TerminateInvocation),
-            gate!(EXT_terminate_invocation),
-        ),
-        "ignoreIntersectionEXT" => (
-            Keyword::Stop(Opcode::IgnoreIntersectionKHR),
-            gate!(EXT_ray_tracing),
-        ),
-        "terminateRayEXT" => (
-            Keyword::Stop(Opcode::TerminateRayKHR),
-            gate!(EXT_ray_tracing),
-        ),
-        "spirv_execution_mode" => (
-            Keyword::SpirvExecutionMode { ids: false },
-            gate!(EXT_spirv_intrinsics),
-        ),
-        "spirv_execution_mode_id" => (
-            Keyword::SpirvExecutionMode { ids: true },
-            gate!(EXT_spirv_intrinsics),
-        ),
-        "asm" | "class" | "union" | "enum" | "typedef" | "template" | "this" | "goto"
-        | "inline" | "noinline" | "public" | "static" | "extern" | "external" | "interface"
-        | "long" | "short" | "half" | "fixed" | "unsigned" | "superp" | "input" | "output"
-        | "hvec2" | "hvec3" | "hvec4" | "fvec2" | "fvec3" | "fvec4" | "filter" | "sizeof"
-        | "cast" | "namespace" | "using" | "sampler3DRect" | "common" | "partition" | "active" => {
-            (Keyword::Reserved, open)
+    static INDEX: LazyLock<(NameIndex, Vec<&Row>)> = LazyLock::new(|| {
+        let mut words = Vec::new();
+        let mut rows = Vec::new();
+        for table in keyword_table::TABLES {
+            for row in table {
+                words.extend_from_slice(row.words);
+                rows.resize(words.len(), row);
+            }
         }
-        "atomic_uint" if vulkan => (Keyword::Reserved, open),
-        "atomic_uint" => (
-            Keyword::Type(TypeWord::Opaque(ATOMIC_COUNTER)),
-            gate!(420, 0, ARB_shader_atomic_counters),
-        ),
-        "resource" => (Keyword::Reserved, gate!(420, 0)),
-        "subroutine" => (Keyword::Reserved, gate!(400, 0)),
-        _ => {
-            let qualifier = qualifier(word).map(|(word, gate)| (Keyword::Qualifier(word), gate));
-            return qualifier.or_else(|| {
-                type_word(word, vulkan).map(|(word, gate)| (Keyword::Type(word), gate))
-            });
-        }
-    })
-}
-
-fn qualifier(word: &str) -> Option<(QualifierWord, Gate)> {
-    use QualifierWord::*;
-    let open = Gate::OPEN;
-    let memory = gate!(
-        420,
-        0,
-        ARB_shader_image_load_store | ARB_shader_storage_buffer_object
-    );
-    let scoped = gate!(KHR_memory_scope_semantics);
-    let ray_tracing = gate!(EXT_ray_tracing | EXT_ray_query);
-    let intrinsics = gate!(EXT_spirv_intrinsics);
-    Some(match word {
-        "const" => (Const, open),
-        "in" => (In, open),
-        "out" => (Out, open),
-        "inout" => (InOut, open),
-        "attribute" => (Attribute, open),
-        "varying" => (Varying, open),
-        "uniform" => (Storage(StorageClass::Uniform), open),
-        "layout" => (Layout, open),
-        "buffer" => (
-            Storage(StorageClass::StorageBuffer),
-            gate!(430, 0, ARB_shader_storage_buffer_object),
-        ),
-        "shared" => (Storage(StorageClass::Workgroup), open),
-        "smooth" => (Smooth, open),
-        "flat" => (Trait(Traits::FLAT), open),
-        "noperspective" => (
-            Trait(Traits::NO_PERSPECTIVE),
-            gate!(0, NEVER, NV_shader_noperspective_interpolation),
-        ),
-        "centroid" => (Trait(Traits::CENTROID), open),
-        "sample" => (
-            Trait(Traits::SAMPLE),
-            gate!(
-                400,
-                320,
-                ARB_gpu_shader5 | OES_shader_multisample_interpolation
-            ),
-        ),
-        "patch" => (
-            Trait(Traits::PATCH),
-            gate!(400, 320, ARB_tessellation_shader | EXT_tessellation_shader),
-        ),
-        "invariant" => (Trait(Traits::INVARIANT), open),
-        "precise" => (
-            Trait(Traits::PRECISE),
-            gate!(400, 320, ARB_gpu_shader5 | EXT_gpu_shader5),
-        ),
-        "highp" => (Precision(self::Precision::High), open),
-        "mediump" | "lowp" => (Precision(self::Precision::Medium), open),
-        "readonly" => (Mark(Marks::READONLY), memory),
-        "writeonly" => (Mark(Marks::WRITEONLY), memory),
-        "coherent" => (Mark(Marks::COHERENT), memory),
-        "restrict" => (Mark(Marks::RESTRICT), memory),
-        "volatile" => (Mark(Marks::VOLATILE), open),
-        "devicecoherent" => (Mark(Marks::DEVICE_COHERENT), scoped),
-        "queuefamilycoherent" => (Mark(Marks::QUEUE_COHERENT), scoped),
-        "workgroupcoherent" => (Mark(Marks::WORKGROUP_COHERENT), scoped),
-        "subgroupcoherent" => (Mark(Marks::SUBGROUP_COHERENT), scoped),
-        "shadercallcoherent" => (Mark(Marks::CALL_COHERENT), ray_tracing),
-        "nonprivate" => (Mark(Marks::NON_PRIVATE), scoped),
-        "nontemporal" => (Mark(Marks::NONTEMPORAL), gate!(EXT_nontemporal_keyword)),
-        "nonuniformEXT" => (Mark(Marks::NON_UNIFORM), gate!(EXT_nonuniform_qualifier)),
-        "perprimitiveEXT" => (Trait(Traits::PER_PRIMITIVE), gate!(EXT_mesh_shader)),
-        "perprimitiveNV" => (Trait(Traits::PER_PRIMITIVE), gate!(NV_mesh_shader)),
-        "perviewNV" => (PerView, gate!(NV_mesh_shader)),
-        "taskNV" => (PerTask, gate!(NV_mesh_shader)),
-        "pervertexEXT" => (
-            Trait(Traits::PER_VERTEX),
-            gate!(EXT_fragment_shader_barycentric),
-        ),
-        "pervertexNV" => (
-            Trait(Traits::PER_VERTEX),
-            gate!(NV_fragment_shader_barycentric),
-        ),
-        "__explicitInterpAMD" => (
-            ExplicitInterpolation,
-            gate!(AMD_shader_explicit_vertex_parameter),
-        ),
-        "taskPayloadSharedEXT" => (
-            Storage(StorageClass::TaskPayloadWorkgroupEXT),
-            gate!(EXT_mesh_shader),
-        ),
-        "rayPayloadEXT" => (Storage(StorageClass::RayPayloadKHR), ray_tracing),
-        "rayPayloadInEXT" => (Storage(StorageClass::IncomingRayPayloadKHR), ray_tracing),
-        "hitAttributeEXT" => (Storage(StorageClass::HitAttributeKHR), ray_tracing),
-        "callableDataEXT" => (Storage(StorageClass::CallableDataKHR), ray_tracing),
-        "callableDataInEXT" => (Storage(StorageClass::IncomingCallableDataKHR), ray_tracing),
-        "rayPayloadNV" | "rayPayloadInNV" | "hitAttributeNV" | "callableDataNV"
-        | "callableDataInNV" => (
-            qualifier(&word.replace("NV", "EXT"))?.0,
-            gate!(NV_ray_tracing),
-        ),
-        "hitObjectAttributeNV" => (
-            Storage(StorageClass::HitObjectAttributeNV),
-            gate!(NV_shader_invocation_reorder),
-        ),
-        "hitObjectAttributeEXT" => (
-            Storage(StorageClass::HitObjectAttributeEXT),
-            gate!(EXT_shader_invocation_reorder),
-        ),
-        "resourceheap" => (
-            Heap(self::Heap::Resources),
-            gate!(EXT_structured_descriptor_heap),
-        ),
-        "samplerheap" => (
-            Heap(self::Heap::Samplers),
-            gate!(EXT_structured_descriptor_heap),
-        ),
-        "tileImageEXT" => (
-            Storage(StorageClass::TileImageEXT),
-            gate!(EXT_shader_tile_image),
-        ),
-        "spirv_decorate" | "spirv_decorate_id" | "spirv_decorate_string" => {
-            (SpirvDecorate, intrinsics)
-        }
-        "spirv_storage_class" => (SpirvStorageClass, intrinsics),
-        "spirv_instruction" => (SpirvInstruction, intrinsics),
-        "spirv_by_reference" => (SpirvByReference, intrinsics),
-        "spirv_literal" => (SpirvLiteral, intrinsics),
-        _ => return None,
-    })
-}
-
-fn type_word(word: &str, vulkan: bool) -> Option<(TypeWord, Gate)> {
+        (NameIndex::new(words), rows)
+    });
+    let (index, rows) = &*INDEX;
+    if let Some(position) = index.positions(word).next() {
+        return Some((rows[position].keyword, rows[position].gate));
+    }
+    if let Some((ty, gate)) = numeric_type(word) {
+        return Some((Keyword::Type(TypeWord::Plain(ty)), gate));
+    }
     let only_vulkan = if vulkan {
         Gate::OPEN
     } else {
         gate!(NEVER, NEVER)
     };
-    Some(match word {
-        "void" => (TypeWord::Plain(Type::VOID), Gate::OPEN),
-        "sampler" => (
-            TypeWord::Handle(TypeKind::Sampler { shadow: false }),
-            only_vulkan,
-        ),
-        "samplerShadow" => (
-            TypeWord::Handle(TypeKind::Sampler { shadow: true }),
-            only_vulkan,
-        ),
-        "accelerationStructureEXT" => (
-            TypeWord::Opaque(Opcode::TypeAccelerationStructureKHR),
-            gate!(EXT_ray_tracing | EXT_ray_query),
-        ),
-        "rayQueryEXT" => (
-            TypeWord::Opaque(Opcode::TypeRayQueryKHR),
-            gate!(EXT_ray_query),
-        ),
-        "coopmat" => (
-            TypeWord::Template(Template::Matrix),
-            gate!(KHR_cooperative_matrix),
-        ),
-        "accelerationStructureNV" => (
-            TypeWord::Opaque(Opcode::TypeAccelerationStructureKHR),
-            gate!(NV_ray_tracing),
-        ),
-        "hitObjectNV" => (
-            TypeWord::Opaque(Opcode::TypeHitObjectNV),
-            gate!(NV_shader_invocation_reorder),
-        ),
-        "hitObjectEXT" => (
-            TypeWord::Opaque(Opcode::TypeHitObjectEXT),
-            gate!(EXT_shader_invocation_reorder),
-        ),
-        "fcoopmatNV" => (
-            TypeWord::Template(Template::MatrixNv(Scalar::F32)),
-            gate!(NV_cooperative_matrix),
-        ),
-        "icoopmatNV" => (
-            TypeWord::Template(Template::MatrixNv(Scalar::I32)),
-            gate!(NV_integer_cooperative_matrix),
-        ),
-        "ucoopmatNV" => (
-            TypeWord::Template(Template::MatrixNv(Scalar::U32)),
-            gate!(NV_integer_cooperative_matrix),
-        ),
-        "coopvecNV" => (
-            TypeWord::Template(Template::CooperativeVector),
-            gate!(NV_cooperative_vector),
-        ),
-        "tensorLayoutNV" => (
-            TypeWord::Template(Template::TensorLayout),
-            gate!(NV_cooperative_matrix2),
-        ),
-        "tensorViewNV" => (
-            TypeWord::Template(Template::TensorView),
-            gate!(NV_cooperative_matrix2),
-        ),
-        "tensorARM" => (TypeWord::Template(Template::Tensor), gate!(ARM_tensors)),
-        "vector" => (TypeWord::Template(Template::Vector), gate!(EXT_long_vector)),
-        "spirv_type" => (TypeWord::Spirv, gate!(EXT_spirv_intrinsics)),
-        _ => {
-            let numeric = numeric_type(word).map(|(ty, gate)| (TypeWord::Plain(ty), gate));
-            return numeric.or_else(|| {
-                image_type(word, vulkan).map(|(kind, gate)| (TypeWord::Handle(kind), gate))
-            });
+    let (kind, gate) = match word {
+        "atomic_uint" if vulkan => return Some((Keyword::Reserved, Gate::OPEN)),
+        "atomic_uint" => {
+            let counter = Keyword::Type(TypeWord::Opaque(ATOMIC_COUNTER));
+            return Some((counter, gate!(420, 0, ARB_shader_atomic_counters)));
         }
-    })
+        "sampler" => (TypeKind::Sampler { shadow: false }, only_vulkan),
+        "samplerShadow" => (TypeKind::Sampler { shadow: true }, only_vulkan),
+        _ => image_type(word, vulkan)?,
+    };
+    Some((Keyword::Type(TypeWord::Handle(kind)), gate))
 }
 
 pub(crate) const DOUBLE: Gate = gate!(
@@ -469,7 +158,7 @@ pub(crate) fn numeric_type(word: &str) -> Option<(Type, Gate)> {
             b'x',
             r @ b'2'..=b'4',
         ] => (prefix, size(c), size(r)),
-        [.., b't' | b'l' | b'e'] => {
+        b"float" | b"int" | b"uint" | b"bool" | b"double" | [.., b'_', b't'] => {
             let &(_, _, scalar, gate) = SCALAR_NAMES.iter().find(|row| row.0 == word)?;
             return Some((Type::scalar(scalar), gate));
         }
@@ -500,16 +189,16 @@ fn image_type(word: &str, vulkan: bool) -> Option<(TypeKind, Gate)> {
         [b's' | b't' | b'i' | b'a', ..] => (Scalar::F32, word),
         _ => return None,
     };
+    let rest_starts = *rest.as_bytes().first()?;
     let mut take = |part: &str| rest.strip_prefix(part).map(|after| rest = after).is_some();
-    let family = [
-        "sampler",
-        "texture",
-        "image",
-        "subpassInput",
-        "attachmentEXT",
-    ]
-    .into_iter()
-    .find(|name| take(name))?;
+    let family = match rest_starts {
+        b's' if take("sampler") => "sampler",
+        b't' if take("texture") => "texture",
+        b'i' if take("image") => "image",
+        b's' if take("subpassInput") => "subpassInput",
+        b'a' if take("attachmentEXT") => "attachmentEXT",
+        _ => return None,
+    };
     let dim = match family {
         "subpassInput" => Dim::SubpassData,
         "attachmentEXT" => Dim::TileImageDataEXT,

@@ -3,11 +3,11 @@
 
 use std::fmt::Display;
 
-use rustc_hash::FxHashMap;
 use shaderkiln_front::builder::{Builder, Distance, Language};
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::tree::Precision;
 use shaderkiln_front::{fault, refuse};
+use shaderkiln_ir::lean::Map;
 use shaderkiln_ir::source::{Loc, Span};
 use shaderkiln_ir::{Module, Scalar, Stage, Type};
 
@@ -30,7 +30,7 @@ pub(crate) struct Glsl<'a> {
     /// `samplerBuffer` and `textureBuffer`.
     pub is_sampler_spelled: bool,
     /// Where each `constant_id` was given.
-    pub constant_ids: FxHashMap<u32, Loc>,
+    pub constant_ids: Map<u32, Loc>,
     /// `#pragma promote_uint32_indices`: a `uint` index becomes a `uint64_t`.
     pub widens_indices: bool,
     /// Whether a layout has put a workgroup's invocations in the groups that derivatives need.
@@ -99,12 +99,15 @@ impl Precisions {
     }
 
     /// The innermost default for a type that `wanted` accepts.
-    pub(crate) fn find(&self, wanted: impl Fn(Type) -> bool) -> Option<Precision> {
-        self.0
-            .iter()
-            .rev()
-            .find(|it| wanted(it.ty))
-            .map(|it| it.precision)
+    pub(crate) fn find(&self, wanted: &dyn Fn(Type) -> bool) -> Option<Precision> {
+        let mut defaults = self.0.as_slice();
+        while let [outer @ .., last] = defaults {
+            if wanted(last.ty) {
+                return Some(last.precision);
+            }
+            defaults = outer;
+        }
+        None
     }
 }
 
@@ -117,7 +120,7 @@ impl<'a> Glsl<'a> {
             extensions: Enabled::NONE,
             precisions: Precisions::new(stage, version),
             is_sampler_spelled: false,
-            constant_ids: FxHashMap::default(),
+            constant_ids: Map::default(),
             widens_indices: false,
             has_derivative_group: false,
             interlock_calls: 0,

@@ -26,6 +26,7 @@ mod check;
 mod declare;
 mod device;
 mod interface;
+mod keyword_table;
 mod keywords;
 mod language;
 mod number;

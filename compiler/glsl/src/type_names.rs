@@ -1,6 +1,7 @@
 //! Types as GLSL spells them, for messages.
 
 use shaderkiln_front::record::ATOMIC_COUNTER;
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::{Dim, Opcode};
 use shaderkiln_ir::{GenericType, Image, Module, Op, Type, TypeKind, Value};
 
@@ -65,7 +66,7 @@ fn generic_name(module: &Module, generic: &GenericType) -> String {
         .operands
         .iter()
         .map(|&operand| operand_name(module, operand))
-        .collect();
+        .collect_vec();
     if operands.is_empty() {
         name.to_owned()
     } else {

@@ -1,8 +1,8 @@
 //! Where the parts of a type lie: in memory, under its explicit layout or else tightly packed; and
 //! in a value's rows.
 
-use rustc_hash::FxHashMap;
 use shaderkiln_ir::layout::{Measurer, Rules};
+use shaderkiln_ir::lean::Map;
 use shaderkiln_ir::spv::{Opcode, Scope};
 use shaderkiln_ir::{MatrixLayout, Module, Op, Scalar, Type, TypeKind, Value};
 
@@ -45,9 +45,9 @@ pub struct Shapes {
     pub module: Module,
     pub purpose: Purpose,
     /// The types of cooperative matrices.
-    matrices: FxHashMap<Type, Matrix>,
+    matrices: Map<Type, Matrix>,
     /// The constant that each specialised global has become.
-    specialised: FxHashMap<Value, Value>,
+    specialised: Map<Value, Value>,
     memory: Measurer,
     /// By type, for those that are not numeric: the components in a value.
     widths: Vec<Option<u64>>,
@@ -65,8 +65,8 @@ impl Shapes {
             widths: vec![None; module.types.count()],
             module,
             purpose,
-            matrices: FxHashMap::default(),
-            specialised: FxHashMap::default(),
+            matrices: Map::default(),
+            specialised: Map::default(),
         };
         shapes.specialise(chosen);
         // Constants give a matrix its size, and its length may go into more of them.
@@ -74,7 +74,7 @@ impl Shapes {
         if !shapes.matrices.is_empty() {
             shapes.specialise(chosen);
         }
-        for (&value, &constant) in &shapes.specialised {
+        for &(value, constant) in shapes.specialised.entries() {
             let bits = shapes.module.constant_bits(constant);
             shapes.memory.assume(value, bits.unwrap_or(0));
         }

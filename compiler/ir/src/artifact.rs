@@ -113,7 +113,8 @@ impl Arguments {
                 Self::MOST_BYTES
             )
         };
-        let mut places = std::collections::BTreeSet::new();
+        let mut buffers = Vec::new();
+        let mut seen = crate::lean::Set::default();
         for descriptor in &interface.descriptors {
             if matches!(
                 descriptor.kind,
@@ -122,24 +123,30 @@ impl Arguments {
                 let unsized_array =
                     || format!("the array of blocks `{}` has no size", descriptor.name);
                 let count = descriptor.count.ok_or_else(unsized_array)?;
-                if places.len().max(count as usize)
+                if buffers.len().max(count as usize)
                     > (Self::MOST_BYTES / Self::BUFFER_SIZE) as usize
                 {
                     return Err(too_many());
                 }
-                places.extend(
-                    (0..count).map(|element| (descriptor.set, descriptor.binding, element)),
-                );
+                for element in 0..count {
+                    if seen.insert((descriptor.set, descriptor.binding, element)) {
+                        buffers.push(BufferArgument {
+                            set: descriptor.set,
+                            binding: descriptor.binding,
+                            element,
+                            offset: 0,
+                        });
+                    }
+                }
             }
         }
-        let offsets = (0..).map(offset_after);
-        let place = |((set, binding, element), offset)| BufferArgument {
-            set,
-            binding,
-            element,
-            offset,
-        };
-        let buffers: Vec<_> = places.into_iter().zip(offsets).map(place).collect();
+        // The elements of one binding came in order, and the sort keeps that.
+        crate::lean::sort_by_number(&mut buffers, &|it| {
+            u64::from(it.set) << 32 | u64::from(it.binding)
+        });
+        for (index, buffer) in buffers.iter_mut().enumerate() {
+            buffer.offset = offset_after(index);
+        }
         let push_constants = offset_after(buffers.len());
         let pushed = interface
             .push_constants

@@ -2,6 +2,7 @@
 //! instance.
 
 use crate::debug::Note;
+use crate::lean::List;
 use crate::{Label, Loop, Module, Op, Region, Value};
 
 /// Copies instructions within a module. What the code defines is made anew; what it uses from
@@ -10,10 +11,10 @@ use crate::{Label, Loop, Module, Op, Region, Value};
 #[derive(Default)]
 pub struct Cloner {
     /// By the original's handle: what stands for it in the copy.
-    values: Vec<Option<Value>>,
-    labels: Vec<Option<Label>>,
+    values: List<Option<Value>>,
+    labels: List<Option<Label>>,
     /// The entries that are set, so that a reset need not clear the whole tables.
-    mapped_values: Vec<Value>,
+    mapped_values: List<Value>,
     mapped_labels: Vec<Label>,
     /// The debug notes that the next copy takes.
     notes: Vec<Note>,
@@ -34,16 +35,16 @@ impl Cloner {
     /// Makes copies use `new` where the original uses `old`.
     pub fn map(&mut self, old: Value, new: Value) {
         if old.index() >= self.values.len() {
-            self.values.resize(old.index() * 2 + 1, None);
+            self.values.extend_with(None, old.index() + 1);
         }
-        self.values.as_mut_slice()[old.index()] = Some(new);
+        self.values[old.index()] = Some(new);
         self.mapped_values.push(old);
     }
 
     /// Makes copies jump to `new` where the original jumps to `old`.
     pub fn map_label(&mut self, old: Label, new: Label) {
         if old.index() >= self.labels.len() {
-            self.labels.resize(old.index() * 2 + 1, None);
+            self.labels.extend_with(None, old.index() + 1);
         }
         self.labels[old.index()] = Some(new);
         self.mapped_labels.push(old);
@@ -52,9 +53,8 @@ impl Cloner {
     /// What stands for `value` in the copy.
     #[inline]
     pub fn get(&self, value: Value) -> Value {
-        let values = self.values.as_slice();
-        if value.index() < values.len()
-            && let Some(new) = values[value.index()]
+        if value.index() < self.values.len()
+            && let Some(new) = self.values[value.index()]
         {
             return new;
         }
@@ -116,7 +116,7 @@ impl Cloner {
         inst.first_operand = module.operand_pool.len() as u32;
         let mut at = first;
         while at < first + count {
-            let operand = self.get(module.resolve(module.operand_pool.as_slice()[at]));
+            let operand = self.get(module.resolve(module.operand_pool[at]));
             module.operand_pool.push(operand);
             at += 1;
         }
@@ -155,8 +155,9 @@ impl Cloner {
             }
             Op::Loop(id) => {
                 let old = module[id];
-                let [header, next, merge] =
-                    [old.header, old.next, old.merge].map(|label| self.label(module, label));
+                let header = self.label(module, old.header);
+                let next = self.label(module, old.next);
+                let merge = self.label(module, old.merge);
                 let body = self.region(module, old.body);
                 let continuing = self.region(module, old.continuing);
                 inst.op = Op::Loop(module.add_loop(Loop {

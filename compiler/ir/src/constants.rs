@@ -2,45 +2,20 @@
 
 use std::hash::{Hash, Hasher};
 
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::FxHasher;
 
+use crate::lean::{Map, Probe, Slots};
 use crate::source::Loc;
 use crate::spv::Opcode;
 use crate::{Alu, Flags, FunctionId, Module, Op, StringId, Type, TypeKind, Value};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Interned {
-    /// An open-addressed table of each global's hash and handle: a power of two long, and at most
-    /// half full. Unoptimised, a `HashMap` takes several times as long.
-    slots: Vec<(u32, u32)>,
-    count: usize,
-    strings: FxHashMap<String, StringId>,
+    /// Finds a global by its contents, which the module itself holds.
+    slots: Slots,
+    strings: Map<String, StringId>,
     /// What each specialised global that has been asked about is under the defaults.
-    pub(crate) defaults: FxHashMap<Value, Value>,
-}
-
-const VACANT: u32 = u32::MAX;
-
-impl Interned {
-    fn insert(&mut self, hash: u32, value: u32) {
-        if 2 * self.count >= self.slots.len() {
-            let larger = vec![(0, VACANT); (4 * self.slots.len()).max(128)];
-            self.count = 0;
-            for (hash, value) in std::mem::replace(&mut self.slots, larger) {
-                if value != VACANT {
-                    self.insert(hash, value);
-                }
-            }
-        }
-        let slots = self.slots.as_mut_slice();
-        let mut at = hash as usize;
-        let mask = slots.len() - 1;
-        while slots[at & mask].1 != VACANT {
-            at = at.wrapping_add(1);
-        }
-        slots[at & mask] = (hash, value);
-        self.count += 1;
-    }
+    pub(crate) defaults: Map<Value, Value>,
 }
 
 fn hash(op: Op, ty: Type, operands: &[Value]) -> u32 {
@@ -56,15 +31,14 @@ fn hash(op: Op, ty: Type, operands: &[Value]) -> u32 {
 impl Module {
     /// Rebuilds the index of globals, after they have been renumbered.
     pub(crate) fn intern_again(&mut self) {
-        self.interned.slots = Vec::new();
-        self.interned.count = 0;
-        self.interned.defaults = FxHashMap::default();
+        self.interned.slots = Slots::default();
+        self.interned.defaults = Map::default();
         let mut value = Value(0);
         while value.index() < self.value_count() {
             let inst = &self[value];
             if inst.flags.has(Flags::GLOBAL) && !matches!(inst.op, Op::Variable(_)) {
-                self.interned
-                    .insert(hash(inst.op, inst.ty, self.operands(value)), value.0);
+                let hash = hash(inst.op, inst.ty, self.operands(value));
+                self.interned.slots.insert(hash, value.index());
             }
             value.0 += 1;
         }
@@ -72,25 +46,20 @@ impl Module {
 
     /// The global with these contents, which is added if there is none.
     fn intern(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Value {
-        let slots = self.interned.slots.as_slice();
         let hash = hash(op, ty, operands);
-        let mut at = hash as usize;
-        while !slots.is_empty()
-            && let (known_hash, known) = slots[at & (slots.len() - 1)]
-            && known != VACANT
-        {
-            let known = Value(known);
-            if known_hash == hash
-                && self[known].op == op
-                && self[known].ty == ty
-                && self.operands(known) == operands
-            {
+        let mut probe = Probe::new(hash);
+        while let Some(position) = self.interned.slots.next(&mut probe) {
+            let known = Value(position as u32);
+            let is_same = match (op, self[known].op) {
+                (Op::Constant(bits), Op::Constant(known_bits)) => bits == known_bits,
+                (_, known_op) => known_op == op && self.operands(known) == operands,
+            };
+            if is_same && self[known].ty.0 == ty.0 {
                 return known;
             }
-            at = at.wrapping_add(1);
         }
         let value = self.add(op, ty, operands, flags | Flags::GLOBAL, Loc::NONE);
-        self.interned.insert(hash, value.0);
+        self.interned.slots.insert(hash, value.index());
         value
     }
 

@@ -155,15 +155,13 @@ impl Module {
     /// Counting up until `None` visits them all without borrowing the module.
     #[inline]
     pub fn child(&self, value: Value, index: usize) -> Option<Region> {
-        match (self[value].op, index) {
-            (Op::If { then, .. }, 0) => Some(then),
-            (Op::If { otherwise, .. }, 1) => Some(otherwise),
-            (Op::Loop(id), 0) => Some(self[id].body),
-            (Op::Loop(id), 1) => Some(self[id].continuing),
-            (Op::Switch(id), _) if index < self[id].cases.len() => {
-                Some(self[id].cases[index].region)
-            }
-            (Op::Switch(id), _) if index == self[id].cases.len() => Some(self[id].default),
+        match self[value].op {
+            Op::If { then, .. } if index == 0 => Some(then),
+            Op::If { otherwise, .. } if index == 1 => Some(otherwise),
+            Op::Loop(id) if index == 0 => Some(self[id].body),
+            Op::Loop(id) if index == 1 => Some(self[id].continuing),
+            Op::Switch(id) if index < self[id].cases.len() => Some(self[id].cases[index].region),
+            Op::Switch(id) if index == self[id].cases.len() => Some(self[id].default),
             _ => None,
         }
     }
@@ -177,9 +175,11 @@ impl Module {
             let value = list[at];
             at += 1;
             visit(value);
-            if !self[value].op.is_construct() {
+            let (Op::If { .. } | Op::Switch(_) | Op::Loop(_)) =
+                self.insts.room[value.0 as usize].op
+            else {
                 continue;
-            }
+            };
             let mut index = 0;
             while let Some(child) = self.child(value, index) {
                 self.walk(child, visit);

@@ -11,8 +11,7 @@
 //!
 //! [`Variable::source`]: crate::Variable::source
 
-use rustc_hash::FxHashMap;
-
+use crate::lean::Map;
 use crate::source::{Diagnostic, Loc, Span};
 use crate::{Module, Op, Type, Value};
 
@@ -100,14 +99,14 @@ pub struct DebugInfo {
     /// Every scope but the global one, in the order in which they open.
     pub scopes: Vec<SourceScope>,
     /// Where each struct that has a name is defined.
-    pub type_places: FxHashMap<Type, Loc>,
+    pub type_places: Map<Type, Loc>,
     /// By instruction, the notes that take effect just before it, in order.
-    pub notes: FxHashMap<Value, Vec<Note>>,
+    pub notes: Map<Value, Vec<Note>>,
     /// The branches that the running pass has flattened, so that both arms now always run.
     pub flattened: Vec<Value>,
     /// What each interned place stands for.
     places: Vec<(Loc, FrameId)>,
-    parts: FxHashMap<(SourceVariableId, u32), SourceVariableId>,
+    parts: Map<(SourceVariableId, u32), SourceVariableId>,
 }
 
 impl DebugInfo {
@@ -146,7 +145,7 @@ impl DebugInfo {
     /// Puts `notes` before those that `anchor` has.
     pub fn prepend(&mut self, anchor: Value, mut notes: Vec<Note>) {
         if !notes.is_empty() {
-            let own = self.notes.entry(anchor).or_default();
+            let own = self.notes.get_or_default(anchor);
             notes.append(own);
             *own = notes;
         }
@@ -162,8 +161,8 @@ impl DebugInfo {
 struct Relocator {
     frame: FrameId,
     /// What has been made of each place, and of each frame that was inlined into the function.
-    places: FxHashMap<Loc, Loc>,
-    frames: FxHashMap<FrameId, FrameId>,
+    places: Map<Loc, Loc>,
+    frames: Map<FrameId, FrameId>,
 }
 
 impl Relocator {
@@ -209,15 +208,17 @@ impl Module {
         self.walk(body, &mut |value| {
             values.push(value);
             // A parameter lends its place to the selection that may replace it.
-            values.extend(self.merge_label(value).iter().flat_map(|&it| &self[it]));
+            if let Some(merge) = self.merge_label(value) {
+                values.extend_from_slice(&self[merge]);
+            }
         });
         let mut relocator = Relocator {
             frame: debug.add_frame(Frame {
                 function,
                 call: self[call].loc,
             }),
-            places: FxHashMap::default(),
-            frames: FxHashMap::default(),
+            places: Map::default(),
+            frames: Map::default(),
         };
         for value in values {
             self[value].loc = relocator.place(&mut debug, self[value].loc);
@@ -254,7 +255,7 @@ impl Module {
     /// Makes the module what it would have been without debug information.
     pub fn drop_debug_info(&mut self) {
         if let Some(debug) = self.debug.take() {
-            for inst in &mut self.insts {
+            for inst in &mut *self.insts {
                 inst.loc = debug.place(inst.loc).0;
             }
         }

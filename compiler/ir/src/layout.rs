@@ -8,8 +8,7 @@
 //! A front end applies these steps to give a block its explicit layout. Everything after it asks a
 //! [`Measurer`], which respects an explicit layout and applies the steps to a type that has none.
 
-use rustc_hash::FxHashMap;
-
+use crate::lean::{Map, Set};
 use crate::spv::Opcode;
 use crate::{MatrixLayout, Module, Packing, Type, TypeKind, Value};
 
@@ -179,10 +178,10 @@ struct Measured {
 pub struct Measurer {
     rules: Rules,
     /// The lengths that are specialisation constants.
-    lengths: FxHashMap<Value, u64>,
+    lengths: Map<Value, u64>,
     /// The sizes that only the user of the measurer knows.
     sizes: Vec<(Type, u64)>,
-    structs: FxHashMap<Type, Measured>,
+    structs: Map<Type, Measured>,
 }
 
 impl Measurer {
@@ -190,9 +189,9 @@ impl Measurer {
     pub fn new(rules: Rules) -> Measurer {
         Measurer {
             rules,
-            lengths: FxHashMap::default(),
+            lengths: Map::default(),
             sizes: Vec::new(),
-            structs: FxHashMap::default(),
+            structs: Map::default(),
         }
     }
 
@@ -210,7 +209,7 @@ impl Measurer {
     /// `ty`, and measures it.
     pub fn extent_by_default(&mut self, module: &mut Module, ty: Type) -> Extent {
         let mut pending = vec![ty];
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = Set::default();
         while let Some(part) = pending.pop() {
             let length = match module.types.kind(part) {
                 TypeKind::Numeric => None,

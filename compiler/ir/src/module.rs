@@ -2,10 +2,9 @@
 
 use std::ops::{Index, IndexMut};
 
-use rustc_hash::FxHashMap;
-
 use crate::constants::Interned;
 use crate::debug::{DebugInfo, SourceFunctionId};
+use crate::lean::{List, Map};
 use crate::source::Loc;
 use crate::spv::StorageClass;
 use crate::{
@@ -57,7 +56,7 @@ pub struct Module {
     /// The specialisation constants that the source declares, used or not, in order.
     pub spec_constants: Vec<Value>,
     /// The source's names for specialisation constants and parameters.
-    pub names: FxHashMap<Value, String>,
+    pub names: Map<Value, String>,
     /// The arena behind [`Region`].
     pub regions: Vec<Vec<Value>>,
     /// The arena behind [`Label`].
@@ -70,8 +69,8 @@ pub struct Module {
     pub variables: Vec<Variable>,
     /// The tables for a source-level debugger, if they were asked for.
     pub debug: Option<Box<DebugInfo>>,
-    pub(crate) insts: Vec<Inst>,
-    pub(crate) operand_pool: Vec<Value>,
+    pub(crate) insts: List<Inst>,
+    pub(crate) operand_pool: List<Value>,
     pub(crate) strings: Vec<String>,
     pub(crate) interned: Interned,
 }
@@ -95,8 +94,23 @@ macro_rules! index_arenas {
     )*};
 }
 
+// The commonest operation of all, so it reaches past the list's own `Index`.
+impl Index<Value> for Module {
+    type Output = Inst;
+    #[inline(always)]
+    fn index(&self, value: Value) -> &Inst {
+        &self.insts.room[value.0 as usize]
+    }
+}
+
+impl IndexMut<Value> for Module {
+    #[inline(always)]
+    fn index_mut(&mut self, value: Value) -> &mut Inst {
+        &mut self.insts.room[value.0 as usize]
+    }
+}
+
 index_arenas! {
-    Value => insts: Inst,
     Region => regions: Vec<Value>,
     Label => labels: Vec<Value>,
     LoopId => loops: Loop,
@@ -110,6 +124,14 @@ impl Module {
     /// A module with nothing in it. The first function added is its entry point unless `entry` is
     /// changed.
     pub fn new(stage: Stage) -> Module {
+        const FILLER: Inst = Inst {
+            op: Op::Undef,
+            ty: Type::VOID,
+            flags: Flags::NONE,
+            loc: Loc::NONE,
+            first_operand: 0,
+            operand_count: 0,
+        };
         Module {
             info: ShaderInfo::new(stage),
             types: Types::default(),
@@ -117,15 +139,15 @@ impl Module {
             functions: Vec::new(),
             globals: Vec::new(),
             spec_constants: Vec::new(),
-            names: FxHashMap::default(),
+            names: Map::default(),
             regions: Vec::new(),
             labels: Vec::new(),
             loops: Vec::new(),
             switches: Vec::new(),
             variables: Vec::new(),
             debug: None,
-            insts: Vec::with_capacity(128),
-            operand_pool: Vec::with_capacity(128),
+            insts: List::with_room(256, FILLER),
+            operand_pool: List::with_room(256, Value(0)),
             strings: Vec::new(),
             interned: Interned::default(),
         }
@@ -205,31 +227,36 @@ impl Module {
     /// The type of `value`.
     #[inline(always)]
     pub fn ty(&self, value: Value) -> Type {
-        self[value].ty
+        self.insts.room[value.0 as usize].ty
     }
 
     /// The operands of `value`, as stored: during a pass, some may have been replaced.
     #[inline(always)]
     pub fn operands(&self, value: Value) -> &[Value] {
-        let inst = &self[value];
+        let inst = &self.insts.room[value.0 as usize];
         let first = inst.first_operand as usize;
-        &self.operand_pool[first..first + inst.operand_count as usize]
+        &self.operand_pool.room[first..first + inst.operand_count as usize]
     }
 
     /// The operands of `value`, for editing in place.
-    #[inline(always)]
+    #[inline]
     pub fn operands_mut(&mut self, value: Value) -> &mut [Value] {
-        let inst = &self[value];
+        let inst = &self.insts.room[value.0 as usize];
         let first = inst.first_operand as usize;
         let count = inst.operand_count as usize;
-        &mut self.operand_pool[first..first + count]
+        &mut self.operand_pool.room[first..first + count]
     }
 
     /// One operand of `value`, or what has replaced it.
-    #[inline(always)]
+    #[inline]
     pub fn operand(&self, value: Value, index: usize) -> Value {
-        debug_assert!(index < self[value].operand_count as usize);
-        self.resolve(self.operand_pool.as_slice()[self[value].first_operand as usize + index])
+        let inst = &self.insts.room[value.0 as usize];
+        debug_assert!(index < inst.operand_count as usize);
+        let mut operand = self.operand_pool.room[inst.first_operand as usize + index];
+        while let Op::Forward(next) = self.insts.room[operand.0 as usize].op {
+            operand = next;
+        }
+        operand
     }
 
     /// Gives `value` other operands.
@@ -257,7 +284,7 @@ impl Module {
     /// `value`, or what has replaced it.
     #[inline(always)]
     pub fn resolve(&self, mut value: Value) -> Value {
-        while let Op::Forward(next) = self[value].op {
+        while let Op::Forward(next) = self.insts.room[value.0 as usize].op {
             value = next;
         }
         value
@@ -266,11 +293,14 @@ impl Module {
     /// Updates the operands of `value` that have been replaced.
     #[inline]
     pub fn resolve_operands(&mut self, value: Value) {
-        let mut at = self[value].first_operand as usize;
-        let end = at + self[value].operand_count as usize;
+        let insts = &*self.insts.room;
+        let mut at = insts[value.0 as usize].first_operand as usize;
+        let end = at + insts[value.0 as usize].operand_count as usize;
         while at < end {
-            let operand = self.resolve(self.operand_pool.as_slice()[at]);
-            self.operand_pool.as_mut_slice()[at] = operand;
+            let operand = &mut self.operand_pool.room[at];
+            while let Op::Forward(next) = insts[operand.0 as usize].op {
+                *operand = next;
+            }
             at += 1;
         }
     }

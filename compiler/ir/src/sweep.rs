@@ -5,9 +5,10 @@
 
 use std::mem::{size_of, take};
 
+use crate::lean::filled;
 use crate::{
     FunctionId, Inst, Label, Loop, LoopId, Module, Op, Qualifiers, Region, SwitchId, Value,
-    Variable, VariableId,
+    VariableId,
 };
 
 /// In a table of new numbers: the item is not kept.
@@ -19,26 +20,24 @@ impl Module {
     pub fn edit_declared_values(&mut self, edit: &mut dyn FnMut(&mut Value)) {
         self.types.edit_values(edit);
         for variable in &mut self.variables {
-            variable.initializer.iter_mut().for_each(&mut *edit);
+            if let Some(initializer) = &mut variable.initializer {
+                edit(initializer);
+            }
             variable.qualifiers.edit_values(edit);
         }
-        self.info
-            .workgroup_size
-            .iter_mut()
-            .flatten()
-            .for_each(&mut *edit);
-        self.info
-            .modes
-            .iter_mut()
-            .flat_map(|(_, operands)| operands)
-            .for_each(edit);
+        if let Some(size) = &mut self.info.workgroup_size {
+            edit_all(size, edit);
+        }
+        for (_, operands) in &mut self.info.modes {
+            edit_all(operands, edit);
+        }
     }
 
     /// Frees every instruction, region, label, variable and function that is no longer reached.
     pub fn sweep(&mut self) {
         // Mark the code of each function that is reached, and the globals that are declared.
         let mut live = vec![false; self.value_count()];
-        let mut functions = vec![DEAD; self.functions.len()];
+        let mut functions = filled(DEAD, self.functions.len());
         let live = live.as_mut_slice();
         let mut pending = vec![self.entry];
         while let Some(function) = pending.pop() {
@@ -46,24 +45,25 @@ impl Module {
                 self.mark_function(function, live, &mut pending);
             }
         }
-        self.globals
-            .iter()
-            .chain(&self.spec_constants)
-            .for_each(|value| live[value.index()] = true);
+        mark(&self.globals, live);
+        mark(&self.spec_constants, live);
 
         // A constant that only a debugger is shown stays too. Nothing writes it for the code.
         if let Some(debug) = &self.debug {
-            let noted = debug.notes.values().flatten().filter_map(|note| note.value);
-            for constant in noted.filter(|&value| self.is_constant(value)) {
-                live[constant.index()] = true;
+            for (_, notes) in debug.notes.entries() {
+                for note in notes {
+                    if let Some(value) = note.value {
+                        live[value.index()] |= self.is_constant(value);
+                    }
+                }
             }
         }
 
         // Dead variables go first, so that their initialisers and decorations keep nothing alive.
-        let mut variables = vec![DEAD; self.variables.len()];
+        let mut variables = filled(DEAD, self.variables.len());
         let mut index = 0;
         while index < live.len() {
-            if let (true, Op::Variable(id)) = (live[index], self.insts.as_slice()[index].op) {
+            if let (true, Op::Variable(id)) = (live[index], self.insts[index].op) {
                 variables[id.index()] = 0;
             }
             index += 1;
@@ -79,8 +79,8 @@ impl Module {
         }
 
         // Number the live values, in their old order.
-        let mut values = vec![DEAD; live.len()];
-        let values = values.as_mut_slice();
+        let mut values = filled(DEAD, live.len());
+        let values = &mut *values;
         let mut count = 0;
         let old = take(&mut self.insts);
         let mut insts = Vec::new();
@@ -88,11 +88,10 @@ impl Module {
             if live[index] {
                 values[index] = count;
                 count += 1;
-                insts.push(old.as_slice()[index]);
+                insts.push(old[index]);
             }
             index += 1;
         }
-        insts.shrink_to_fit();
         drop(old);
         self.functions = compact(take(&mut self.functions), &mut functions);
         self.entry = FunctionId(functions[self.entry.index()]);
@@ -103,16 +102,15 @@ impl Module {
         let loops = take(&mut self.loops);
         let switches = take(&mut self.switches);
         let mut mover = Mover {
-            moved_labels: vec![DEAD; labels.len()],
+            moved_labels: filled(DEAD, labels.len()),
             values,
             regions,
             labels,
             module: self,
         };
-        let mut pool =
-            Vec::with_capacity(insts.iter().map(|inst| inst.operand_count as usize).sum());
+        let mut pool = Vec::new();
         for inst in &mut insts {
-            let operands = &mover.module.operand_pool[inst.first_operand as usize..]
+            let operands = &mover.module.operand_pool.room[inst.first_operand as usize..]
                 [..inst.operand_count as usize];
             inst.first_operand = pool.len() as u32;
             pool.extend_from_slice(operands);
@@ -141,31 +139,28 @@ impl Module {
 
         // Last, everything else that names a value takes its new number.
         renumber_all(&mut pool, values);
-        self.insts = insts;
-        self.operand_pool = pool;
-        let mut renumber = |value: &mut Value| *value = Value(values[value.index()]);
-        self.edit_declared_values(&mut renumber);
-        let params = self
-            .functions
-            .iter_mut()
-            .flat_map(|function| &mut function.params);
-        params
-            .chain(&mut self.globals)
-            .chain(&mut self.spec_constants)
-            .for_each(renumber);
-        let names = take(&mut self.names)
-            .into_iter()
-            .filter(|(value, _)| live[value.index()]);
-        self.names = names
-            .map(|(value, name)| (Value(values[value.index()]), name))
-            .collect();
+        self.insts = insts.into();
+        self.operand_pool = pool.into();
+        self.edit_declared_values(&mut |value| *value = Value(values[value.index()]));
+        for function in &mut self.functions {
+            renumber_all(&mut function.params, values);
+        }
+        renumber_all(&mut self.globals, values);
+        renumber_all(&mut self.spec_constants, values);
+        for (value, name) in take(&mut self.names).into_entries() {
+            if live[value.index()] {
+                self.names.insert(Value(values[value.index()]), name);
+            }
+        }
         if let Some(debug) = &mut self.debug {
             let kept = |value: Value| live[value.index()].then(|| Value(values[value.index()]));
-            for (anchor, mut notes) in take(&mut debug.notes) {
+            for (anchor, mut notes) in take(&mut debug.notes).into_entries() {
                 for note in &mut notes {
                     note.value = note.value.and_then(kept);
                 }
-                debug.notes.extend(kept(anchor).map(|it| (it, notes)));
+                if let Some(anchor) = kept(anchor) {
+                    debug.notes.insert(anchor, notes);
+                }
             }
         }
         self.intern_again();
@@ -215,39 +210,40 @@ impl Module {
         fn held<T>(arena: &Vec<T>) -> usize {
             arena.capacity() * size_of::<T>()
         }
-        let lists = self.regions.iter().chain(&self.labels).map(held);
-        let cases = self.switches.iter().map(|switch| held(&switch.cases));
-        let names = self
-            .variables
-            .iter()
-            .map(|variable| variable.name.capacity());
-        let arenas = [
-            held::<Inst>(&self.insts),
-            held(&self.operand_pool),
-            held::<Variable>(&self.variables),
-        ];
-        let control = [
-            held(&self.regions),
-            held(&self.labels),
-            held(&self.loops),
-            held(&self.switches),
-        ];
-        lists
-            .chain(cases)
-            .chain(names)
-            .chain(arenas)
-            .chain(control)
-            .sum::<usize>()
-            + held(&self.functions)
+        let mut bytes = self.insts.capacity() * size_of::<Inst>()
+            + self.operand_pool.capacity() * size_of::<Value>()
+            + held(&self.variables)
+            + held(&self.regions)
+            + held(&self.labels)
+            + held(&self.loops)
+            + held(&self.switches)
+            + held(&self.functions);
+        for lists in [&self.regions, &self.labels] {
+            for list in lists {
+                bytes += held(list);
+            }
+        }
+        for switch in &self.switches {
+            bytes += held(&switch.cases);
+        }
+        for variable in &self.variables {
+            bytes += variable.name.capacity();
+        }
+        bytes
     }
 }
 
 impl Qualifiers {
     pub(crate) fn edit_values(&mut self, edit: &mut dyn FnMut(&mut Value)) {
-        self.decorations
-            .iter_mut()
-            .flat_map(|(_, operands)| operands)
-            .for_each(edit);
+        for (_, operands) in &mut self.decorations {
+            edit_all(operands, edit);
+        }
+    }
+}
+
+pub(crate) fn edit_all(values: &mut [Value], edit: &mut dyn FnMut(&mut Value)) {
+    for value in values {
+        edit(value);
     }
 }
 
@@ -266,16 +262,21 @@ fn renumber_all(mut values: &mut [Value], numbers: &[u32]) {
 }
 
 /// The items whose number is not `DEAD`, each of which gets its new number.
+#[allow(
+    clippy::explicit_counter_loop,
+    reason = "`zip` would be compiled for each `T`"
+)]
 fn compact<T>(items: Vec<T>, numbers: &mut [u32]) -> Vec<T> {
-    let mut kept = Vec::with_capacity(numbers.iter().filter(|&&number| number != DEAD).count());
-    for (item, number) in items
-        .into_iter()
-        .zip(numbers)
-        .filter(|(_, number)| **number != DEAD)
-    {
-        *number = kept.len() as u32;
-        kept.push(item);
+    let mut kept = Vec::new();
+    let mut at = 0;
+    for item in items {
+        if numbers[at] != DEAD {
+            numbers[at] = kept.len() as u32;
+            kept.push(item);
+        }
+        at += 1;
     }
+    kept.shrink_to_fit();
     kept
 }
 
@@ -286,7 +287,7 @@ struct Mover<'a> {
     regions: Vec<Vec<Value>>,
     labels: Vec<Vec<Value>>,
     /// By old label, the new one. A label is met at its construct and at each jump, in any order.
-    moved_labels: Vec<u32>,
+    moved_labels: Box<[u32]>,
 }
 
 impl Mover<'_> {
@@ -312,24 +313,21 @@ impl Mover<'_> {
     }
 
     fn repeat(&mut self, old: Loop) -> LoopId {
-        let [header, next, merge] =
-            [old.header, old.next, old.merge].map(|label| self.label(label));
-        let [body, continuing] = [old.body, old.continuing].map(|region| self.region(region));
-        self.module.add_loop(Loop {
-            header,
-            body,
-            next,
-            continuing,
-            merge,
+        let moved = Loop {
+            header: self.label(old.header),
+            next: self.label(old.next),
+            merge: self.label(old.merge),
+            body: self.region(old.body),
+            continuing: self.region(old.continuing),
             hints: old.hints,
-        })
+        };
+        self.module.add_loop(moved)
     }
 
     fn switch(&mut self, mut parts: crate::Switch) -> SwitchId {
-        parts
-            .cases
-            .iter_mut()
-            .for_each(|case| case.region = self.region(case.region));
+        for case in &mut parts.cases {
+            case.region = self.region(case.region);
+        }
         parts.default = self.region(parts.default);
         parts.merge = self.label(parts.merge);
         self.module.add_switch(parts)

@@ -8,8 +8,7 @@
 //! layout, a `Bool` is a 32-bit integer that is false when zero. The back end converts in both
 //! directions.
 
-use rustc_hash::FxHashMap;
-
+use crate::lean::{List, Map};
 use crate::numeric::NUMERIC_HANDLES;
 use crate::spv::{Dim, Opcode, StorageClass};
 use crate::{Qualifiers, Scalar, Value};
@@ -169,18 +168,19 @@ pub struct GenericType {
 #[derive(Clone, Debug)]
 pub struct Types {
     /// For each handle past the numeric ones, its kind and its logical twin.
-    entries: Vec<(TypeKind, Type)>,
-    interned: FxHashMap<TypeKind, Type>,
+    entries: List<(TypeKind, Type)>,
+    interned: Map<TypeKind, Type>,
     structs: Vec<Struct>,
     generics: Vec<GenericType>,
 }
 
 impl Default for Types {
     fn default() -> Self {
-        let entries = vec![(TypeKind::Void, Type::VOID)];
+        let mut entries = List::default();
+        entries.push((TypeKind::Void, Type::VOID));
         Types {
             entries,
-            interned: FxHashMap::default(),
+            interned: Map::default(),
             structs: Vec::new(),
             generics: Vec::new(),
         }
@@ -199,7 +199,7 @@ impl Types {
         if ty.is_numeric() {
             TypeKind::Numeric
         } else {
-            self.entries[(ty.0 - NUMERIC_HANDLES) as usize].0
+            self.entries.room[(ty.0 - NUMERIC_HANDLES) as usize].0
         }
     }
 
@@ -209,7 +209,7 @@ impl Types {
         if ty.is_numeric() {
             ty
         } else {
-            self.entries[(ty.0 - NUMERIC_HANDLES) as usize].1
+            self.entries.room[(ty.0 - NUMERIC_HANDLES) as usize].1
         }
     }
 
@@ -284,7 +284,7 @@ impl Types {
     #[inline]
     pub fn as_struct(&self, ty: Type) -> Option<&Struct> {
         match self.kind(ty) {
-            TypeKind::Struct(id) => Some(&self.structs[id.index()]),
+            TypeKind::Struct(id) => Some(&self.structs.as_slice()[id.index()]),
             _ => None,
         }
     }
@@ -300,8 +300,10 @@ impl Types {
     /// The members of `ty`; none unless it is a struct.
     #[inline]
     pub fn members(&self, ty: Type) -> &[Member] {
-        self.as_struct(ty)
-            .map_or(&[], |definition| &definition.members)
+        match self.as_struct(ty) {
+            Some(definition) => definition.members.as_slice(),
+            None => &[],
+        }
     }
 
     /// The declaration of `ty`, if it is of the long tail.
@@ -315,7 +317,10 @@ impl Types {
     /// What `ty` points at and where, if it is a pointer.
     #[inline]
     pub fn as_pointer(&self, ty: Type) -> Option<(Type, StorageClass)> {
-        match self.kind(ty) {
+        if ty.is_numeric() {
+            return None;
+        }
+        match self.entries.room[(ty.0 - NUMERIC_HANDLES) as usize].0 {
             TypeKind::Pointer { pointee, storage } => Some((pointee, storage)),
             _ => None,
         }
@@ -340,8 +345,9 @@ impl Types {
     /// handles.
     pub(crate) fn edit_values(&mut self, edit: &mut dyn FnMut(&mut Value)) {
         // An array's length is part of its key, so the index is built again.
-        self.interned.clear();
-        for (index, (kind, _)) in self.entries.iter_mut().enumerate().skip(1) {
+        self.interned = Map::default();
+        for index in 1..self.entries.len() {
+            let kind = &mut self.entries[index].0;
             if let TypeKind::Array {
                 length: Some(length),
                 ..
@@ -350,18 +356,16 @@ impl Types {
                 edit(length);
             }
             self.interned
-                .entry(*kind)
-                .or_insert(Type(NUMERIC_HANDLES + index as u32));
+                .get_or_insert(*kind, Type(NUMERIC_HANDLES + index as u32));
         }
-        self.generics
-            .iter_mut()
-            .flat_map(|generic| &mut generic.operands)
-            .for_each(&mut *edit);
-        let members = self
-            .structs
-            .iter_mut()
-            .flat_map(|definition| &mut definition.members);
-        members.for_each(|member| member.qualifiers.edit_values(edit));
+        for generic in &mut self.generics {
+            crate::sweep::edit_all(&mut generic.operands, edit);
+        }
+        for definition in &mut self.structs {
+            for member in &mut definition.members {
+                member.qualifiers.edit_values(edit);
+            }
+        }
     }
 
     /// `ty` with all its array dimensions removed.

@@ -1,5 +1,6 @@
 //! The functions that the entry point reaches, and what a call to each does.
 
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::{Effects, FunctionId, Memory, Module, Op, Region, Value};
 
 /// The call graph. It stays safe to use while passes only remove or copy calls and effects.
@@ -30,7 +31,9 @@ impl Calls {
             } else if !std::mem::replace(&mut seen[function.index()], true) {
                 pending.push((function, true));
                 module.walk(module[function].body, &mut |value| {
-                    callees(module, value, &mut |callee| pending.push((callee, false)));
+                    if let Op::Call(_) | Op::Generic(_) = module[value].op {
+                        callees(module, value, &mut |callee| pending.push((callee, false)));
+                    }
                 });
             }
         }
@@ -88,7 +91,7 @@ impl Calls {
         self.order
             .iter()
             .map(|&function| module[function].body)
-            .collect()
+            .collect_vec()
     }
 }
 

@@ -1,6 +1,7 @@
 //! What passes share while a pipeline runs, and the running of each under the switches.
 
 use shaderkiln_ir::Module;
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::source::{Diagnostic, Span};
 
 use crate::calls::Calls;
@@ -110,11 +111,16 @@ impl<'a> Context<'a> {
     /// Runs the passes in order, neighbours in one walk where they can. Says whether any made work
     /// for another.
     pub fn run(&mut self, passes: &[Pass]) -> Result<bool, Diagnostic> {
-        let passes: Vec<Pass> = passes
-            .iter()
-            .copied()
-            .filter(|pass| !self.skip.contains(pass))
-            .collect();
+        let kept;
+        let mut passes = passes;
+        if !self.skip.is_empty() {
+            kept = passes
+                .iter()
+                .copied()
+                .filter(|pass| !self.skip.contains(pass))
+                .collect_vec();
+            passes = &kept;
+        }
         let mut progress = false;
         for group in passes.chunk_by(|a, b| a.shares_walk() && b.shares_walk()) {
             // A sweep moves nothing, and numbers the notes anew with the values.
@@ -145,13 +151,7 @@ impl<'a> Context<'a> {
     /// Prints and verifies the module after `group`, as the switches ask.
     #[cfg(feature = "inspect")]
     fn inspect(&mut self, group: &[Pass]) -> Result<(), Diagnostic> {
-        let names = || {
-            group
-                .iter()
-                .map(|pass| pass.name)
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
+        let names = || group.iter().map(|pass| pass.name).collect_vec().join(", ");
         if group.iter().any(|pass| self.print_after.contains(pass)) {
             self.printed += &format!(
                 "// after {}\n{}\n",

@@ -121,11 +121,10 @@ impl Builder<'_> {
 /// The type that `pointer` points at.
 #[inline]
 pub fn pointee(module: &Module, pointer: Value) -> Type {
-    module
-        .types
-        .as_pointer(module.ty(pointer))
-        .expect("a pointer")
-        .0
+    match module.types.as_pointer(module.ty(pointer)) {
+        Some((pointee, _)) => pointee,
+        None => unreachable!("a pointer"),
+    }
 }
 
 /// Where `pointer` points.
@@ -148,9 +147,10 @@ pub fn indexed(module: &Module, ty: Type, index: Value) -> Type {
 
 /// The type of an `Access` with these operands.
 pub fn access_type(module: &mut Module, pointer: Value, indices: &[Value]) -> Type {
-    let part = indices.iter().fold(pointee(module, pointer), |ty, &index| {
-        indexed(module, ty, index)
-    });
+    let mut part = pointee(module, pointer);
+    for &index in indices {
+        part = indexed(module, part, index);
+    }
     module.types.pointer(part, storage(module, pointer))
 }
 
@@ -160,11 +160,9 @@ pub fn path(module: &Module, pointer: Value) -> Vec<Value> {
         return Vec::new();
     }
     let mut indices = path(module, module.operand(pointer, 0));
-    indices.extend(
-        module.operands(pointer)[1..]
-            .iter()
-            .map(|&index| module.resolve(index)),
-    );
+    for &index in &module.operands(pointer)[1..] {
+        indices.push(module.resolve(index));
+    }
     indices
 }
 
@@ -237,12 +235,15 @@ pub fn bind(module: &mut Module, label: Label, jump: Value) {
 
 /// Keeps the items whose place in `keep` is true.
 pub fn retain(items: &[Value], keep: &[bool]) -> Vec<Value> {
-    items
-        .iter()
-        .zip(keep)
-        .filter(|(_, keep)| **keep)
-        .map(|(item, _)| *item)
-        .collect()
+    let mut kept = Vec::with_capacity(items.len());
+    let mut at = 0;
+    while at < items.len() && at < keep.len() {
+        if keep[at] {
+            kept.push(items[at]);
+        }
+        at += 1;
+    }
+    kept
 }
 
 /// Updates every operand in `region` that has been replaced.

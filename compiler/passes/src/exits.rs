@@ -10,9 +10,10 @@
 //! This is how returns go before inlining, `continue`s before unrolling, and the breaks of a
 //! construct that runs once.
 
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::{Flags, Module, Op, Region, Type, Value};
 
-use crate::edit::{self, add_param, bind, children, ends_at};
+use crate::edit::{self, add_param, bind, ends_at};
 
 /// The most `If`s that one gathering rearranges, and so the most nesting that it adds.
 pub const MOST_NESTED: u32 = 48;
@@ -34,19 +35,31 @@ pub fn holds(module: &Module, value: Value, exit: Op) -> bool {
     match module[value].op {
         // No jump leaves a loop for a label outside it.
         Op::Loop(_) if exit != Op::Return => false,
-        op if op.is_construct() => children(module, value).any(|child| {
-            module[child]
-                .iter()
-                .any(|&inner| holds(module, inner, exit))
-        }),
+        op if op.is_construct() => {
+            let mut index = 0;
+            while let Some(child) = module.child(value, index) {
+                let last = edit::exit(module, child);
+                if module[last].op == exit || first_holder(module, &module[child], exit).is_some() {
+                    return true;
+                }
+                index += 1;
+            }
+            false
+        }
         op => op.is_exit() && op == exit,
     }
 }
 
 /// The place in `list` of the first construct that holds an `exit`.
 fn first_holder(module: &Module, list: &[Value], exit: Op) -> Option<usize> {
-    list.iter()
-        .position(|&value| module[value].op.is_construct() && holds(module, value, exit))
+    let mut at = 0;
+    while at < list.len() {
+        if module[list[at]].op.is_construct() && holds(module, list[at], exit) {
+            return Some(at);
+        }
+        at += 1;
+    }
+    None
 }
 
 /// `direct` says that the end of `list` leads to the exit with nothing to run between.
@@ -96,12 +109,12 @@ fn nest(module: &mut Module, region: Region, exit: Op, types: &[Type]) {
     let falling: Vec<Region> = [then, otherwise]
         .into_iter()
         .filter(|&arm| ends_at(module, arm, merge))
-        .collect();
+        .collect_vec();
     // First, nothing may follow the branch. Where one arm reaches the rest, it takes it in.
     if let [arm] = falling[..] {
         let jump = module[arm].pop().expect("an exit");
         bind(module, merge, jump);
-        module[arm].extend(rest);
+        module[arm].extend_from_slice(&rest);
     } else {
         // What follows is only the exit, so each arm that reaches it takes its own.
         for arm in falling {
@@ -114,7 +127,7 @@ fn nest(module: &mut Module, region: Region, exit: Op, types: &[Type]) {
                         None => value,
                     },
                 )
-                .collect();
+                .collect_vec();
             module[jump].op = exit;
             module.set_operands(jump, &arguments);
         }
@@ -133,7 +146,7 @@ fn nest(module: &mut Module, region: Region, exit: Op, types: &[Type]) {
     let results: Vec<Value> = types
         .iter()
         .map(|&ty| add_param(module, merge, ty, Flags::NONE, loc))
-        .collect();
+        .collect_vec();
     let last = module.add(exit, Type::VOID, &results, Flags::NONE, loc);
     module[region].push(last);
 }

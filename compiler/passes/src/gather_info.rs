@@ -3,11 +3,10 @@
 //! It looks at what the entry point reaches, so it runs last, and again after anything that changes
 //! the module.
 
-use std::collections::BTreeMap;
-
 use shaderkiln_ir::info::{Access, Behaviour, Resource, Usage};
+use shaderkiln_ir::lean::{Map, filled, sort_by_number};
 use shaderkiln_ir::spv::{Class, Opcode, StorageClass};
-use shaderkiln_ir::{FunctionId, Module, Op, TypeKind, Value, sort_by_number};
+use shaderkiln_ir::{FunctionId, Module, Op, TypeKind, Value};
 
 const READ: Access = Access::USED.with(Access::READ);
 const WRITE: Access = Access::USED.with(Access::WRITE);
@@ -16,8 +15,8 @@ const WRITE: Access = Access::USED.with(Access::WRITE);
 pub fn gather_info(module: &mut Module) {
     let mut scan = Scan {
         module,
-        access: vec![Access::NONE; module.value_count()],
-        members: BTreeMap::new(),
+        access: filled(Access::NONE, module.value_count()),
+        members: Map::default(),
         behaviour: Behaviour::NONE,
         called: vec![module.entry],
     };
@@ -38,12 +37,12 @@ pub fn gather_info(module: &mut Module) {
 
 /// For an input or output variable and one member of its block, or `None` for the whole of it, how
 /// that is used.
-type Members = BTreeMap<(Value, Option<u64>), Access>;
+type Members = Map<(Value, Option<u64>), Access>;
 
 struct Scan<'a> {
     module: &'a Module,
     /// How each global variable is used.
-    access: Vec<Access>,
+    access: Box<[Access]>,
     members: Members,
     behaviour: Behaviour,
     /// Functions still to scan.
@@ -103,7 +102,7 @@ impl Scan<'_> {
         if let Some((_, StorageClass::Input | StorageClass::Output)) =
             module.types.as_pointer(module.ty(source))
         {
-            *self.members.entry((source, member)).or_default() |= access;
+            *self.members.get_or_default((source, member)) |= access;
         }
     }
 }
@@ -272,11 +271,21 @@ fn locations(
     found: &mut Vec<(u32, u32)>,
 ) {
     let ranges = module.location_ranges(variable);
-    for (&(_, member), access) in members.range((variable, None)..=(variable, Some(u64::MAX))) {
-        match member {
-            _ if !access.has(wanted) => {}
-            Some(member) if ranges.len() > 1 => found.extend(ranges.get(member as usize)),
-            _ => found.extend(&ranges),
+    let is_used = |member| {
+        members
+            .get(&(variable, member))
+            .is_some_and(|it| it.has(wanted))
+    };
+    if is_used(None) {
+        return found.extend_from_slice(&ranges);
+    }
+    let ty = module
+        .types
+        .without_arrays(crate::edit::pointee(module, variable));
+    for member in 0..module.types.members(ty).len() {
+        match ranges.get(if ranges.len() > 1 { member } else { 0 }) {
+            Some(&range) if is_used(Some(member as u64)) => found.push(range),
+            _ => {}
         }
     }
 }

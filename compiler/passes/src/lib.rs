@@ -112,6 +112,8 @@ pub struct Options {
     pub preserve_bindings: bool,
     /// Keeps unused resources, and the unused inputs that no linked stage feeds.
     pub keep_interface: bool,
+    /// Nothing but the SPIR-V writer will read the module, so its garbage need not be freed.
+    pub leaves_garbage: bool,
     /// Runs the verifier after each pass.
     pub verify: bool,
     /// The passes after which to print the IR.

@@ -12,12 +12,10 @@
 //! can. Each use loads the handle again, in a switch over the variables that its token may still
 //! name.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use shaderkiln_ir::lean::{CollectVec, Map, Set, sort_by_number};
 use shaderkiln_ir::source::{Diagnostic, Loc};
 use shaderkiln_ir::spv::Opcode;
-use shaderkiln_ir::{
-    Alu, Case, Flags, Memory, Module, Op, Scalar, Switch, Type, TypeKind, Value, sort_by_number,
-};
+use shaderkiln_ir::{Alu, Case, Flags, Memory, Module, Op, Scalar, Switch, Type, TypeKind, Value};
 
 use crate::calls::is_opaque;
 use crate::context::Context;
@@ -55,12 +53,12 @@ struct Lowering {
     /// By type: whether it is or holds a handle.
     holds: Vec<bool>,
     /// For such a type, the one that has tokens in place of its handles.
-    lowered: FxHashMap<Type, Type>,
+    lowered: Map<Type, Type>,
     /// The type that each value had before it held tokens.
-    retyped: FxHashMap<Value, Type>,
+    retyped: Map<Value, Type>,
     /// By the number in a token's first component.
     sources: Vec<Source>,
-    numbers: FxHashMap<Source, usize>,
+    numbers: Map<Source, usize>,
     /// The arguments of each label parameter.
     arguments: Lists<Value>,
     /// The first refusal.
@@ -73,14 +71,14 @@ fn run(context: &mut Context) -> Result<bool, Diagnostic> {
     let holds = types_holding(module, &|ty| module.types.is_handle(ty));
     let mut this = Lowering {
         holds,
-        lowered: FxHashMap::default(),
-        retyped: FxHashMap::default(),
+        lowered: Map::default(),
+        retyped: Map::default(),
         sources: Vec::new(),
-        numbers: FxHashMap::default(),
+        numbers: Map::default(),
         arguments: Lists::new(),
         error: None,
     };
-    if !this.holds.contains(&true) {
+    if !this.holds[Type::VOID.index()..].contains(&true) {
         return Ok(false);
     }
     let mut needed = module
@@ -348,10 +346,12 @@ impl Lowering {
                 ty,
                 flags,
             };
-            let number = *self.numbers.entry(source).or_insert_with_key(|source| {
-                self.sources.push(source.clone());
-                self.sources.len() - 1
-            });
+            let number = *self
+                .numbers
+                .get_or_insert(source.clone(), self.sources.len());
+            if number == self.sources.len() {
+                self.sources.push(source);
+            }
             let parts = [
                 build.module.constant_u32(number as u32),
                 element.unwrap_or(build.module.constant_u32(0)),
@@ -378,7 +378,7 @@ impl Lowering {
     /// The sources of type `ty` that `token` may name.
     fn candidates(&self, module: &Module, token: Value, ty: Type) -> Vec<usize> {
         let mut pending = vec![token];
-        let mut seen = FxHashSet::default();
+        let mut seen = Set::default();
         let mut named = Vec::new();
         while let Some(value) = pending.pop() {
             let is_short = seen.len() < MOST_TRACED;
@@ -393,7 +393,7 @@ impl Lowering {
                 Op::Alu(Alu::Select) if is_short => pending.extend(&module.operands(value)[1..]),
                 Op::Param if is_short => pending.extend(self.arguments.get(value.0)),
                 // The trail is lost, so it may be any.
-                _ => (named, pending) = ((0..self.sources.len()).collect(), Vec::new()),
+                _ => (named, pending) = ((0..self.sources.len()).collect_vec(), Vec::new()),
             }
         }
         named.retain(|&number| {

@@ -9,6 +9,7 @@
 //! Vulkan allows both forms, but from the left SPIRV-Cross, and so MoltenVK, makes code that never
 //! writes the distances. Passes know a built-in by its variable, so this runs after them all.
 
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::{BuiltIn, StorageClass};
 use shaderkiln_ir::{Member, Module, Op, Stage, Struct, TypeKind, Value, Variable};
 
@@ -34,7 +35,7 @@ pub fn run(module: &mut Module) {
                     .is_some_and(|variable| variable.qualifiers.builtin == Some(*builtin))
         })
     };
-    let variables: Vec<Value> = MEMBERS.iter().filter_map(output).collect();
+    let variables: Vec<Value> = MEMBERS.iter().filter_map(output).collect_vec();
     let Some(&first) = variables.first() else {
         return;
     };
@@ -57,7 +58,7 @@ pub fn run(module: &mut Module) {
             ..Member::new(name, module.per_vertex_type(variable))
         }
     };
-    let members = variables.iter().map(member).collect();
+    let members = variables.iter().map(member).collect_vec();
     let name = "gl_MeshPerVertexEXT".to_owned();
     let block = module.types.add_struct(Struct {
         name,

@@ -25,15 +25,29 @@ pub const PASS: Pass = Pass {
 fn run(context: &mut Context) -> bool {
     let mut progress = false;
     let mut flagged = Flags::NONE;
-    for inst in context.module.instructions() {
+    let mut unread = context.module.instructions();
+    while let [inst, rest @ ..] = unread {
         flagged.0 |= inst.flags.0;
+        unread = rest;
+    }
+    let mut declared = Traits::NONE;
+    for variable in &context.module.variables {
+        declared |= variable.qualifiers.traits;
+    }
+    for number in Type::VOID.0..context.module.types.count() as u32 {
+        for member in context.module.types.members(Type(number)) {
+            declared |= member.qualifiers.traits;
+        }
     }
     for (quality, flag) in [
         (Traits::PRECISE, Flags::PRECISE),
         (Traits::INVARIANT, Flags::INVARIANT),
     ] {
-        let module = &*context.module;
         // Few shaders use either qualifier, so the graph is built only once one has been seen.
+        if !declared.has(quality) && !flagged.has(flag) {
+            continue;
+        }
+        let module = &*context.module;
         let members = |ty: Type| {
             module
                 .types
@@ -41,15 +55,6 @@ fn run(context: &mut Context) -> bool {
                 .iter()
                 .any(|member| member.qualifiers.traits.has(quality))
         };
-        if !module
-            .variables
-            .iter()
-            .any(|variable| variable.qualifiers.traits.has(quality))
-            && !(Type::VOID.0..module.types.count() as u32).any(|number| members(Type(number)))
-            && !flagged.has(flag)
-        {
-            continue;
-        }
         let qualified = types_holding(module, &members);
         let mut graph = Graph {
             module,

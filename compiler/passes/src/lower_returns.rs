@@ -13,6 +13,7 @@
 //!                                return result
 //! ```
 
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::{Flags, FunctionId, Label, Loop, LoopHints, Module, Op, Region, Type, Value};
 
 use crate::edit::{Builder, each_child, exit, jump_region};
@@ -30,7 +31,7 @@ pub fn run(module: &mut Module, function: FunctionId) {
     let last = exit(module, body);
     // Gathering needs a last return to lead the others to. This one never runs.
     if module[last].op == Op::Unreachable {
-        let results: Vec<Value> = types.iter().map(|&ty| module.undef(ty)).collect();
+        let results: Vec<Value> = types.iter().map(|&ty| module.undef(ty)).collect_vec();
         module[last].op = Op::Return;
         module.set_operands(last, &results);
     }
@@ -39,7 +40,9 @@ pub fn run(module: &mut Module, function: FunctionId) {
     }
     let outer = module.add_region();
     let mut list = Vec::new();
-    let [header, next, merge] = [(); 3].map(|()| module.add_label());
+    let header = module.add_label();
+    let next = module.add_label();
+    let merge = module.add_label();
     let continuing = jump_region(module, header, &[], loc);
     let once = module.add_loop(Loop {
         header,
@@ -140,5 +143,5 @@ fn undefined_arguments(module: &mut Module, label: Label) -> Vec<Value> {
         .clone()
         .into_iter()
         .map(|param| module.undef(module.ty(param)))
-        .collect()
+        .collect_vec()
 }

@@ -5,8 +5,8 @@
 //! its old region that is left. If none is, the note goes too. That loses nothing that outlasts the
 //! region, as `vars_to_ssa` notes after each construct every variable that it changes.
 
-use rustc_hash::{FxHashMap, FxHashSet};
 use shaderkiln_ir::debug::{DebugInfo, Note};
+use shaderkiln_ir::lean::{CollectVec, Map, Set};
 use shaderkiln_ir::{Flags, Module, Op, Region, Value};
 
 use crate::calls::Calls;
@@ -31,9 +31,9 @@ fn entries(module: &Module, region: Region) -> Vec<Entry> {
         value,
         regions: children(module, value)
             .map(|child| entries(module, child))
-            .collect(),
+            .collect_vec(),
     };
-    module[region].iter().map(entry).collect()
+    module[region].iter().map(entry).collect_vec()
 }
 
 impl Outline {
@@ -41,7 +41,10 @@ impl Outline {
     pub fn of(module: &Module) -> Outline {
         let bodies = Calls::new(module).bodies(module);
         Outline {
-            bodies: bodies.iter().map(|&body| entries(module, body)).collect(),
+            bodies: bodies
+                .iter()
+                .map(|&body| entries(module, body))
+                .collect_vec(),
             value_count: module.value_count(),
         }
     }
@@ -64,7 +67,7 @@ impl Outline {
             debug: &mut debug,
             is_present,
             first_new: self.value_count,
-            claimed: FxHashSet::default(),
+            claimed: Set::default(),
         };
         for body in &self.bodies {
             mover.region(body, Vec::new());
@@ -78,10 +81,10 @@ struct Mover<'a> {
     module: &'a Module,
     debug: &'a mut DebugInfo,
     is_present: Vec<bool>,
-    flattened: FxHashSet<Value>,
+    flattened: Set<Value>,
     /// The first value that the pass made, and those of them that have taken another's notes.
     first_new: usize,
-    claimed: FxHashSet<Value>,
+    claimed: Set<Value>,
 }
 
 impl Mover<'_> {
@@ -151,7 +154,7 @@ pub fn settle(module: &mut Module) {
 struct Settler<'a> {
     module: &'a Module,
     debug: &'a mut DebugInfo,
-    old: FxHashMap<Value, Vec<Note>>,
+    old: Map<Value, Vec<Note>>,
     is_in_scope: Vec<bool>,
 }
 
@@ -235,7 +238,7 @@ impl Settler<'_> {
 /// Drops each note that a later one from the same assignment overrides, with no code between them.
 /// An unrolled loop that has folded away leaves one for each trip.
 fn without_overwritten(mut notes: Vec<Note>) -> Vec<Note> {
-    let mut seen = FxHashSet::default();
+    let mut seen = Set::default();
     notes.reverse();
     notes.retain(|note| seen.insert((note.variable, note.loc)));
     notes.reverse();

@@ -64,7 +64,7 @@ pub fn merge(walk: &mut Walk, branch: Value) {
     let Some((outer, kind)) = discard(walk.module, branch) else {
         return;
     };
-    let recent = &walk.out[walk
+    let recent = &(*walk.out)[walk
         .start
         .max(walk.out.len().saturating_sub(2 * MOST_SPECULATED as usize))..];
     if let Some(at) = recent

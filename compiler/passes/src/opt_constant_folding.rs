@@ -11,12 +11,12 @@
 use shaderkiln_ir::{Alu, Flags, Module, Op, Scalar, Value};
 
 use crate::pass::{Body, Hook, Pass, Role};
-use crate::walk::Walk;
+use crate::walk::{Rewrite, Walk};
 
 pub const PASS: Pass = Pass {
     name: "opt_constant_folding",
     role: Role::Anywhere,
-    body: Body::Walk(Hook::Rewrite(|walk, value| rewrite(walk, value).into())),
+    body: Body::Walk(Hook::Rewrite(rewrite)),
 };
 
 /// Inserting into a longer constant would copy too much.
@@ -50,8 +50,12 @@ impl NarrowTypes {
     }
 }
 
+fn rewrite(walk: &mut Walk, value: Value) -> Rewrite {
+    replacement(walk, value).into()
+}
+
 #[inline(always)]
-fn rewrite(walk: &mut Walk, value: Value) -> Option<Value> {
+fn replacement(walk: &mut Walk, value: Value) -> Option<Value> {
     let op = walk.module[value].op;
     let ty = walk.module[value].ty;
     let (Op::Alu(_) | Op::Construct | Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_)) = op else {

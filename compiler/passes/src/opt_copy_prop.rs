@@ -7,22 +7,27 @@
 //! w = construct (extract u, 2), (extract u, 0)
 //! ```
 
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::{Alu, Flags, Module, Op, Type, Value};
 
 use crate::pass::{Body, Hook, Pass, Role};
-use crate::walk::Walk;
+use crate::walk::{Rewrite, Walk};
 
 pub const PASS: Pass = Pass {
     name: "opt_copy_prop",
     role: Role::Anywhere,
-    body: Body::Walk(Hook::Rewrite(|walk, value| rewrite(walk, value).into())),
+    body: Body::Walk(Hook::Rewrite(rewrite)),
 };
 
 /// How many instructions the search for one part looks through.
 const MOST_STEPS: u32 = 16;
 
+fn rewrite(walk: &mut Walk, value: Value) -> Rewrite {
+    replacement(walk, value).into()
+}
+
 #[inline(always)]
-fn rewrite(walk: &mut Walk, value: Value) -> Option<Value> {
+fn replacement(walk: &mut Walk, value: Value) -> Option<Value> {
     let ty = walk.module[value].ty;
     match walk.module[value].op {
         Op::Extract(index) => extract(walk, value, index),
@@ -215,7 +220,7 @@ fn insert_column(walk: &mut Walk, value: Value, index: u32) -> Option<Value> {
             .operands(matrix)
             .iter()
             .map(|&old| walk.module.resolve(old))
-            .collect(),
+            .collect_vec(),
         Op::Undef => vec![walk.module.undef(ty.column_type()); ty.columns() as usize],
         _ => return None,
     };
@@ -232,9 +237,9 @@ fn access(walk: &mut Walk, value: Value) -> Option<Value> {
     }
     if let Op::Access = module[base].op {
         let mut operands = [module.operands(base), &module.operands(value)[1..]].concat();
-        operands
-            .iter_mut()
-            .for_each(|operand| *operand = module.resolve(*operand));
+        for operand in &mut operands {
+            *operand = module.resolve(*operand);
+        }
         module.set_operands(value, &operands);
         let non_uniform = module[base].flags & Flags::NON_UNIFORM;
         module[value].flags |= non_uniform;
@@ -271,7 +276,9 @@ fn access(walk: &mut Walk, value: Value) -> Option<Value> {
 
 /// Selects by a known condition, by a scalar in place of its splat, or with a shuffle.
 fn select(walk: &mut Walk, value: Value) -> Option<Value> {
-    let [condition, yes, no] = [0, 1, 2].map(|at| walk.module.operand(value, at));
+    let condition = walk.module.operand(value, 0);
+    let yes = walk.module.operand(value, 1);
+    let no = walk.module.operand(value, 2);
     let ty = walk.module.ty(value);
     if let Some(truth) = walk.truth(condition) {
         return Some(if truth { yes } else { no });
@@ -344,7 +351,7 @@ fn rebuild_vector(walk: &mut Walk, value: Value) -> Option<Value> {
         let parts: Vec<Value> = lanes
             .iter()
             .map(|lane| lane.scalar.unwrap_or(zero))
-            .collect();
+            .collect_vec();
         return Some(walk.module.composite(ty, &parts));
     }
     let chained = matches!(op, Op::Insert(_))

@@ -9,6 +9,7 @@
 //! function, where every branch can share them. Loads are left to
 //! [`opt_forward_loads`](crate::opt_forward_loads).
 
+use shaderkiln_ir::lean::{CollectVec, List, filled};
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{AluShape, Flags, Memory, Module, Op, TypeKind, Value};
 
@@ -39,21 +40,18 @@ struct Entry {
 #[derive(Default)]
 struct Set {
     /// The link to each bucket's newest entry. Their number is a power of two.
-    buckets: Vec<u32>,
-    entries: Vec<Entry>,
+    buckets: Box<[u32]>,
+    entries: List<Entry>,
 }
 
 impl Set {
     fn find(&self, module: &Module, value: Value, hash: u32) -> Option<Entry> {
-        let buckets = self.buckets.as_slice();
-        let entries = self.entries.as_slice();
-        let mut at = if buckets.is_empty() {
-            END
-        } else {
-            buckets[hash as usize & (buckets.len() - 1)]
-        };
+        if self.entries.is_empty() {
+            return None;
+        }
+        let mut at = self.buckets[hash as usize & (self.buckets.len() - 1)];
         while at != END {
-            let entry = entries[at as usize - 1];
+            let entry = self.entries[at as usize - 1];
             if entry.hash == hash
                 && entry.value.0 != value.0
                 && are_equal(module, entry.value, value)
@@ -67,12 +65,12 @@ impl Set {
 
     fn insert(&mut self, value: Value, hash: u32, time: u32) {
         if self.entries.len() >= self.buckets.len() {
-            self.buckets = vec![END; (self.buckets.len() * 4).max(256)];
-            for entry in std::mem::take(&mut self.entries) {
+            self.buckets = filled(END, (self.buckets.len() * 4).max(256));
+            for entry in &*std::mem::take(&mut self.entries) {
                 self.insert(entry.value, entry.hash, entry.time);
             }
         }
-        let buckets = self.buckets.as_mut_slice();
+        let buckets = &mut *self.buckets;
         let bucket = &mut buckets[hash as usize & (buckets.len() - 1)];
         self.entries.push(Entry {
             value,
@@ -85,8 +83,8 @@ impl Set {
 
     /// Keeps the oldest `count` entries. The newest is always the head of its bucket.
     fn truncate(&mut self, count: usize) {
-        let buckets = self.buckets.as_mut_slice();
-        let entries = self.entries.as_slice();
+        let buckets = &mut *self.buckets;
+        let entries = &self.entries;
         let mut at = entries.len();
         while at > count {
             at -= 1;
@@ -122,7 +120,7 @@ impl Known {
             .entries
             .iter()
             .map(|entry| entry.value)
-            .collect();
+            .collect_vec();
         self.prologue.truncate(0);
         values
     }
@@ -153,16 +151,20 @@ fn rewrite(walk: &mut Walk, value: Value) -> Rewrite {
     };
     let operands = module.operands(value);
     let mut at = 0;
-    let mut sum = (kind as u64) << 32 | module[value].ty.0 as u64;
+    let mut sum = (kind ^ module[value].ty.0 << 20) as u64;
     let mut all_global = true;
+    // Sums of 32-bit numbers, so that nothing needs a call to wrap.
     while at < operands.len() {
         // The first two count alike, since they may be swapped.
-        let mixed = (operands[at].0 as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        sum = if at < 2 { sum } else { sum.wrapping_mul(31) }.wrapping_add(mixed ^ mixed >> 29);
+        if at >= 2 {
+            sum = (sum & 0xffff_ffff) * 31;
+        }
+        let mixed = (operands[at].0 as u64 + 1) * 0x9e37_79b9;
+        sum += (mixed ^ mixed >> 23) & 0xffff_ffff;
         all_global &= module[operands[at]].flags.has(Flags::GLOBAL);
         at += 1;
     }
-    let hash = (sum.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32;
+    let hash = (sum ^ sum >> 20) as u32;
     let is_fixed =
         all_global && matches!(module[value].op, Op::Access) && is_always_valid(module, operands);
     let set = if is_fixed {

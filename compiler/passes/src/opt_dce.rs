@@ -20,6 +20,7 @@
 //! | A variable | The stores to it |
 //! | A loop or a switch | The jumps to its labels, and so the branches around those |
 
+use shaderkiln_ir::lean::{List, filled};
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{Flags, Label, Memory, Module, Op, Region, Value};
 
@@ -41,9 +42,9 @@ const NOTHING: Value = Value(u32::MAX);
 struct Marker<'a> {
     module: &'a Module,
     calls: &'a Calls,
-    live: Vec<bool>,
+    live: Box<[bool]>,
     /// The live values from which liveness has yet to spread.
-    pending: Vec<Value>,
+    pending: List<Value>,
     /// The construct that holds each instruction or owns each parameter.
     parents: Table<Value>,
     /// The label of each parameter, and its place there.
@@ -61,8 +62,8 @@ fn run(context: &mut Context) -> bool {
     let mut marker = Marker {
         module,
         calls: &context.calls,
-        live: vec![false; module.value_count()],
-        pending: Vec::new(),
+        live: filled(false, module.value_count()),
+        pending: List::default(),
         parents: Table::new(module.value_count(), NOTHING),
         params: Table::new(0, (Label(u32::MAX), 0)),
         jumps: Lists::new(),
@@ -85,12 +86,17 @@ fn run(context: &mut Context) -> bool {
 }
 
 impl Marker<'_> {
-    #[inline(always)]
     fn mark(&mut self, value: Value) {
-        let live = &mut self.live.as_mut_slice()[value.0 as usize];
+        let live = &mut self.live[value.0 as usize];
         if !*live {
             *live = true;
             self.pending.push(value);
+        }
+    }
+
+    fn mark_all(&mut self, lists: &Lists<Value>, key: u32) {
+        for value in lists.get(key) {
+            self.mark(value);
         }
     }
 
@@ -193,24 +199,20 @@ impl Marker<'_> {
             match module[value].op {
                 // An argument is live only if its parameter is. So it is with a loop's, below.
                 Op::Jump(_) => continue,
-                Op::Variable(_) => stores.get(value.0).for_each(|store| self.mark(store)),
+                Op::Variable(_) => self.mark_all(&stores, value.0),
                 _ if module[value].flags.has(Flags::GLOBAL) => continue,
                 Op::Param => {
                     let (label, index) = self.params.get(value.0);
-                    jumps
-                        .get(label.0)
-                        .for_each(|jump| self.mark(module.operand(jump, index as usize)));
+                    for jump in jumps.get(label.0) {
+                        self.mark(module.operand(jump, index as usize));
+                    }
                 }
                 Op::Loop(id) => {
-                    jumps
-                        .get(module[id].merge.0)
-                        .chain(jumps.get(module[id].next.0))
-                        .for_each(|jump| self.mark(jump));
+                    self.mark_all(&jumps, module[id].merge.0);
+                    self.mark_all(&jumps, module[id].next.0);
                     continue;
                 }
-                Op::Switch(id) => jumps
-                    .get(module[id].merge.0)
-                    .for_each(|jump| self.mark(jump)),
+                Op::Switch(id) => self.mark_all(&jumps, module[id].merge.0),
                 _ => {}
             }
             let operands = module.operands(value);
@@ -224,7 +226,7 @@ impl Marker<'_> {
 }
 
 struct Sweeper {
-    live: Vec<bool>,
+    live: Box<[bool]>,
     /// For the labels that lose parameters: which stay, at the span that `spans` gives.
     kept: Vec<bool>,
     /// By label: the first and the end of its run in `kept`.
@@ -244,7 +246,7 @@ impl Sweeper {
             let value = items[at];
             at += 1;
             // The exit always stays.
-            if !self.live.as_slice()[value.0 as usize] && at < items.len() {
+            if !self.live[value.0 as usize] && at < items.len() {
                 continue;
             }
             items[count] = value;
@@ -278,10 +280,11 @@ impl Sweeper {
 
     /// Drops the dead parameters of `label`. It must come before the jumps there.
     fn label(&mut self, module: &mut Module, label: Label) {
-        if module[label].iter().any(|param| !self.live[param.index()]) {
-            let first = self.kept.len();
-            self.kept
-                .extend(module[label].iter().map(|param| self.live[param.index()]));
+        let first = self.kept.len();
+        for param in &module[label] {
+            self.kept.push(self.live[param.index()]);
+        }
+        if first < self.kept.len() && self.kept[first..].contains(&false) {
             self.spans
                 .set(label.0, (first as u32, self.kept.len() as u32));
             module[label] = retain(&module[label], &self.kept[first..]);

@@ -13,6 +13,7 @@
 //! its regions are walked, so that dead code is never visited and code that moves out is walked in
 //! its new scope. What depends on the jumps to its labels is done after.
 
+use shaderkiln_ir::lean::{CollectVec, filled};
 use shaderkiln_ir::{Alu, Flags, Label, LoopId, Module, Op, Region, Switch, SwitchId, Type, Value};
 
 use crate::edit::{bind, children, ends_at, exit, jump_region, retain};
@@ -81,7 +82,7 @@ impl Walk<'_> {
             // An arm has come to leave, which makes the branch a guard for the next walk.
             self.again |=
                 !ends_at(self.module, then, merge) || !ends_at(self.module, otherwise, merge);
-            self.condition_params(condition, [then, otherwise], merge);
+            self.condition_params(condition, then, otherwise, merge);
         }
         self.receive(merge);
         if !(self.enabled.flattens && opt_peephole_select::flatten(self, value)) {
@@ -146,9 +147,16 @@ impl Walk<'_> {
 
     /// Passes the condition itself where the arms pass `true` and `false`, so that the parameter
     /// becomes idle.
-    fn condition_params(&mut self, condition: Value, arms: [Region; 2], merge: Label) {
-        if arms.iter().all(|&arm| ends_at(self.module, arm, merge)) {
-            let [yes, no] = arms.map(|arm| exit(self.module, arm));
+    fn condition_params(
+        &mut self,
+        condition: Value,
+        then: Region,
+        otherwise: Region,
+        merge: Label,
+    ) {
+        if ends_at(self.module, then, merge) && ends_at(self.module, otherwise, merge) {
+            let yes = exit(self.module, then);
+            let no = exit(self.module, otherwise);
             for at in 0..self.module[merge].len() {
                 let is = |jump, truth| match self.module.operand(jump, at) {
                     argument if argument == condition => true,
@@ -252,7 +260,7 @@ impl Walk<'_> {
         let types: Vec<Type> = self.module[merge]
             .iter()
             .map(|&param| self.module.ty(param))
-            .collect();
+            .collect_vec();
         self.depth < DEEPEST_GATHERED && gather(self.module, region, Op::Jump(merge), &types)
     }
 
@@ -293,23 +301,26 @@ impl Walk<'_> {
         if self.module[label].is_empty() || !self.enabled.prunes {
             return false;
         }
-        let jumps: Vec<Value> = self.jumps.get(label.0).collect();
+        let jumps: Vec<Value> = self.jumps.get(label.0).collect_vec();
         let params = std::mem::take(&mut self.module[label]);
-        let mut keep = vec![true; params.len()];
+        let mut keep = filled(true, params.len());
         for (at, &param) in params.iter().enumerate() {
             let module = &*self.module;
-            let is_twin = |other: &usize| {
-                keep[*other]
+            let mut same = self.only_argument(&jumps, at, param);
+            let mut other = 0;
+            while same.is_none() && other < at && other < MOST_PARAMS_COMPARED {
+                let twin = params[other];
+                if module.ty(twin).0 == module.ty(param).0
+                    && keep[other]
+                    && module[twin].flags == module[param].flags
                     && jumps
                         .iter()
-                        .all(|&jump| module.operand(jump, *other) == module.operand(jump, at))
-                    && module.ty(params[*other]) == module.ty(param)
-                    && module[params[*other]].flags == module[param].flags
-            };
-            let same = self.only_argument(&jumps, at, param).or_else(|| {
-                let twin = (0..at.min(MOST_PARAMS_COMPARED)).find(is_twin)?;
-                Some(params[twin])
-            });
+                        .all(|&jump| module.operand(jump, other) == module.operand(jump, at))
+                {
+                    same = Some(twin);
+                }
+                other += 1;
+            }
             if let Some(same) = same {
                 self.module.replace(param, same);
                 keep[at] = false;

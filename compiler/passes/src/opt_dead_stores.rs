@@ -63,12 +63,15 @@ fn region(module: &mut Module, calls: &Calls, id: Region, progress: &mut bool) {
                     region(module, calls, child, progress)
                 });
             }
+            Op::Alu(_) | Op::Construct | Op::Extract(_) | Op::Shuffle(_) | Op::Access => {}
             _ if overwritten.is_empty() => {}
             // A coherent or volatile store may tell another invocation to look at the earlier ones.
             Op::Store(_) => overwritten.clear(),
             _ => {
                 let reads = calls.effects(module, value).reads;
-                overwritten.retain(|&(_, memory)| !memory.has(reads));
+                if reads.0 != 0 {
+                    overwritten.retain(|&(_, memory)| !memory.has(reads));
+                }
             }
         }
     }

@@ -17,6 +17,7 @@
 //! Pointers are compared by handle. `opt_copy_prop` and `opt_cse` have given equal addresses one
 //! handle by the time that a load is offered here.
 
+use shaderkiln_ir::lean::List;
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{Coherence, Memory, MemoryAccess, Module, Op, Value};
 
@@ -54,7 +55,7 @@ pub struct Contents {
     /// What was last seen behind each pointer.
     values: Table<Option<Seen>>,
     /// Each change to `values` in the open regions: the pointer, and its entry before.
-    undo: Vec<(Value, Option<Seen>)>,
+    undo: List<(Value, Option<Seen>)>,
 }
 
 impl Default for Contents {
@@ -67,7 +68,7 @@ impl Default for Contents {
             written_anywhere: [0; 8],
             variable_written,
             values,
-            undo: Vec::new(),
+            undo: List::default(),
         }
     }
 }
@@ -230,12 +231,10 @@ fn load(walk: &mut Walk, value: Value) -> Option<Value> {
         return None;
     }
     let (&last, parent) = module.operands(pointer).split_last()?;
-    let vector = parent
-        .get(1..)?
-        .iter()
-        .fold(pointee(module, parent[0]), |ty, &index| {
-            indexed(module, ty, index)
-        });
+    let mut vector = pointee(module, *parent.first()?);
+    for &index in &parent[1..] {
+        vector = indexed(module, vector, index);
+    }
     let index = module
         .constant_bits(last)
         .filter(|&index| vector.is_vector() && index < vector.rows() as u64)?;

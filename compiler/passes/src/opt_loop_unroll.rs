@@ -12,6 +12,7 @@
 
 use shaderkiln_ir::eval::{self, Lanes};
 use shaderkiln_ir::float_controls::FloatControls;
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::LoopControl;
 use shaderkiln_ir::{AluShape, Cloner, Label, Loop, Module, Op, Region, Type, Value};
 
@@ -99,7 +100,7 @@ impl Unroller<'_> {
             match (copies, &mut rebuilt) {
                 (Some(copies), _) => rebuilt
                     .get_or_insert_with(|| module[region][..at].to_vec())
-                    .extend(copies),
+                    .extend_from_slice(&copies),
                 (None, Some(list)) => list.push(value),
                 (None, None) => {}
             }
@@ -155,7 +156,7 @@ impl Unroller<'_> {
             let types: Vec<Type> = module[parts.next]
                 .iter()
                 .map(|&param| module.ty(param))
-                .collect();
+                .collect_vec();
             if !exits::gather(module, parts.body, next, &types) {
                 return None;
             }
@@ -229,7 +230,7 @@ impl Unroller<'_> {
             .operands(jump)
             .iter()
             .map(|&argument| self.cloner.get(module.resolve(argument)))
-            .collect();
+            .collect_vec();
         module[label]
             .iter()
             .zip(arguments)
@@ -284,14 +285,14 @@ fn trip_count(module: &Module, value: Value, parts: &Loop, test: Test, most: u32
         .operands(value)
         .iter()
         .map(|&first| module.lanes(module.resolve(first)))
-        .collect();
+        .collect_vec();
     let condition = module.operand(test.branch, 0);
     // Most loops fail here, before the cost of a walk.
     counters.evaluate(condition, &mut { MOST_EVALUATED })?;
     module.walk(parts.body, &mut |inner| {
-        counters
-            .continues
-            .extend((module[inner].op == Op::Jump(parts.next)).then_some(inner));
+        if matches!(module[inner].op, Op::Jump(label) if label == parts.next) {
+            counters.continues.push(inner);
+        }
     });
     let back_edge = exit(module, parts.continuing);
     for trips in 0..=most {
@@ -306,7 +307,7 @@ fn trip_count(module: &Module, value: Value, parts: &Loop, test: Test, most: u32
                 counters.evaluate(module.operand(back_edge, index), &mut { MOST_EVALUATED })
             })
         };
-        counters.values = (0..counters.values.len()).map(step).collect();
+        counters.values = (0..counters.values.len()).map(step).collect_vec();
     }
     None
 }
@@ -344,13 +345,11 @@ impl Counters<'_> {
             },
             Op::Alu(_) if self.float_controls.altering(module, value).is_some() => None,
             Op::Alu(op) if op.shape() != AluShape::Pair && module.ty(value).is_numeric() => {
-                let operands =
-                    (0..op.arity()).map(|index| self.evaluate(module.operand(value, index), fuel));
-                Some(eval::alu(
-                    op,
-                    module.ty(value),
-                    &operands.collect::<Option<Vec<_>>>()?,
-                ))
+                let mut operands = Vec::with_capacity(4);
+                for index in 0..op.arity() {
+                    operands.push(self.evaluate(module.operand(value, index), fuel)?);
+                }
+                Some(eval::alu(op, module.ty(value), &operands))
             }
             _ => module.lanes(value),
         }

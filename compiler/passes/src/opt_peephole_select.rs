@@ -50,7 +50,8 @@ pub fn flatten(walk: &mut Walk, branch: Value) -> bool {
             return false;
         }
     }
-    let [yes, no] = [then, otherwise].map(|arm| exit(module, arm));
+    let yes = exit(module, then);
+    let no = exit(module, otherwise);
     if let Some(debug) = &mut walk.module.debug {
         debug.flattened.push(branch);
     }

@@ -27,7 +27,9 @@ fn rewrite(walk: &mut Walk, value: Value) -> Rewrite {
         Op::Insert(_) if undefined(1) => Rewrite::To(module.operand(value, 0)),
         Op::Alu(Alu::Select) if undefined(1) => Rewrite::To(module.operand(value, 2)),
         Op::Alu(Alu::Select) if undefined(2) => Rewrite::To(module.operand(value, 1)),
-        Op::Extract(_) | Op::Construct if (0..module.operands(value).len()).all(undefined) => {
+        Op::Extract(_) | Op::Construct
+            if undefined(0) && (1..module.operands(value).len()).all(undefined) =>
+        {
             Rewrite::To(module.undef(module.ty(value)))
         }
         _ => Rewrite::Keep,

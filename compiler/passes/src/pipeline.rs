@@ -91,7 +91,10 @@ pub fn remove_unused(context: &mut Context) -> Result<(), Diagnostic> {
     if context.options.level == Level::Size {
         context.run(&[remove_dead_members::PASS])?;
     }
-    context.run(&[sweep::PASS])?;
+    // A sweep also takes dead values out of the notes for a debugger.
+    if !context.options.leaves_garbage || context.module.debug.is_some() {
+        context.run(&[sweep::PASS])?;
+    }
     Ok(())
 }
 

@@ -9,9 +9,9 @@
 //! The shader's own info still has the whole block, but a tool that reflects the SPIR-V sees less.
 //! So only `-Os` does it.
 
-use rustc_hash::FxHashMap;
+use shaderkiln_ir::lean::{CollectVec, Map, sort_by_number};
 use shaderkiln_ir::spv::StorageClass;
-use shaderkiln_ir::{Module, Op, Type, Value, sort_by_number};
+use shaderkiln_ir::{Module, Op, Type, Value};
 
 use crate::calls::is_opaque;
 use crate::context::Context;
@@ -36,8 +36,13 @@ fn run(context: &mut Context) -> bool {
             StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant
         ) && module.types.as_struct(pointee(module, global)).is_some()
     };
-    let blocks: Vec<Value> = module.globals.iter().copied().filter(is_block).collect();
-    let mut uses: FxHashMap<Value, Vec<Value>> =
+    let blocks: Vec<Value> = module
+        .globals
+        .iter()
+        .copied()
+        .filter(is_block)
+        .collect_vec();
+    let mut uses: Map<Value, Vec<Value>> =
         blocks.iter().map(|&block| (block, Vec::new())).collect();
     for body in bodies {
         module.walk(body, &mut |value| {
@@ -48,7 +53,9 @@ fn run(context: &mut Context) -> bool {
             ) || is_opaque(op)
             {
                 for operand in module.operands(value) {
-                    uses.entry(*operand).and_modify(|uses| uses.push(value));
+                    if let Some(uses) = uses.get_mut(operand) {
+                        uses.push(value);
+                    }
                 }
             }
         });
@@ -102,7 +109,7 @@ fn with_members(module: &mut Module, ty: Type, kept: &[usize]) -> Type {
     definition.members = kept
         .iter()
         .map(|&index| definition.members[index].clone())
-        .collect();
+        .collect_vec();
     definition.logical = definition
         .logical
         .map(|logical| with_members(module, logical, kept));

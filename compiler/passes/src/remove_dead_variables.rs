@@ -10,6 +10,7 @@
 //! know. The options can also keep what the application sees: resources, and inputs that no linked
 //! stage feeds.
 
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::{BuiltIn, Decoration, StorageClass};
 use shaderkiln_ir::{Module, Op, Traits, Value};
 
@@ -37,7 +38,7 @@ fn run(context: &mut Context) -> bool {
     }
     let keep =
         |&global: &Value| used.get(global.0) || matters_unused(module, global, context.options);
-    let kept: Vec<Value> = module.globals.iter().copied().filter(keep).collect();
+    let kept: Vec<Value> = module.globals.iter().copied().filter(keep).collect_vec();
     let progress = kept.len() < module.globals.len();
     context.module.globals = kept;
     progress

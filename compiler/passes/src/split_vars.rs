@@ -14,9 +14,9 @@
 //! code uses. Each tree is then cut, from the root down, at the nodes that cannot be split, and
 //! each of those gets a variable. A second walk points the code at them.
 
-use rustc_hash::FxHashMap;
+use shaderkiln_ir::lean::{CollectVec, Map, sort_by_number};
 use shaderkiln_ir::spv::StorageClass;
-use shaderkiln_ir::{Flags, Module, Op, Type, Value, sort_by_number};
+use shaderkiln_ir::{Flags, Module, Op, Type, Value};
 
 use crate::calls::is_opaque;
 use crate::context::Context;
@@ -55,7 +55,7 @@ struct Node {
 struct Splitter {
     nodes: Vec<Node>,
     /// The same parts, by their parent's node and their index.
-    parts: FxHashMap<(u32, u32), u32>,
+    parts: Map<(u32, u32), u32>,
     /// The node that each pointer names exactly.
     named: Table<u32>,
     /// The variables that may be split.
@@ -67,7 +67,7 @@ fn run(context: &mut Context) -> bool {
     let module = &mut *context.module;
     let mut this = Splitter {
         nodes: Vec::new(),
-        parts: FxHashMap::default(),
+        parts: Map::default(),
         named: Table::new(0, NONE),
         roots: Vec::new(),
     };
@@ -76,10 +76,14 @@ fn run(context: &mut Context) -> bool {
             this.declare(module, global);
         }
     }
+    // Most shaders have no variable that could be split.
+    if !has_aggregate_variables(module) {
+        return false;
+    }
     for &body in &bodies {
         module.walk(body, &mut |value| this.observe(module, value));
     }
-    let mut replacements = FxHashMap::default();
+    let mut replacements = Map::default();
     for root in std::mem::take(&mut this.roots) {
         let mut variables = Vec::new();
         let template = module.variable(root).expect("a variable").clone();
@@ -109,7 +113,7 @@ fn run(context: &mut Context) -> bool {
             body,
             &mut |build, value| match build.module[value].op {
                 Op::Variable(_) if this.named.get(value.0) != NONE => {
-                    build.list.extend(&replacements[&value])
+                    build.list.extend_from_slice(&replacements[&value])
                 }
                 Op::Access | Op::Load(_) | Op::Store(_) => this.rewrite(build, value),
                 _ => build.list.push(value),
@@ -117,6 +121,13 @@ fn run(context: &mut Context) -> bool {
         );
     }
     true
+}
+
+/// Whether some type is a pointer to a local or `Private` array or struct.
+fn has_aggregate_variables(module: &Module) -> bool {
+    (Type::VOID.0..module.types.count() as u32).any(|number| {
+        matches!(module.types.as_pointer(Type(number)), Some((ty, StorageClass::Function | StorageClass::Private)) if is_aggregate(module, ty))
+    })
 }
 
 impl Splitter {
@@ -327,7 +338,7 @@ impl Splitter {
             .parts
             .iter()
             .map(|&(_, part)| self.load(build, original, part))
-            .collect();
+            .collect_vec();
         build.add(Op::Construct, node.ty, &parts)
     }
 

@@ -22,6 +22,7 @@
 //!    new parameters then become the current values.
 
 use shaderkiln_ir::debug::Note;
+use shaderkiln_ir::lean::List;
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{Alu, Flags, Label, Module, Op, Region, Stage, Traits, Type, Value};
@@ -57,6 +58,7 @@ impl Run {
 }
 
 /// A variable that may become values. Slots are numbered as they are declared, globals first.
+#[derive(Clone, Copy)]
 struct Slot {
     variable: Value,
     ty: Type,
@@ -77,11 +79,11 @@ struct Slot {
 
 struct Promoter<'a> {
     module: &'a mut Module,
-    slots: Vec<Slot>,
+    slots: List<Slot>,
     /// The slot that each pointer leads into.
     slot_of: Table<u32>,
     /// The slots that the code so far stores to.
-    stores: Vec<u32>,
+    stores: List<u32>,
     /// For each construct, the outer slots that it stores to, at the span that `spans` gives for
     /// its merge label.
     changed: Vec<u32>,
@@ -98,7 +100,7 @@ struct Promoter<'a> {
     outputs: Vec<u32>,
     in_entry: bool,
     entry_returns: u32,
-    scratch: Vec<Value>,
+    scratch: List<Value>,
     /// Whether there is debug information, and the notes that await the next instruction.
     has_debug_info: bool,
     notes: Vec<Note>,
@@ -108,9 +110,9 @@ fn run(context: &mut Context) -> bool {
     let bodies = context.calls.bodies(context.module);
     let module = &mut *context.module;
     let mut this = Promoter {
-        slots: Vec::new(),
+        slots: List::default(),
         slot_of: Table::new(module.value_count(), NONE),
-        stores: Vec::new(),
+        stores: List::default(),
         changed: Vec::new(),
         jumps: Table::new(module.labels.len(), 0),
         budget: ARGUMENTS_ALLOWED + ARGUMENTS_PER_INSTRUCTION * module.value_count() as u64,
@@ -120,7 +122,7 @@ fn run(context: &mut Context) -> bool {
         outputs: Vec::new(),
         in_entry: false,
         entry_returns: 0,
-        scratch: Vec::new(),
+        scratch: List::default(),
         has_debug_info: module.debug.is_some(),
         notes: Vec::new(),
         module,
@@ -192,10 +194,11 @@ impl Promoter<'_> {
     }
 
     fn survey(&mut self, region: Region) {
-        let count = self.module[region].len();
+        let list = std::mem::take(&mut self.module[region]);
+        let values = list.as_slice();
         let mut at = 0;
-        while at < count {
-            let value = self.module[region].as_slice()[at];
+        while at < values.len() {
+            let value = values[at];
             at += 1;
             match self.module[value].op {
                 Op::Variable(_) => self.declare(value),
@@ -215,6 +218,7 @@ impl Promoter<'_> {
                 _ => {}
             }
         }
+        self.module[region] = list;
     }
 
     /// Surveys the regions of a construct, and lists the slots that its labels must carry.
@@ -232,7 +236,7 @@ impl Promoter<'_> {
         // each.
         while self.stores.len() > first_store {
             let number = self.stores.pop().expect("a store");
-            let slot = &mut self.slots.as_mut_slice()[number as usize];
+            let slot = &mut self.slots[number as usize];
             if number < outer_slots && slot.promoted && slot.listed_for != merge.0 {
                 slot.listed_for = merge.0;
                 self.changed.push(number);
@@ -248,10 +252,11 @@ impl Promoter<'_> {
             (self.changed.len() - first) as u64 * (self.jumps.get(merge.0) + more_jumps) as u64;
         match self.budget.checked_sub(arguments) {
             Some(left) => self.budget = left,
-            None => self
-                .changed
-                .drain(first..)
-                .for_each(|number| self.slots[number as usize].promoted = false),
+            None => {
+                for number in self.changed.split_off(first) {
+                    self.slots[number as usize].promoted = false;
+                }
+            }
         }
         // To the construct around it, this one is a single store to each of those slots.
         self.stores.extend_from_slice(&self.changed[first..]);
@@ -269,7 +274,7 @@ impl Promoter<'_> {
         if number == NONE {
             return;
         }
-        let slot = &mut self.slots.as_mut_slice()[number as usize];
+        let slot = &mut self.slots[number as usize];
         slot.outside_entry |= !self.in_entry;
         match module[value].op {
             Op::Load(access) => {
@@ -319,7 +324,9 @@ impl Promoter<'_> {
                     let pays = slot.loads + slot.partial_stores
                         > self.entry_returns.max(1) - (slot.loads > 0) as u32;
                     slot.promoted &= !slot.outside_entry && pays;
-                    self.outputs.extend(slot.promoted.then_some(number as u32));
+                    if slot.promoted {
+                        self.outputs.push(number as u32);
+                    }
                 }
             }
             if slot.promoted && slot.loads + slot.stores > 0 {
@@ -356,7 +363,7 @@ impl Promoter<'_> {
                 }
                 _ => NONE,
             };
-            if number != NONE && self.slots.as_slice()[number as usize].promoted {
+            if number != NONE && self.slots[number as usize].promoted {
                 self.promote(value, number, &mut list);
                 if self.has_debug_info && self.is_news(op, number) {
                     self.note(number, self.module[value].loc);
@@ -380,7 +387,7 @@ impl Promoter<'_> {
     /// extraction or an insertion, which is appended to `list`.
     fn promote(&mut self, value: Value, number: u32, list: &mut Vec<Value>) {
         let module = &mut *self.module;
-        let slot = &mut self.slots.as_mut_slice()[number as usize];
+        let slot = &mut self.slots[number as usize];
         let op = module[value].op;
         let loc = module[value].loc;
         let (Op::Load(_) | Op::Store(_)) = op else {
@@ -403,9 +410,10 @@ impl Promoter<'_> {
         let indices = path(module, pointer);
         let mut build = Builder { module, list, loc };
         if let Op::Load(_) = op {
-            let part = indices.iter().fold(whole, |composite, &index| {
-                extract(&mut build, composite, index)
-            });
+            let mut part = whole;
+            for &index in &indices {
+                part = extract(&mut build, part, index);
+            }
             module.replace(value, part);
         } else {
             let part = build.module.operand(value, 1);
@@ -426,7 +434,7 @@ impl Promoter<'_> {
                 promoted: true,
                 current: Some(current),
                 ..
-            } = self.slots.as_slice()[number as usize]
+            } = self.slots[number as usize]
             {
                 self.carried.push((number, current));
             }
@@ -472,7 +480,7 @@ impl Promoter<'_> {
     fn pass_arguments(&mut self, jump: Value, label: Label) {
         let Run { first, end } = self.label_slots.get(label.0);
         if first < end {
-            self.scratch.clear();
+            self.scratch.truncate(0);
             self.scratch.extend_from_slice(self.module.operands(jump));
             for &(number, _) in &self.carried[first as usize..end as usize] {
                 self.scratch

@@ -15,6 +15,7 @@
 //! replaced after their uses; that sets [`Walk::stale`].
 
 use shaderkiln_ir::float_controls::FloatControls;
+use shaderkiln_ir::lean::List;
 use shaderkiln_ir::{Flags, Label, Module, Op, Region, Type, Value};
 
 use crate::calls::Calls;
@@ -88,7 +89,7 @@ pub struct Walk<'a> {
     passes: &'a [Pass],
     pub enabled: Enabled,
     /// The instructions so far of every open region, outermost first.
-    pub out: Vec<Value>,
+    pub out: List<Value>,
     /// Where in `out` the innermost open region starts.
     pub start: usize,
     /// How many scopes are open, and how many were when each value was defined.
@@ -123,7 +124,9 @@ pub fn run(context: &mut Context, passes: &[Pass]) -> bool {
     let mut walk = Walk::new(context, passes);
     for body in walk.calls.bodies(walk.module) {
         walk.region(body, None);
-        walk.module[body].splice(0..0, walk.known.take_prologue());
+        let mut code = walk.known.take_prologue();
+        code.append(&mut walk.module[body]);
+        walk.module[body] = code;
         if std::mem::take(&mut walk.stale) {
             resolve_region(walk.module, body);
             walk.again = true;
@@ -147,15 +150,20 @@ impl<'a> Walk<'a> {
     pub fn new(context: &'a mut Context, passes: &'a [Pass]) -> Self {
         let count = context.module.value_count();
         let float_controls = FloatControls::of(context.module);
+        // Those that only steer need not be offered instructions.
+        let mut rewriting = passes.len();
+        while rewriting > 0 && matches!(passes[rewriting - 1].body, Body::Walk(Hook::Steer(_))) {
+            rewriting -= 1;
+        }
         Walk {
             module: context.module,
             calls: &context.calls,
             tuning: &context.tuning,
             fast_math: context.options.fast_math && !float_controls.is_declared,
             float_controls,
-            passes,
+            passes: &passes[..rewriting],
             enabled: Enabled::by(passes),
-            out: Vec::new(),
+            out: List::with_room(256, Value(0)),
             start: 0,
             depth: 0,
             depths: Table::new(count, 0),
@@ -189,7 +197,7 @@ impl<'a> Walk<'a> {
             self.jumps.push(label.0, exit);
         }
         self.out.push(exit);
-        self.module[region].extend_from_slice(&self.out[self.start..]);
+        self.module[region].extend_from_slice(self.out.run(self.start, self.out.len()));
         self.out.truncate(self.start);
         self.depth -= 1;
         self.start = outer;
@@ -259,12 +267,14 @@ impl<'a> Walk<'a> {
         let passes = self.passes;
         let mut at = 0;
         while at < passes.len() {
-            let is_too_deep = self.nested_rewrites > MOST_NESTED_REWRITES;
             let rewrite = match passes[at].body {
+                Body::Walk(Hook::Rewrite(rewrite))
+                    if self.nested_rewrites <= MOST_NESTED_REWRITES =>
+                {
+                    rewrite(self, value)
+                }
                 Body::Walk(Hook::Reuse(rewrite)) => rewrite(self, value),
-                Body::Walk(Hook::Rewrite(rewrite)) if !is_too_deep => rewrite(self, value),
-                Body::Walk(Hook::Rewrite(_) | Hook::Steer(_)) => Rewrite::Keep,
-                Body::Module(_) | Body::Fallible(_) => unreachable!("checked by `Enabled::by`"),
+                _ => Rewrite::Keep,
             };
             match rewrite {
                 Rewrite::Keep => at += 1,

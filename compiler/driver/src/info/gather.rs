@@ -2,6 +2,7 @@
 //! sees those.
 
 use shaderkiln_ir::info::{self as ir, Behaviour, Dependence, Element};
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::{Capability, Opcode};
 use shaderkiln_ir::{Packing, Scalar, eval};
 
@@ -157,7 +158,7 @@ impl Gatherer<'_> {
         let dependence = dependence.as_ref()?;
         let constants = dependence.constants_of(self.interface);
         Some(SpecFigure {
-            constants: constants.map(spec_constant).collect(),
+            constants: constants.map(spec_constant).collect_vec(),
             default_value,
             step: dependence.step,
             formula: match dependence.step {

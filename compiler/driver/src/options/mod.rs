@@ -11,6 +11,7 @@ use std::path::PathBuf;
 
 use shaderkiln_front::export::Exports;
 use shaderkiln_glsl::options::{BindingBases, EntryPoint};
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::{Environment, Packing};
 use shaderkiln_passes::Patch;
 
@@ -391,7 +392,7 @@ impl Options {
     pub(crate) fn binding_bases_by_set(&self, stage: Stage) -> Vec<(u32, BindingBases)> {
         let sets = self.binding_bases.iter().filter_map(|base| base.set);
         sets.map(|set| (set, self.binding_bases_in(stage, Some(set))))
-            .collect()
+            .collect_vec()
     }
 }
 

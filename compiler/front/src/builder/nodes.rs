@@ -1,5 +1,6 @@
 //! Making expressions whose operands have been checked. Constants are folded here.
 
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::{Opcode, StorageClass};
 use shaderkiln_ir::{Alu, Op, Scalar, Type, Value};
@@ -183,7 +184,9 @@ impl<L: Language> Builder<L> {
     pub(super) fn fold(&mut self, op: Op, ty: Type, args: &[ExprId]) -> Option<Value> {
         let mut index = 0;
         while index < args.len() {
-            self.constant_value(args[index])?;
+            let ExprKind::Constant(_) = self.tree[args[index]].kind else {
+                return None;
+            };
             index += 1;
         }
         // A constant of a type that is only for storage would need the capability for its
@@ -197,7 +200,7 @@ impl<L: Language> Builder<L> {
         let values: Vec<Value> = args
             .iter()
             .filter_map(|&arg| self.constant_value(arg))
-            .collect();
+            .collect_vec();
         if let Some(value) = self.module.fold(op, ty, &values) {
             return Some(value);
         }
@@ -289,7 +292,7 @@ impl<L: Language> Builder<L> {
         {
             return result;
         }
-        let parts: Vec<ExprId> = operands.iter().copied().chain([result]).collect();
+        let parts: Vec<ExprId> = operands.iter().copied().chain([result]).collect_vec();
         self.sequence(&parts)
     }
 

@@ -1,5 +1,6 @@
 //! The binary operators, and those expansions of them that no language has a say in.
 
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::{Alu, Op, Scalar, Type};
 
 use super::state::{Builder, Language};
@@ -115,7 +116,9 @@ impl<L: Language> Builder<L> {
         ty: Type,
         mut column: impl FnMut(&mut Self, u32) -> ExprId,
     ) -> ExprId {
-        let columns: Vec<ExprId> = (0..ty.columns()).map(|index| column(self, index)).collect();
+        let columns: Vec<ExprId> = (0..ty.columns())
+            .map(|index| column(self, index))
+            .collect_vec();
         self.op(Op::Construct, ty, &columns)
     }
 
@@ -208,7 +211,7 @@ impl<L: Language> Builder<L> {
                     pair[0]
                 }
             });
-            results = pairs.collect();
+            results = pairs.collect_vec();
         }
         results.pop()
     }

@@ -1,5 +1,6 @@
 //! Taking composites apart, and putting vectors and matrices together.
 
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::{Alu, Op, Scalar, Type};
 
 use super::state::{Builder, Language};
@@ -159,7 +160,7 @@ impl<L: Language> Builder<L> {
         self.each_column(ty, |builder, column| {
             let cells: Vec<ExprId> = (0..ty.rows())
                 .map(|row| cell(builder, column, row).unwrap_or(zero))
-                .collect();
+                .collect_vec();
             builder.op(Op::Construct, ty.column_type(), &cells)
         })
     }

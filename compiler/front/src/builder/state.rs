@@ -1,6 +1,6 @@
 //! What the builder holds, and what it asks of a language.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use shaderkiln_ir::lean::{List, Map, Set};
 use shaderkiln_ir::source::{Loc, Span};
 use shaderkiln_ir::spv::{Capability, ExecutionMode};
 use shaderkiln_ir::{Environment, Module, Scalar, Stage, Type, Value};
@@ -82,15 +82,15 @@ pub struct Builder<L> {
     /// What the function being read, or else the initialisers of globals, refer to.
     pub uses: Uses,
     /// An entry for each struct and block.
-    pub records: FxHashMap<Type, Record>,
+    pub records: Map<Type, Record>,
     /// The laid-out twins of types.
     pub layouts: Layouts,
     /// The specialised array lengths that have no default, by which an array could be laid out.
-    pub unknown_lengths: FxHashSet<Value>,
+    pub unknown_lengths: Set<Value>,
     /// The errors and warnings so far.
     pub messages: Messages,
     /// The structs that instructions with two results give.
-    pub(super) pairs: FxHashMap<(Type, Type), Type>,
+    pub(super) pairs: Map<(Type, Type), Type>,
 }
 
 impl<L: Language> Builder<L> {
@@ -102,19 +102,19 @@ impl<L: Language> Builder<L> {
             symbols,
             module: Module::new(stage),
             tree: Tree {
-                exprs: Vec::with_capacity(128),
-                args: Vec::with_capacity(128),
+                exprs: List::default(),
+                args: List::default(),
                 ..Tree::default()
             },
             span: Span::NONE,
             position: Position::default(),
             has_returned: false,
             uses: Uses::default(),
-            records: FxHashMap::default(),
+            records: Map::default(),
             layouts: Layouts::default(),
-            unknown_lengths: FxHashSet::default(),
+            unknown_lengths: Set::default(),
             messages: Messages::default(),
-            pairs: FxHashMap::default(),
+            pairs: Map::default(),
         }
     }
 

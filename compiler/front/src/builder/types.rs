@@ -131,9 +131,8 @@ impl<L: Language> Builder<L> {
 
     /// What `ty` holds.
     pub fn contents(&self, ty: Type) -> Contents {
-        if let Some(scalar) = self
-            .component(ty)
-            .filter(|_| !self.is_cooperative_matrix(ty))
+        if let Some(scalar) = self.component(ty)
+            && (ty.is_numeric() || !self.is_cooperative_matrix(ty))
         {
             let kind = match scalar {
                 Scalar::Bool => Contents::BOOL,
@@ -254,17 +253,18 @@ impl<L: Language> Builder<L> {
 
     /// The struct that an instruction with these two results gives.
     pub fn pair_type(&mut self, first: Type, second: Type) -> Type {
-        let types = &mut self.module.types;
-        *self.pairs.entry((first, second)).or_insert_with(|| {
-            let members = vec![
+        if let Some(&known) = self.pairs.get(&(first, second)) {
+            return known;
+        }
+        let pair = self.module.types.add_struct(shaderkiln_ir::Struct {
+            members: vec![
                 shaderkiln_ir::Member::new("", first),
                 shaderkiln_ir::Member::new("", second),
-            ];
-            types.add_struct(shaderkiln_ir::Struct {
-                members,
-                ..Default::default()
-            })
-        })
+            ],
+            ..Default::default()
+        });
+        self.pairs.insert((first, second), pair);
+        pair
     }
 
     /// Whether `ty` is an atomic counter, or an array of it.

@@ -69,15 +69,8 @@ impl Lowerer<'_> {
 
     pub(super) fn function(&mut self, function: FuncId, id: FunctionId, references: &[Reference]) {
         let source = &self.tree[function];
-        // Another copy of the function may have been lowered from the same expressions.
-        for expr in source.exprs.clone() {
-            self.values[expr] = NONE;
-            self.pointers[expr] = NONE;
-            if let ExprKind::Variable(variable) = self.tree.exprs[expr].kind
-                && self.tree[variable].storage.0 == StorageClass::Function.0
-            {
-                self.variables[variable.0 as usize] = NONE;
-            }
+        if std::mem::replace(&mut self.was_lowered[function.0 as usize], true) {
+            self.forget(function);
         }
         self.function = function;
         self.copy = id;
@@ -94,9 +87,9 @@ impl Lowerer<'_> {
             {
                 let mut path = vec![value];
                 for step in &reference.steps {
-                    path.extend(match *step {
-                        Step::Member(index) => Some(index),
-                        Step::Element(_) => given.next(),
+                    path.push(match *step {
+                        Step::Member(index) => index,
+                        Step::Element(_) => given.next().expect("an index"),
                     });
                 }
                 value = self.emit(Op::Access, reference.pointer, &path);
@@ -120,6 +113,19 @@ impl Lowerer<'_> {
         self.leave(result);
         if self.module.debug.is_some() {
             self.note_parameters(id);
+        }
+    }
+
+    /// Forgets what an earlier copy of `function` made of its expressions and locals.
+    fn forget(&mut self, function: FuncId) {
+        for expr in self.tree[function].exprs.clone() {
+            self.values[expr] = NONE;
+            self.pointers[expr] = NONE;
+            if let ExprKind::Variable(variable) = self.tree.exprs[expr].kind
+                && self.tree[variable].storage == StorageClass::Function
+            {
+                self.variables[variable.0 as usize] = NONE;
+            }
         }
     }
 
@@ -156,7 +162,7 @@ impl Lowerer<'_> {
         let mut root = pointer;
         let mut indices = Vec::new();
         while self.module[root].op == Op::Access {
-            indices.splice(..0, self.module.operands(root)[1..].iter().copied());
+            indices = [&self.module.operands(root)[1..], &indices].concat();
             root = self.module.operands(root)[0];
         }
         self.stack.push(root);

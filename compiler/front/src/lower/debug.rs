@@ -4,6 +4,7 @@ use shaderkiln_ir::debug::{
     DebugInfo, Note, SourceFunction, SourceFunctionId, SourceScope, SourceVariable,
     SourceVariableId,
 };
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{FunctionId, Op, Value};
 
@@ -22,7 +23,7 @@ pub(super) fn begin(scopes: &Scopes) -> Box<DebugInfo> {
     debug.scopes.extend(inner);
     for declaration in scopes.declarations() {
         if let Entity::Type(ty) = declaration.entity {
-            debug.type_places.entry(ty).or_insert(declaration.name.loc);
+            debug.type_places.get_or_insert(ty, declaration.name.loc);
         }
     }
     debug
@@ -39,7 +40,7 @@ impl Lowerer<'_> {
         let described = SourceFunctionId(debug.functions.len() as u32);
         debug.functions.push(SourceFunction {
             name: self.symbols.text(source.name).to_owned(),
-            signature: [source.result].into_iter().chain(params).collect(),
+            signature: [source.result].into_iter().chain(params).collect_vec(),
             loc: source.loc,
         });
         self.module[id].source = Some(described);
@@ -72,17 +73,19 @@ impl Lowerer<'_> {
         }
         let name = self.symbols.text(source.name?);
         let debug = self.module.debug.as_mut()?;
-        let described = self.described.entry((id, function)).or_insert_with(|| {
-            debug.add_variable(SourceVariable {
-                name: name.to_owned(),
-                ty: source.ty,
-                loc: source.loc,
-                function,
-                argument: None,
-                whole: None,
-            })
+        if let Some(&known) = self.described.get(&(id, function)) {
+            return Some(known);
+        }
+        let described = debug.add_variable(SourceVariable {
+            name: name.to_owned(),
+            ty: source.ty,
+            loc: source.loc,
+            function,
+            argument: None,
+            whole: None,
         });
-        Some(*described)
+        self.described.insert((id, function), described);
+        Some(described)
     }
 
     /// Notes what the parameters of the function that has just been lowered start as. One that is

@@ -1,5 +1,6 @@
 //! Lowering expressions to values.
 
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::{BuiltIn, Opcode, StorageClass};
 use shaderkiln_ir::{Alu, Flags, MemoryAccess, Op, Type, Value};
 
@@ -9,7 +10,7 @@ use crate::tree::{ExprId, ExprKind, Precision, VarId};
 impl Lowerer<'_> {
     /// The value of `id`, which is computed here unless it has been already.
     pub(super) fn value(&mut self, id: ExprId) -> Value {
-        let known = self.values.as_slice()[id.0 as usize];
+        let known = self.values[id.0 as usize];
         if known.0 != NONE.0 {
             return known;
         }
@@ -40,7 +41,13 @@ impl Lowerer<'_> {
                 self.store(place, value);
                 value
             }
-            ExprKind::Sequence => tree.args(id).iter().fold(NONE, |_, &part| self.value(part)),
+            ExprKind::Sequence => {
+                let mut last = NONE;
+                for &part in tree.args(id) {
+                    last = self.value(part);
+                }
+                last
+            }
             ExprKind::Conditional => self.conditional(id),
             ExprKind::Call(function) => self.call(id, function),
             ExprKind::Callback(function) => {
@@ -54,14 +61,17 @@ impl Lowerer<'_> {
             }
             ExprKind::Error => unreachable!("a tree with errors is not lowered"),
             ExprKind::Stop(opcode) => {
-                let operands: Vec<Value> =
-                    tree.args(id).iter().map(|&arg| self.value(arg)).collect();
+                let operands: Vec<Value> = tree
+                    .args(id)
+                    .iter()
+                    .map(|&arg| self.value(arg))
+                    .collect_vec();
                 self.loc = expr.span.first;
                 self.exit(Op::Stop(opcode), &operands);
                 NONE
             }
         };
-        self.values.as_mut_slice()[id.0 as usize] = value;
+        self.values[id.0 as usize] = value;
         value
     }
 
@@ -110,21 +120,10 @@ impl Lowerer<'_> {
         self.loc = expr.span.first;
         let merge = self.module.add_label();
         let has_value = expr.ty != Type::VOID;
-        let [then, otherwise] = arms.map(|arm| {
-            self.region(|lowerer| {
-                let value = lowerer.value(arm);
-                lowerer.exit(Op::Jump(merge), &[value][..usize::from(has_value)]);
-            })
+        self.emit_if(condition, merge, &mut |lowerer, truth| {
+            let value = lowerer.value(arms[usize::from(!truth)]);
+            lowerer.exit(Op::Jump(merge), &[value][..usize::from(has_value)]);
         });
-        self.emit(
-            Op::If {
-                then,
-                otherwise,
-                merge,
-            },
-            Type::VOID,
-            &[condition],
-        );
         if !has_value {
             return NONE;
         }

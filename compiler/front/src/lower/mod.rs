@@ -12,7 +12,7 @@ mod state;
 mod statement;
 mod switch;
 
-use rustc_hash::FxHashMap;
+use shaderkiln_ir::lean::{List, Map, filled};
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{FunctionId, Module, Region};
@@ -63,22 +63,23 @@ pub fn lower(
         main,
         function: main,
         copy: FunctionId(0),
-        described: FxHashMap::default(),
+        described: Map::default(),
         region: Region(0),
         has_ended: false,
         loc: Loc::NONE,
-        values: vec![NONE; tree.exprs.len()],
-        pointers: vec![NONE; tree.exprs.len()],
+        values: filled(NONE, tree.exprs.len()),
+        pointers: filled(NONE, tree.exprs.len()),
         non_uniform: non_uniform::find(tree),
-        variables: vec![NONE; tree.variables.len()],
-        is_direct: vec![false; tree.variables.len()],
-        stack: Vec::new(),
+        variables: filled(NONE, tree.variables.len()),
+        is_direct: filled(false, tree.variables.len()),
+        was_lowered: filled(false, tree.functions.len()),
+        stack: List::default(),
         break_label: None,
         continue_label: None,
-        instances: FxHashMap::default(),
+        instances: Map::default(),
         pending: Vec::new(),
-        tables: FxHashMap::default(),
-        widest_components: FxHashMap::default(),
+        tables: Map::default(),
+        widest_components: Map::default(),
     };
     for (index, variable) in tree.variables.iter().enumerate() {
         // A built-in may need a capability or change how the stage runs, so it is declared only

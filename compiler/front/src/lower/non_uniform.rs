@@ -6,6 +6,7 @@
 //! GPUs an unmarked index picks the wrong descriptor. A needless mark costs only speed, so order
 //! and branches are ignored: a variable that is ever given such a value has the mark everywhere.
 
+use shaderkiln_ir::lean::{CollectVec, filled};
 use shaderkiln_ir::spv::StorageClass;
 
 use crate::tree::{ExprId, ExprKind, FuncId, Marks, Passing, Stmt, Tree, VarId};
@@ -49,25 +50,31 @@ struct Graph<'a> {
 
 /// For each expression, whether it may be non-uniform. Empty if none is.
 pub(super) fn find(tree: &Tree) -> Vec<bool> {
-    let marks = tree.exprs.iter().map(|expr| expr.marks);
-    let marks = marks.chain(tree.variables.iter().map(|variable| variable.marks));
-    let marks = marks.chain(tree.functions.iter().map(|function| function.result_marks));
-    let mut taints: Vec<Taint> = marks
-        .map(|marks| {
-            if marks.has(Marks::NON_UNIFORM) {
-                Taint::Own
-            } else {
-                Taint::None
-            }
-        })
-        .collect();
-    let mut pending: Vec<usize> = (0..taints.len())
-        .filter(|&node| taints[node] == Taint::Own)
-        .collect();
+    let first_result = tree.exprs.len() + tree.variables.len();
+    let nodes = first_result + tree.functions.len();
+    let mut pending = Vec::new();
+    let mut node = 0;
+    while node < nodes {
+        let marks = if node < tree.exprs.len() {
+            tree.exprs[node].marks
+        } else if node < first_result {
+            tree[VarId((node - tree.exprs.len()) as u32)].marks
+        } else {
+            tree[FuncId((node - first_result) as u32)].result_marks
+        };
+        if marks.has(Marks::NON_UNIFORM) {
+            pending.push(node);
+        }
+        node += 1;
+    }
     if pending.is_empty() {
         return Vec::new();
     }
-    let graph = Graph::new(tree, taints.len());
+    let mut taints = filled(Taint::None, nodes);
+    for &node in &pending {
+        taints[node] = Taint::Own;
+    }
+    let graph = Graph::new(tree, nodes);
     while let Some(node) = pending.pop() {
         for &(next, flow) in &graph.edges[node] {
             let carried = flow.carries(taints[node]);
@@ -80,7 +87,7 @@ pub(super) fn find(tree: &Tree) -> Vec<bool> {
     taints[..tree.exprs.len()]
         .iter()
         .map(|&taint| taint != Taint::None)
-        .collect()
+        .collect_vec()
 }
 
 impl<'a> Graph<'a> {
@@ -190,9 +197,11 @@ impl<'a> Graph<'a> {
                     self.add_returns(otherwise, function);
                 }
                 Stmt::Loop(repeated) => self.add_returns(&repeated.body, function),
-                Stmt::Switch { sections, .. } => sections
-                    .iter()
-                    .for_each(|it| self.add_returns(&it.body, function)),
+                Stmt::Switch { sections, .. } => {
+                    for section in sections {
+                        self.add_returns(&section.body, function);
+                    }
+                }
                 _ => {}
             }
         }

@@ -10,7 +10,7 @@ impl Lowerer<'_> {
     /// The pointer to a variable. Temporaries and built-ins are declared at their first use.
     #[inline]
     pub(super) fn variable(&mut self, id: VarId) -> Value {
-        let known = self.variables.as_slice()[id.0 as usize];
+        let known = self.variables[id.0 as usize];
         if known.0 == NONE.0 {
             self.declare(id)
         } else {
@@ -67,7 +67,7 @@ impl Lowerer<'_> {
 
     /// A pointer to `id`, by one access from its root.
     pub(super) fn pointer(&mut self, id: ExprId) -> Value {
-        let known = self.pointers.as_slice()[id.0 as usize];
+        let known = self.pointers[id.0 as usize];
         if known.0 != NONE.0 {
             return known;
         }
@@ -90,7 +90,7 @@ impl Lowerer<'_> {
             }
             _ => self.spill(id),
         };
-        self.pointers.as_mut_slice()[id.0 as usize] = pointer;
+        self.pointers[id.0 as usize] = pointer;
         pointer
     }
 
@@ -142,14 +142,19 @@ impl Lowerer<'_> {
             self.emit(Op::Store(MemoryAccess::PLAIN), Type::VOID, &[local, value]);
             return local;
         }
-        *self.tables.entry(value).or_insert_with(|| {
-            let table = Variable {
-                initializer: Some(value),
-                ..Variable::default()
-            };
-            self.module
-                .add_variable(table, ty, StorageClass::Private, self.tree[id].span.first)
-        })
+        if let Some(&known) = self.tables.get(&value) {
+            return known;
+        }
+        let table = Variable {
+            initializer: Some(value),
+            ..Variable::default()
+        };
+        let loc = self.tree[id].span.first;
+        let table = self
+            .module
+            .add_variable(table, ty, StorageClass::Private, loc);
+        self.tables.insert(value, table);
+        table
     }
 
     fn access(&mut self, place: ExprId, pointer: Value) -> MemoryAccess {
@@ -177,7 +182,7 @@ impl Lowerer<'_> {
             }
             _ => {}
         }
-        if storage == StorageClass::PhysicalStorageBuffer {
+        if let StorageClass::PhysicalStorageBuffer = storage {
             let lowest_bit = 1 << self.address_bits(place).0.trailing_zeros();
             access.alignment = self.widest_component(ty).max(lowest_bit);
         }
@@ -245,14 +250,12 @@ impl Lowerer<'_> {
             return known;
         }
         let count = self.module.types.members(ty).len().max(1) as u32;
-        let parts: Vec<Type> = (0..count)
-            .filter_map(|index| self.module.types.part(ty, index))
-            .collect();
-        let widest = parts
-            .into_iter()
-            .map(|part| self.widest_component(part))
-            .max()
-            .unwrap_or(8);
+        let mut widest = 0;
+        for index in 0..count {
+            // What has no parts is an address.
+            let part = self.module.types.part(ty, index);
+            widest = widest.max(part.map_or(8, |part| self.widest_component(part)));
+        }
         self.widest_components.insert(ty, widest);
         widest
     }
@@ -284,8 +287,11 @@ impl Lowerer<'_> {
         let is_whole = lanes.len() == ty.rows() as usize;
         if is_whole || matches!(storage, StorageClass::Function | StorageClass::Private) {
             let old = if is_whole { value } else { self.load(vector) };
-            let mut merged =
-                [0, 1, 2, 3].map(|lane| if u32::from(lane) < ty.rows() { lane } else { 0 });
+            let mut merged = match ty.rows() {
+                2 => [0, 1, 0, 0],
+                3 => [0, 1, 2, 0],
+                _ => [0, 1, 2, 3],
+            };
             for (source, &lane) in lanes.iter().enumerate() {
                 merged[lane as usize] = (ty.rows() as usize + source) as u8;
             }
@@ -305,7 +311,8 @@ impl Lowerer<'_> {
         for (source, &lane) in lanes.iter().enumerate() {
             let first = self.stack.len();
             let lane = self.module.constant_u32(lane.into());
-            self.stack.extend(path.iter().copied().chain([lane]));
+            self.stack.extend_from_slice(&path);
+            self.stack.push(lane);
             let target = self.emit_stacked(Op::Access, part, first);
             self.module[target].flags |= flags;
             let component = self.emit(Op::Extract(source as u32), ty.component_type(), &[value]);

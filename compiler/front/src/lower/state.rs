@@ -1,7 +1,7 @@
 //! What lowering keeps track of, and how it emits instructions and variables.
 
-use rustc_hash::FxHashMap;
 use shaderkiln_ir::debug::{SourceFunctionId, SourceVariableId};
+use shaderkiln_ir::lean::{List, Map};
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{
@@ -24,29 +24,31 @@ pub(super) struct Lowerer<'a> {
     pub has_ended: bool,
     pub loc: Loc,
     /// For each expression, its value and the pointer to it.
-    pub values: Vec<Value>,
-    pub pointers: Vec<Value>,
+    pub values: Box<[Value]>,
+    pub pointers: Box<[Value]>,
     /// For each expression, whether it may be non-uniform; empty if none is.
     pub non_uniform: Vec<bool>,
     /// For each variable, the pointer to it; or for a parameter that is never written, its value.
-    pub variables: Vec<Value>,
-    pub is_direct: Vec<bool>,
+    pub variables: Box<[Value]>,
+    pub is_direct: Box<[bool]>,
+    /// For each function, whether a copy of it has been made.
+    pub was_lowered: Box<[bool]>,
     /// Operands being gathered.
-    pub stack: Vec<Value>,
+    pub stack: List<Value>,
     pub break_label: Option<Label>,
     pub continue_label: Option<Label>,
     /// The function being lowered, and which copy of it.
     pub function: FuncId,
     pub copy: FunctionId,
     /// With debug information, what each variable is in each copy of its function.
-    pub described: FxHashMap<(VarId, Option<SourceFunctionId>), SourceVariableId>,
+    pub described: Map<(VarId, Option<SourceFunctionId>), SourceVariableId>,
     pub main: FuncId,
     /// The copies of each function, by the types of the pointers that it takes.
-    pub instances: FxHashMap<(FuncId, Vec<Reference>), FunctionId>,
+    pub instances: Map<(FuncId, Vec<Reference>), FunctionId>,
     pub pending: Vec<Instance>,
     /// The global that holds each constant that is indexed at run time.
-    pub tables: FxHashMap<Value, Value>,
-    pub widest_components: FxHashMap<Type, u32>,
+    pub tables: Map<Value, Value>,
+    pub widest_components: Map<Type, u32>,
 }
 
 /// A copy of a function whose body is yet to be lowered.
@@ -85,9 +87,13 @@ impl Lowerer<'_> {
     /// An instruction whose operands are those on the stack from `first`.
     #[inline]
     pub(super) fn emit_stacked(&mut self, op: Op, ty: Type, first: usize) -> Value {
-        let value = self
-            .module
-            .add(op, ty, &self.stack[first..], Flags::NONE, self.loc);
+        let value = self.module.add(
+            op,
+            ty,
+            self.stack.run(first, self.stack.len()),
+            Flags::NONE,
+            self.loc,
+        );
         self.stack.truncate(first);
         self.module[self.region].push(value);
         value
@@ -104,7 +110,7 @@ impl Lowerer<'_> {
     }
 
     /// A new region that `fill` fills and ends.
-    pub(super) fn region(&mut self, fill: impl FnOnce(&mut Self)) -> Region {
+    pub(super) fn region(&mut self, fill: &mut dyn FnMut(&mut Self)) -> Region {
         let region = self.module.add_region();
         let outer = (self.region, self.has_ended, self.loc);
         self.region = region;
@@ -114,32 +120,36 @@ impl Lowerer<'_> {
         region
     }
 
+    /// An `If` whose arms are what `fill` makes for `true` and for `false`.
+    pub(super) fn emit_if(
+        &mut self,
+        condition: Value,
+        merge: Label,
+        fill: &mut dyn FnMut(&mut Self, bool),
+    ) -> Value {
+        let op = Op::If {
+            then: self.region(&mut |lowerer| fill(lowerer, true)),
+            otherwise: self.region(&mut |lowerer| fill(lowerer, false)),
+            merge,
+        };
+        self.emit(op, Type::VOID, &[condition])
+    }
+
     /// Creates a variable: a local where the code now is, or a global.
     pub(super) fn declare(&mut self, id: VarId) -> Value {
         let source = &self.tree[id];
-        let name = source
-            .name
-            .map_or(String::new(), |name| self.symbols.text(name).to_owned());
+        let name = match source.name {
+            Some(name) => String::from(self.symbols.text(name)),
+            None => String::new(),
+        };
         let mut variable = Variable {
             name,
             qualifiers: source.qualifiers.clone(),
             initializer: source.initializer,
             source: self.describe_variable(id, self.copy),
         };
-        for operand in variable
-            .qualifiers
-            .decorations
-            .iter_mut()
-            .flat_map(|decoration| &mut decoration.1)
-        {
-            if let Some(&(_, named)) = self
-                .tree
-                .named_variables
-                .iter()
-                .find(|named| named.0 == *operand)
-            {
-                *operand = self.variable(named);
-            }
+        if !self.tree.named_variables.is_empty() {
+            self.resolve_named_variables(&mut variable);
         }
         let ty = source
             .laid_out
@@ -152,6 +162,18 @@ impl Lowerer<'_> {
         }
         self.variables[id.0 as usize] = pointer;
         pointer
+    }
+
+    /// Puts pointers in place of the values that stand for variables in decorations.
+    fn resolve_named_variables(&mut self, variable: &mut Variable) {
+        for (_, operands) in &mut variable.qualifiers.decorations {
+            for operand in operands {
+                let named = &self.tree.named_variables;
+                if let Some(&(_, id)) = named.iter().find(|it| it.0 == *operand) {
+                    *operand = self.variable(id);
+                }
+            }
+        }
     }
 
     /// The array dimensions of `ty` around another element.

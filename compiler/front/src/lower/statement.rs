@@ -63,21 +63,10 @@ impl Lowerer<'_> {
             return self.statements(if bits == 1 { then } else { otherwise });
         }
         let merge = self.module.add_label();
-        let [then, otherwise] = [then, otherwise].map(|arm| {
-            self.region(|lowerer| {
-                lowerer.statements(arm);
-                lowerer.exit(Op::Jump(merge), &[]);
-            })
+        let selection = self.emit_if(condition, merge, &mut |lowerer, truth| {
+            lowerer.statements(if truth { then } else { otherwise });
+            lowerer.exit(Op::Jump(merge), &[]);
         });
-        let selection = self.emit(
-            Op::If {
-                then,
-                otherwise,
-                merge,
-            },
-            Type::VOID,
-            &[condition],
-        );
         self.module[selection].flags |= hint;
     }
 
@@ -87,17 +76,9 @@ impl Lowerer<'_> {
             Some(_) => {}
             None => {
                 let merge = self.module.add_label();
-                let [then, otherwise] = [merge, target]
-                    .map(|label| self.region(|lowerer| lowerer.exit(Op::Jump(label), &[])));
-                self.emit(
-                    Op::If {
-                        then,
-                        otherwise,
-                        merge,
-                    },
-                    Type::VOID,
-                    &[condition],
-                );
+                self.emit_if(condition, merge, &mut |lowerer, truth| {
+                    lowerer.exit(Op::Jump(if truth { merge } else { target }), &[]);
+                });
             }
         }
     }
@@ -115,13 +96,13 @@ impl Lowerer<'_> {
             self.module
                 .add(Op::Param, Type::BOOL, &[], Flags::NONE, source.loc)
         });
-        self.module[header].extend(goes_on);
+        self.module[header].extend_from_slice(goes_on.as_slice());
         let outer = (
             self.break_label.replace(merge),
             self.continue_label.replace(next),
         );
         self.loc = source.loc;
-        let body = self.region(|lowerer| {
+        let body = self.region(&mut |lowerer| {
             if let Some(condition) = goes_on.or_else(|| {
                 source
                     .condition
@@ -141,7 +122,7 @@ impl Lowerer<'_> {
             lowerer.exit(Op::Jump(next), &[]);
         });
         (self.break_label, self.continue_label) = outer;
-        let continuing = self.region(|lowerer| {
+        let continuing = self.region(&mut |lowerer| {
             if let Some(step) = source.step {
                 lowerer.statements(&[Stmt::Expr(step)]);
             }

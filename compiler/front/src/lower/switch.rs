@@ -5,6 +5,7 @@
 //! case 1: a; case 2: b; break;    =>    case 1, 2: if (x == 1) { a; } b; break;
 //! ```
 
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::{Alu, Case, Flags, Op, Switch, Type, Value};
 
 use super::state::Lowerer;
@@ -30,7 +31,7 @@ impl Lowerer<'_> {
         let mut cases = Vec::new();
         let mut default = None;
         for chain in sections.split_inclusive(|section| always_jumps(&section.body)) {
-            let region = self.region(|lowerer| {
+            let region = self.region(&mut |lowerer| {
                 lowerer.chain(value, chain);
                 lowerer.exit(Op::Jump(merge), &[]);
             });
@@ -42,14 +43,14 @@ impl Lowerer<'_> {
                         .iter()
                         .flat_map(|section| &section.values)
                         .copied()
-                        .collect(),
+                        .collect_vec(),
                     region,
                 });
             }
         }
         self.break_label = outer;
-        let default =
-            default.unwrap_or_else(|| self.region(|lowerer| lowerer.exit(Op::Jump(merge), &[])));
+        let default = default
+            .unwrap_or_else(|| self.region(&mut |lowerer| lowerer.exit(Op::Jump(merge), &[])));
         let id = self.module.add_switch(Switch {
             cases,
             default,

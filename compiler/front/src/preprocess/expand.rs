@@ -55,11 +55,8 @@ impl Preprocessor<'_> {
         name: Token,
         lexer: &mut Lexer<'_>,
     ) -> Result<(), Stop> {
-        let mut output = std::mem::take(&mut self.output);
         self.pending.push(name);
-        let result = self.rescan(lexer, &mut output, true);
-        self.output = output;
-        result
+        self.rescan(lexer, true)
     }
 
     /// Expands `tokens` with no regard to what follows them.
@@ -68,12 +65,15 @@ impl Preprocessor<'_> {
         tokens: &[Token],
         lexer: &mut Lexer<'_>,
     ) -> Result<Vec<Token>, Stop> {
-        let mut expanded = Vec::with_capacity(tokens.len());
+        // They pass through the end of the output.
+        let start = self.output.len();
         self.pending
             .push(Token::new(TokenKind::End, NO_SYMBOL, Loc::NONE));
         self.push_pending(tokens);
-        self.rescan(lexer, &mut expanded, false)?;
-        Ok(expanded)
+        let result = self.rescan(lexer, false);
+        let expanded = self.output.run(start, self.output.len()).to_vec();
+        self.output.truncate(start);
+        result.map(|()| expanded)
     }
 
     fn push_pending(&mut self, tokens: &[Token]) {
@@ -84,15 +84,10 @@ impl Preprocessor<'_> {
         }
     }
 
-    /// Moves pending tokens to `output`, expanding macros, until there are none or a
+    /// Moves pending tokens to the output, expanding macros, until there are none or a
     /// [`TokenKind::End`] is popped.
-    fn rescan(
-        &mut self,
-        lexer: &mut Lexer<'_>,
-        output: &mut Vec<Token>,
-        is_final: bool,
-    ) -> Result<(), Stop> {
-        let mut room = MAX_TOKENS.saturating_sub(output.len());
+    fn rescan(&mut self, lexer: &mut Lexer<'_>, is_final: bool) -> Result<(), Stop> {
+        let mut room = MAX_TOKENS.saturating_sub(self.output.len());
         while let Some(mut token) = self.pending.pop() {
             match token.kind {
                 TokenKind::End => break,
@@ -118,7 +113,7 @@ impl Preprocessor<'_> {
                 return Err(self.too_many_tokens(self.sources.call_site(token.loc)));
             }
             room -= 1;
-            output.push(token);
+            self.output.push(token);
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use shaderkiln_ir::lean::{Map, Set};
 use shaderkiln_ir::source::{Diagnostic, FileId, Loc};
 
 use super::text::Text;
@@ -78,11 +78,11 @@ pub(super) struct File {
 #[derive(Default)]
 pub(super) struct Files {
     pub list: Vec<File>,
-    pub by_path: FxHashMap<PathBuf, usize>,
+    pub by_path: Map<PathBuf, usize>,
     /// By the including file, the name and whether it is quoted.
-    pub by_request: FxHashMap<(usize, Symbol, bool), usize>,
+    pub by_request: Map<(usize, Symbol, bool), usize>,
     /// The identities of the files with `#pragma once`.
-    pub once: FxHashSet<PathBuf>,
+    pub once: Set<PathBuf>,
     pub depth: usize,
     pub bytes_scanned: usize,
 }

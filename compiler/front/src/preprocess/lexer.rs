@@ -12,7 +12,7 @@
 use shaderkiln_ir::source::Loc;
 
 use super::token::{NO_SYMBOL, SPACED, STARTS_LINE, Token, TokenKind};
-use crate::symbol::Interner;
+use crate::symbol::{Interner, extend_key};
 
 /// Enough line feeds for the longest look-ahead.
 const SENTINEL: &[u8] = b"\n\n\n\n";
@@ -207,14 +207,23 @@ impl<'t> Lexer<'t> {
         let first = text[start];
         let kind =
             if matches!(first, b'0'..=b'9') || (first == b'.' && matches!(text[at], b'0'..=b'9')) {
-                at = number_end(text, start);
-                symbol = symbols.intern_range(text, start, at);
-                TokenKind::Number
-            } else if IS_WORD[first as usize] {
-                while IS_WORD[text[at] as usize] {
+                let end = number_end(text, start);
+                let mut key = first as u64;
+                while at < end {
+                    key = extend_key(key, text[at]);
                     at += 1;
                 }
-                symbol = symbols.intern_range(text, start, at);
+                symbol = symbols.intern_keyed(text, start, key, (at - start) as u32);
+                TokenKind::Number
+            } else if IS_WORD[first as usize] {
+                let mut key = first as u64;
+                let mut byte = text[at];
+                while IS_WORD[byte as usize] {
+                    key = extend_key(key, byte);
+                    at += 1;
+                    byte = text[at];
+                }
+                symbol = symbols.intern_keyed(text, start, key, (at - start) as u32);
                 TokenKind::Identifier
             } else {
                 let (kind, length) = punctuation(first, text[at], text[at + 1]);

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::source::{Diagnostic, Loc, Severity};
 
 use super::lexer::{Lexer, Spliced};
@@ -37,9 +38,9 @@ impl Preprocessor<'_> {
 
     fn first_sight(&mut self, name: Symbol) -> Meaning {
         if name.index() >= self.macros.meanings.len() {
-            let mut meanings = std::mem::take(&mut self.macros.meanings).into_vec();
-            meanings.resize(2 * name.index() + 256, Meaning::Unseen);
-            self.macros.meanings = meanings.into_boxed_slice();
+            self.macros
+                .meanings
+                .extend_with(Meaning::Unseen, name.index() + 256);
         }
         let text = self.symbols.text(name);
         let meaning = match text.as_bytes() {
@@ -88,7 +89,7 @@ impl Preprocessor<'_> {
             .defines
             .iter()
             .map(|(name, value)| format!("#define {name} {value}"))
-            .collect();
+            .collect_vec();
         let file = self
             .sources
             .add_file("<definitions>", Arc::from(lines.join("\n").as_bytes()));

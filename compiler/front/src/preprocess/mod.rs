@@ -21,6 +21,7 @@ mod token;
 use std::path::Path;
 use std::sync::Arc;
 
+use shaderkiln_ir::lean::List;
 use shaderkiln_ir::source::{Diagnostic, Loc, SourceMap};
 
 pub use self::dialect::{Dialect, Directive, Host, Integer};
@@ -69,12 +70,15 @@ pub fn preprocess(
         diagnostics,
         errors: 0,
         symbols,
-        output: Vec::with_capacity(input.text.bytes.len().min(1 << 20) / 4),
+        output: List::with_room(
+            input.text.bytes.len().min(1 << 20) / 4,
+            Token::new(TokenKind::End, NO_SYMBOL, Loc::NONE),
+        ),
         directives: Vec::new(),
         exported: Vec::new(),
         macros: Macros::default(),
         files: Files::default(),
-        pending: Vec::new(),
+        pending: List::default(),
         depth: 0,
         work: 0,
         source_number: 0,
@@ -82,7 +86,7 @@ pub fn preprocess(
     let end = preprocessor
         .main_file(input.path, input.text)
         .unwrap_or(Loc::NONE);
-    let mut tokens = preprocessor.output;
+    let mut tokens = Vec::from(preprocessor.output);
     tokens.push(Token::new(TokenKind::End, NO_SYMBOL, end));
     Preprocessed {
         tokens,

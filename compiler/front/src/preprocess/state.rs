@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use shaderkiln_ir::lean::List;
 use shaderkiln_ir::source::{Diagnostic, Loc, SourceMap, Span};
 
 use super::dialect::{Dialect, Directive};
@@ -32,13 +33,13 @@ pub(super) struct Preprocessor<'a> {
     pub diagnostics: &'a mut Vec<Diagnostic>,
     pub errors: usize,
     pub symbols: Interner,
-    pub output: Vec<Token>,
+    pub output: List<Token>,
     pub directives: Vec<Directive>,
     pub exported: Vec<ExportedMacro>,
     pub macros: Macros,
     pub files: Files,
     /// Expanded tokens that wait to be scanned again, the next one last.
-    pub pending: Vec<Token>,
+    pub pending: List<Token>,
     /// How many macros and arguments are being expanded.
     pub depth: usize,
     /// How many tokens expansion has moved.
@@ -95,7 +96,7 @@ pub(super) enum Meaning {
 #[derive(Default)]
 pub(super) struct Macros {
     /// Indexed by symbol.
-    pub meanings: Box<[Meaning]>,
+    pub meanings: List<Meaning>,
     pub definitions: Vec<Rc<Macro>>,
 }
 

@@ -4,6 +4,7 @@ use shaderkiln_front::fault::Checked;
 use shaderkiln_front::tree::{ExprId, Marks};
 use shaderkiln_front::{fault, refuse};
 use shaderkiln_ir::Scalar::*;
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::{Capability, MemorySemantics as Semantics, Opcode, Scope, StorageClass};
 use shaderkiln_ir::{Scalar, Stage, Type};
 
@@ -242,7 +243,7 @@ pub(super) fn atomic_instruction(
     let in_order: Vec<ExprId> = [pointer]
         .into_iter()
         .chain(args[..data].iter().copied())
-        .collect();
+        .collect_vec();
     Ok(cx.after(&in_order, result))
 }
 
@@ -361,7 +362,7 @@ fn barrier(cx: &mut Context, call: &Overload, _: &[ExprId]) -> Checked<ExprId> {
     if words[0] == subgroup {
         cx.add_capability(Capability::GroupNonUniform);
     }
-    let operands: Vec<ExprId> = words.iter().map(|&word| cx.unsigned(word)).collect();
+    let operands: Vec<ExprId> = words.iter().map(|&word| cx.unsigned(word)).collect_vec();
     let opcode = barrier_opcode(cx, call.name);
     Ok(cx.generic(opcode, Type::VOID, &operands))
 }

@@ -3,6 +3,7 @@
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::refuse;
 use shaderkiln_front::tree::{ExprId, ExprKind, FuncId, Marks};
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::{Capability, MemoryAccess, Opcode, StorageClass};
 use shaderkiln_ir::{Coherence, Scalar, Type, Value};
 
@@ -33,7 +34,7 @@ pub(super) fn cooperative_function(
         matrices::matrix_shape(cx, cx.ty(arg))
             .filter(|_| matrices::is_vendor_matrix(cx, cx.ty(arg)) == is_vendor)
     };
-    let shapes: Vec<Vec<Value>> = args.iter().map_while(shape_of).collect();
+    let shapes: Vec<Vec<Value>> = args.iter().map_while(shape_of).collect_vec();
     let form = match (name.trim_end_matches("NV"), args, shapes.as_slice()) {
         ("coopMatMulAdd", [_, _, _] | [_, _, _, _], [a, b, c]) => {
             return multiply_add(cx, args, [a, b, c]);
@@ -114,7 +115,7 @@ fn check_callback(cx: &Context, arg: ExprId, result: Type, params: &[Type]) -> C
             .map(|param| param.ty)
             .eq(params.iter().copied())
     {
-        let params: Vec<String> = params.iter().map(|&ty| cx.type_name(ty)).collect();
+        let params: Vec<String> = params.iter().map(|&ty| cx.type_name(ty)).collect_vec();
         refuse!(
             cx.tree[arg].span,
             "this function must be `{}({})`",
@@ -132,7 +133,7 @@ fn per_element(cx: &mut Context, args: &[ExprId]) -> Checked<ExprId> {
         .params
         .iter()
         .map(|param| param.ty)
-        .collect();
+        .collect_vec();
     let element_of =
         |cx: &Context, arg| Type::scalar(cx.component(cx.ty(arg)).unwrap_or(Scalar::F32));
     let mut operands = args[1..3].to_vec();

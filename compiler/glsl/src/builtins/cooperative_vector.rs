@@ -5,6 +5,7 @@ use shaderkiln_front::fault::Checked;
 use shaderkiln_front::refuse;
 use shaderkiln_front::tree::ExprId;
 use shaderkiln_ir::Type;
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::Opcode;
 
 use super::{common, cooperative};
@@ -99,7 +100,7 @@ pub(super) fn cooperative_vector_function(
         }
         passed.push(value);
     }
-    let mut operands: Vec<ExprId> = order.iter().map(|&index| passed[index]).collect();
+    let mut operands: Vec<ExprId> = order.iter().map(|&index| passed[index]).collect_vec();
     if matches!(
         opcode,
         Opcode::CooperativeVectorLoadNV | Opcode::CooperativeVectorStoreNV

@@ -4,6 +4,7 @@ use shaderkiln_front::fault::Checked;
 use shaderkiln_front::record::{Bulk, Contents, Field, Record};
 use shaderkiln_front::scope::{Entity, Name, Scopes};
 use shaderkiln_front::tree::{ExprId, Marks, Precision};
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::{Dim, ImageOperands as Operands, Opcode};
 use shaderkiln_ir::{Member, Op, Scalar, Struct, Type};
@@ -133,7 +134,7 @@ pub(super) fn footprint_function(cx: &mut Context, name: &str, args: &[ExprId]) 
         .iter()
         .filter(|entry| entry.0 != Role::Texel)
         .map(|entry| entry.1)
-        .collect();
+        .collect_vec();
     steps.extend(bound.get(Role::Texel).map(|place| cx.store(place, value)));
     steps.push(cx.extract(result, 0));
     Ok(cx.sequence(&steps))

@@ -3,6 +3,7 @@
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::refuse;
 use shaderkiln_front::tree::{ExprId, Marks, Precision};
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::{
     Capability, Dim, ImageFormat, ImageOperands as Operands, Opcode, Scope, StorageClass,
 };
@@ -151,7 +152,7 @@ fn load_or_store(cx: &mut Context, name: &str, args: &[ExprId], image: Image) ->
     let in_order: Vec<ExprId> = [args[0]]
         .into_iter()
         .chain(bound.0.iter().map(|entry| entry.1))
-        .collect();
+        .collect_vec();
     Ok(cx.after(&in_order, write))
 }
 
@@ -210,7 +211,7 @@ fn texel_operands(cx: &mut Context, marks: Marks, bound: &Bound, writes: bool) -
     let mask = (mask != 0).then(|| cx.literal(mask));
     mask.into_iter()
         .chain(valued.iter().filter_map(|entry| entry.1))
-        .collect()
+        .collect_vec()
 }
 
 /// Refuses an image whose texels are not of type `ty`. With bindless textures, a local or a
@@ -293,7 +294,7 @@ fn image_atomic(
         .iter()
         .filter(|entry| entry.0 == Role::Data)
         .map(|entry| entry.1)
-        .collect();
+        .collect_vec();
     let result =
         atomic::atomic_instruction(cx, operation, ty, pointer, cx.tree[args[0]].marks, &rest)?;
     Ok(cx.with_precision(result, Precision::High))

@@ -1,12 +1,13 @@
 //! Finding the built-in functions of a name, and the overloads that could take a call.
 
-use std::rc::Rc;
+use std::sync::{LazyLock, OnceLock};
 
-use rustc_hash::FxHashMap;
 use shaderkiln_front::fault::Checked;
+use shaderkiln_front::name_index::NameIndex;
 use shaderkiln_front::symbol::Symbol;
 use shaderkiln_front::tree::ExprId;
 use shaderkiln_ir::Scalar;
+use shaderkiln_ir::lean::CollectVec;
 
 use super::signature::Signature;
 use super::table::{Group, Overload, Row};
@@ -18,11 +19,43 @@ use crate::extensions::Enabled;
 use crate::keywords;
 use crate::language::Context;
 
-/// The built-in functions that a shader has named, with their signatures parsed.
-#[derive(Default)]
-pub(crate) struct Library {
-    signatures: FxHashMap<Symbol, Rc<[Signature]>>,
+/// Every name of every row. All shaders in a process share it, and so the parsing of signatures.
+struct Library {
+    index: NameIndex,
+    entries: Vec<Entry>,
 }
+
+struct Entry {
+    group: &'static Group,
+    row: &'static Row,
+    name: &'static str,
+    /// At a name's first entry, once a shader has called it: the signatures of all its entries.
+    signatures: OnceLock<Vec<Signature>>,
+}
+
+static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
+    let mut names = Vec::with_capacity(1024);
+    let mut entries = Vec::with_capacity(1024);
+    for table in TABLES {
+        for group in table {
+            for row in group.rows {
+                for &name in row.names {
+                    names.push(name);
+                    entries.push(Entry {
+                        group,
+                        row,
+                        name,
+                        signatures: OnceLock::new(),
+                    });
+                }
+            }
+        }
+    }
+    Library {
+        index: NameIndex::new(names),
+        entries,
+    }
+});
 
 const TABLES: [&[Group]; 7] = [
     maths::FUNCTIONS,
@@ -57,81 +90,82 @@ const IRREGULAR: [(&[&str], Rule); 10] = [
     (&["saturatedConvertEXT"], small_floats::saturated_convert),
 ];
 
-impl Library {
-    /// Whether `name` is a function of the language itself in this version and stage.
-    pub(crate) fn is_core(&mut self, cx: &Context, name: Symbol) -> bool {
-        let none = Enabled::NONE;
-        self.signatures(cx, name).iter().any(|each| {
-            each.group.gate.is_open(cx.language.version, &none)
-                && each.group.stages.has(cx.language.stage)
-        })
-    }
+/// The signatures of the functions called `name`, but for the irregular ones.
+fn signatures(name: &str) -> &'static [Signature] {
+    let library = &*LIBRARY;
+    let Some(first) = library.index.positions(name).next() else {
+        return &[];
+    };
+    library.entries[first].signatures.get_or_init(|| {
+        let entries = library.index.positions(name).map(|at| &library.entries[at]);
+        entries
+            .map(|it| Signature::parse(it.group, it.row, it.name))
+            .collect_vec()
+    })
+}
 
-    fn signatures(&mut self, cx: &Context, name: Symbol) -> Rc<[Signature]> {
-        self.signatures
-            .entry(name)
-            .or_insert_with(|| parse_all(cx.symbols.text(name)).into())
-            .clone()
-    }
+/// Whether `name` is a function of the language itself in this version and stage.
+pub(crate) fn is_core(cx: &Context, name: Symbol) -> bool {
+    let none = Enabled::NONE;
+    signatures(cx.text(name)).iter().any(|each| {
+        each.group.gate.is_open(cx.language.version, &none)
+            && each.group.stages.has(cx.language.stage)
+    })
+}
 
-    /// The built-in overloads of `name` that can take `args`; an exact match is the last. It is an
-    /// error if the only ones are not available here, unless the shader `has_own` of that name.
-    pub(crate) fn overloads(
-        &mut self,
-        cx: &mut Context,
-        name: Symbol,
-        args: &[ExprId],
-        has_own: bool,
-    ) -> Checked<Vec<Overload>> {
-        let mut viable = Vec::new();
-        let mut unavailable = None;
-        let signatures = self.signatures(cx, name);
-        for is_first_pass in [true, false] {
-            for signature in signatures
-                .iter()
-                .filter(|signature| signature.params.len() == args.len())
-            {
-                let Some((shape, natural)) = signature::shape_of_call(cx, signature, args) else {
+/// The built-in overloads of `name` that can take `args`; an exact match is the last. It is an
+/// error if the only ones are not available here, unless the shader `has_own` of that name.
+pub(crate) fn overloads(
+    cx: &mut Context,
+    name: Symbol,
+    args: &[ExprId],
+    has_own: bool,
+) -> Checked<Vec<Overload>> {
+    let mut viable = Vec::new();
+    let mut unavailable = None;
+    let signatures = signatures(cx.text(name));
+    for &is_first_pass in &[true, false] {
+        for signature in signatures {
+            if signature.params.len() != args.len() {
+                continue;
+            }
+            let Some((shape, natural)) = signature::shape_of_call(cx, signature, args) else {
+                continue;
+            };
+            let is_available = signature.group.stages.has(cx.language.stage)
+                && cx.language.is_open(&signature.group.gate);
+            let types = if signature.row.types.is_empty() {
+                &[Scalar::F32]
+            } else {
+                signature.row.types
+            };
+            for &scalar in types {
+                // The first pass tries only the arguments' own type, which is nearly always the
+                // one.
+                let is_natural = natural.is_none_or(|natural| natural == scalar);
+                if is_natural != is_first_pass || !(is_natural || has_type(cx, scalar)) {
                     continue;
-                };
-                let is_available = signature.group.stages.has(cx.language.stage)
-                    && cx.language.is_open(&signature.group.gate);
-                let types = if signature.row.types.is_empty() {
-                    &[Scalar::F32]
-                } else {
-                    signature.row.types
-                };
-                for &scalar in types {
-                    // The first pass tries only the arguments' own type, which is nearly always the
-                    // one.
-                    let is_natural = natural.is_none_or(|natural| natural == scalar);
-                    if is_natural != is_first_pass || !(is_natural || has_type(cx, scalar)) {
-                        continue;
-                    }
-                    let overload = signature::instantiate(cx, signature, shape, scalar);
-                    if is_available && cx.is_exact(&overload.params, args) {
-                        return Ok(vec![overload]);
-                    }
-                    match (cx.distances(&overload.params, args), is_available) {
-                        (None, _) => {}
-                        (Some(_), true) => viable.push(overload),
-                        (Some(_), false) => unavailable = unavailable.or(Some(signature.group)),
-                    }
+                }
+                let overload = signature::instantiate(cx, signature, shape, scalar);
+                if is_available && cx.is_exact(&overload.params, args) {
+                    return Ok(vec![overload]);
+                }
+                match (cx.distances(&overload.params, args), is_available) {
+                    (None, _) => {}
+                    (Some(_), true) => viable.push(overload),
+                    (Some(_), false) => unavailable = unavailable.or(Some(signature.group)),
                 }
             }
         }
-        if let Some(group) = unavailable.filter(|_| viable.is_empty() && !has_own) {
-            let call = cx.describe_call(cx.text(name), args);
-            cx.language.require_stage(
-                group.stages,
-                cx.span,
-                format_args!("`{}`", cx.text(name)),
-            )?;
-            cx.language
-                .require(&group.gate, cx.span, format_args!("`{call}`"))?;
-        }
-        Ok(viable)
     }
+    if let Some(group) = unavailable.filter(|_| viable.is_empty() && !has_own) {
+        let call = cx.describe_call(cx.text(name), args);
+        cx.language
+            .require_stage(group.stages, cx.span, format_args!("`{}`", cx.text(name)))?;
+        cx.language
+            .require(&group.gate, cx.span, format_args!("`{call}`"))?;
+    }
+    Ok(viable)
 }
 
 /// Checks the functions that no signature describes, if `name` is one.
@@ -140,8 +174,9 @@ pub(crate) fn irregular_builtin(
     name: Symbol,
     args: &[ExprId],
 ) -> Checked<Option<ExprId>> {
-    for (names, build) in IRREGULAR {
-        if let Some(name) = names.iter().find(|&&known| known == cx.text(name)) {
+    let text = cx.text(name);
+    for (names, build) in &IRREGULAR {
+        if let Some(name) = names.iter().find(|&&known| known == text) {
             return build(cx, name, args).map(Some);
         }
     }
@@ -151,7 +186,7 @@ pub(crate) fn irregular_builtin(
 /// The signatures of `name` in the common types, for a message.
 pub(crate) fn builtin_signatures(name: &str) -> Vec<String> {
     let mut lines = Vec::new();
-    for signature in parse_all(name) {
+    for signature in signatures(name) {
         let common = signature
             .row
             .types
@@ -201,28 +236,6 @@ pub(crate) fn available(
     let rows = rows().filter(move |(group, _)| group.stages.has(stage) && is_open(&group.gate));
     let functions = rows.flat_map(|(_, row)| row.names.iter().copied());
     functions.chain(IRREGULAR.iter().flat_map(|rule| rule.0.iter().copied()))
-}
-
-fn parse_all(name: &str) -> Vec<Signature> {
-    let mut found = Vec::new();
-    // Plain loops: this search runs unoptimised in a macro, once for each name that a shader calls.
-    for table in TABLES {
-        for group in table {
-            let mut index = 0;
-            while index < group.rows.len() {
-                let row = &group.rows[index];
-                let mut alias = 0;
-                while alias < row.names.len() {
-                    if row.names[alias].len() == name.len() && row.names[alias] == name {
-                        found.push(Signature::parse(group, row, row.names[alias]));
-                    }
-                    alias += 1;
-                }
-                index += 1;
-            }
-        }
-    }
-    found
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use shaderkiln_front::fault::Checked;
 use shaderkiln_front::refuse;
 use shaderkiln_front::tree::{ExprId, ExprKind, Passing};
 use shaderkiln_ir::Scalar::*;
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::{Capability, Opcode};
 use shaderkiln_ir::{Alu as A, Op, Scalar, Type};
 
@@ -394,7 +395,7 @@ fn narrow_bit_field(cx: &mut Context, call: &Overload, args: &[ExprId]) -> Check
             arg
         }
     };
-    let operands: Vec<ExprId> = args.iter().map(widen).collect();
+    let operands: Vec<ExprId> = args.iter().map(widen).collect_vec();
     let alu = match call.name {
         "bitfieldInsert" => A::BitFieldInsert,
         "bitfieldReverse" => A::BitReverse,

@@ -4,6 +4,7 @@
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::tree::ExprId;
 use shaderkiln_ir::Scalar::{F16, F32, I8, I32, U8, U32};
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::Opcode;
 use shaderkiln_ir::{Scalar, Type};
 
@@ -43,7 +44,7 @@ pub(super) fn matrix_conversion(cx: &mut Context, name: &str, args: &[ExprId]) -
         cx.span,
         format_args!("`{name}`"),
     )?;
-    let types: Vec<Type> = args.iter().map(|&arg| cx.ty(arg)).collect();
+    let types: Vec<Type> = args.iter().map(|&arg| cx.ty(arg)).collect_vec();
     let (opcode, fits, form) = match name {
         "bitcastQCOM" => (
             Opcode::BitCastArrayQCOM,

@@ -5,6 +5,7 @@ use shaderkiln_front::fault::Checked;
 use shaderkiln_front::tree::{ExprId, ExprKind, VarId};
 use shaderkiln_front::{fault, refuse};
 use shaderkiln_ir::Scalar::{F16, F32};
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::{Capability, Decoration, Glsl, Opcode, Scope, StorageClass};
 use shaderkiln_ir::{Op, Scalar, Stage, Type};
 
@@ -177,7 +178,7 @@ pub(super) fn debug_print(cx: &mut Context, name: &str, args: &[ExprId]) -> Chec
             Some(Scalar::Bool) => cx.convert(arg, Scalar::U32),
             _ => arg,
         };
-        let operands: Vec<ExprId> = args.iter().map(stored).collect();
+        let operands: Vec<ExprId> = args.iter().map(stored).collect_vec();
         return cx.stop(Opcode::AbortKHR, &operands);
     }
     Ok(cx.extended("NonSemantic.DebugPrintf", 1, Type::VOID, args))
@@ -268,7 +269,7 @@ fn interpolate(cx: &mut Context, call: &Overload, args: &[ExprId]) -> Checked<Ex
     let operands: Vec<ExprId> = [cx.address(input)]
         .into_iter()
         .chain(args[1..].iter().copied())
-        .collect();
+        .collect_vec();
     let whole = cx.extended(set, number.into(), cx.ty(input), &operands);
     Ok(match selection {
         _ if input == args[0] => whole,

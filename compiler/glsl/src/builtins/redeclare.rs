@@ -4,6 +4,7 @@ use shaderkiln_front::fault::Checked;
 use shaderkiln_front::refuse;
 use shaderkiln_front::scope::{Entity, Name, Scopes};
 use shaderkiln_front::tree::{Precision, Var, VarId};
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 use shaderkiln_ir::{Member, Traits, Type};
 
@@ -110,7 +111,7 @@ pub(crate) fn redeclare_builtin(
         name.loc,
     )?;
     retype_builtin(cx, builtins, &interface.stage_layout, id, row, ty, name)?;
-    let layout: Vec<&str> = rest.layout.0.iter().map(|item| item.id).collect();
+    let layout: Vec<&str> = rest.layout.0.iter().map(|item| item.id).collect_vec();
     if !layout.is_empty() || matches!(row.builtin, BuiltIn::FragCoord | BuiltIn::FragDepth) {
         let is_alike = |earlier: &[&str]| {
             earlier.iter().all(|id| layout.contains(id))
@@ -177,8 +178,9 @@ fn retype_builtin(
     let is_member = cx.tree[id].arrayed
         && builtins
             .made
+            .entries()
             .iter()
-            .any(|(key, &made)| made == id && key.block.is_some());
+            .any(|(key, made)| *made == id && key.block.is_some());
     let used = cx.tree[id].implied_lengths[usize::from(is_member)];
     if cx.module.part_count(ty).is_some_and(|length| length < used) {
         refuse!(
@@ -258,7 +260,7 @@ fn redeclare_vendor_layout(cx: &mut Context, qualifier: &mut Qualifier, id: VarI
             cx.tree[id]
                 .qualifiers
                 .decorations
-                .push((decoration, operand.into_iter().collect()));
+                .push((decoration, operand.into_iter().collect_vec()));
         }
     }
 }
@@ -328,7 +330,7 @@ pub(crate) fn redeclare_builtin_block(
             && rows.iter().any(|row| row.builtin == key.builtin)
     };
     let state = &builtins;
-    if state.redeclared.contains(&block) || state.made.keys().any(is_member) {
+    if state.redeclared.contains(&block) || state.made.entries().iter().any(|it| is_member(&it.0)) {
         refuse!(
             name.loc,
             "`{}` can be redeclared only once, before any of its members is used",

@@ -16,6 +16,7 @@
 //! arguments.
 
 use shaderkiln_front::tree::{ExprId, Param, Passing};
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::Opcode;
 use shaderkiln_ir::{Scalar, Type};
 
@@ -103,7 +104,7 @@ impl Signature {
             .params
             .iter()
             .map(|&(each, passing)| passing.describe(&slot(each)))
-            .collect();
+            .collect_vec();
         format!("{} {}({})", slot(self.result), self.name, params.join(", "))
     }
 }

@@ -5,6 +5,7 @@ use shaderkiln_front::fault::Checked;
 use shaderkiln_front::tree::{ExprId, ExprKind};
 use shaderkiln_ir::Alu as A;
 use shaderkiln_ir::Scalar::*;
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::{Capability, Opcode};
 
 use super::common;
@@ -86,7 +87,10 @@ pub(super) fn saturated_convert(cx: &mut Context, name: &str, args: &[ExprId]) -
         cx.span,
         format_args!("`{name}`"),
     )?;
-    let components: Vec<_> = args.iter().map(|&arg| cx.component(cx.ty(arg))).collect();
+    let components: Vec<_> = args
+        .iter()
+        .map(|&arg| cx.component(cx.ty(arg)))
+        .collect_vec();
     let (from, to) = match components[..] {
         [Some(to @ (F8E4M3 | F8E5M2)), Some(from)] if from != Bool => (from, to),
         _ => {

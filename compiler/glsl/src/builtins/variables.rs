@@ -3,13 +3,13 @@
 //! Each is a variable of its own. `gl_in` and the other built-in blocks exist only in the source:
 //! `gl_in[i].gl_Position` is element `i` of an array of positions.
 
-use rustc_hash::FxHashMap;
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::record::Record;
 use shaderkiln_front::scope::Entity;
 use shaderkiln_front::symbol::Symbol;
 use shaderkiln_front::tree::{ExprId, ExprKind, Marks, Precision, Var, VarId};
 use shaderkiln_front::{fault, refuse};
+use shaderkiln_ir::lean::Map;
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::{BuiltIn, Capability, Decoration, StorageClass};
 use shaderkiln_ir::{Alu, Op, Scalar, Stage, Struct, Traits, Type};
@@ -48,14 +48,14 @@ impl Identity {
 #[derive(Default)]
 pub(crate) struct Builtins {
     /// The variable that each has become.
-    pub made: FxHashMap<Identity, VarId>,
+    pub made: Map<Identity, VarId>,
     /// The stand-in variable of each block that has been named.
     pub blocks: Vec<(VarId, &'static Block)>,
     /// The blocks that have been redeclared, which then have only the members that were listed.
     /// `None` is the `gl_PerVertex` that has no instance name.
     pub redeclared: Vec<Option<VarId>>,
     /// The layout qualifiers that variables have been redeclared with.
-    pub layouts: FxHashMap<VarId, Vec<&'static str>>,
+    pub layouts: Map<VarId, Vec<&'static str>>,
 }
 
 impl Builtins {

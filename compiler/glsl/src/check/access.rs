@@ -7,6 +7,7 @@ use shaderkiln_front::record::Contents;
 use shaderkiln_front::scope::Name;
 use shaderkiln_front::tree::{ExprId, ExprKind, Marks, VarId};
 use shaderkiln_front::{fault, refuse};
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::source::Span;
 use shaderkiln_ir::spv::{BuiltIn, StorageClass};
 use shaderkiln_ir::{Op, Scalar, Type};
@@ -210,7 +211,7 @@ fn dynamic_index(cx: &mut Context, base: ExprId, index: ExprId, element: Type) -
         let lanes: Vec<ExprId> = lanes[..size as usize]
             .iter()
             .map(|&lane| cx.unsigned(lane.into()))
-            .collect();
+            .collect_vec();
         let table = cx.op(Op::Construct, Type::vector(Scalar::U32, size), &lanes);
         index = cx.node(ExprKind::Index, Type::U32, &[table, index]);
         base = cx.tree.arg(base, 0);

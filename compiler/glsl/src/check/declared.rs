@@ -51,19 +51,21 @@ pub(crate) fn precision_of(cx: &Context, qualifier: &Qualifier, ty: Type) -> Che
     if qualifier.precision != Precision::None {
         return Ok(qualifier.precision);
     }
-    if let Some(precision) = cx.language.precisions.find(|ty| ty == key) {
+    if let Some(precision) = cx.language.precisions.find(&|ty| ty.0 == key.0) {
         return Ok(precision);
     }
     // A texture and the sampler type of its shape share a default.
     if let Some((image, _)) = cx.as_image(key) {
         let is_alike = |ty| cx.as_image(ty).is_some_and(|other| other.0 == image);
-        if let Some(precision) = cx.language.precisions.find(is_alike) {
+        if let Some(precision) = cx.language.precisions.find(&is_alike) {
             return Ok(precision);
         }
     }
+    if !cx.language.version.es {
+        return Ok(Precision::High);
+    }
     let name = cx.type_name(key);
     match name.as_str() {
-        _ if !cx.language.version.es => Ok(Precision::High),
         "sampler2D" | "samplerCube" | "texture2D" | "textureCube" => Ok(Precision::Medium),
         _ if cx.contents(key).has(Contents::HANDLE) && cx.as_image(key).is_none() => {
             Ok(Precision::High)

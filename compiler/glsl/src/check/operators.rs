@@ -125,8 +125,10 @@ fn unify(cx: &mut Context, left: ExprId, right: ExprId) -> Option<(ExprId, ExprI
 }
 
 fn arithmetic(cx: &mut Context, operator: Binary, left: ExprId, right: ExprId) -> Option<ExprId> {
-    let (left, right, scalar) =
-        balance(cx, left, right).filter(|balanced| !cx.language.is_storage_only(balanced.2))?;
+    let (left, right, scalar) = balance(cx, left, right)?;
+    if cx.language.is_storage_only(scalar) {
+        return None;
+    }
     let alu = operator.alu(scalar)?;
     let first = cx.ty(left);
     let second = cx.ty(right);

@@ -4,6 +4,7 @@
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::tree::ExprId;
 use shaderkiln_front::{limits, refuse};
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::{Capability, Opcode};
 use shaderkiln_ir::{Scalar, Type, Value};
 
@@ -61,7 +62,7 @@ pub(crate) fn composite_type(
     let known: Vec<Option<u64>> = parameters
         .iter()
         .map(|&parameter| cx.module.constant_bits(parameter))
-        .collect();
+        .collect_vec();
     let opcode = match (template, known.as_slice()) {
         (Template::Vector, &[Some(size @ 2..=4)]) => {
             return Ok(Type::vector(scalar, size as u32));
@@ -121,7 +122,7 @@ pub(crate) fn composite_type(
     let operands = [cx.module.type_operand(element)]
         .into_iter()
         .chain(parameters.iter().copied())
-        .collect();
+        .collect_vec();
     Ok(cx.generic_type(opcode, operands, Some(element)))
 }
 

@@ -18,7 +18,10 @@ pub(crate) fn require_arithmetic(
     what: &str,
 ) -> Checked<()> {
     let contents = cx.contents(ty);
-    for (held, scalar) in [
+    if !contents.has(Contents::INT8.with(Contents::INT16).with(Contents::FLOAT16)) {
+        return Ok(());
+    }
+    for &(held, scalar) in &[
         (Contents::INT8, Scalar::I8),
         (Contents::INT16, Scalar::I16),
         (Contents::FLOAT16, Scalar::F16),

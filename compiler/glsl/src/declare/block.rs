@@ -6,6 +6,7 @@ use shaderkiln_front::record::Contents;
 use shaderkiln_front::scope::{Entity, Name, Scopes};
 use shaderkiln_front::tree::{Marks, Stmt, Var, VarId};
 use shaderkiln_front::{fault, refuse};
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::{Opcode, StorageClass};
 use shaderkiln_ir::{Member, Struct, Type};
 
@@ -281,7 +282,7 @@ pub(crate) fn define_block(
     let declared: Vec<Member> = members
         .iter_mut()
         .map(|member| block_member(cx, member, storage))
-        .collect();
+        .collect_vec();
     if let Some(definition) = cx.module.types.struct_mut(block) {
         definition.block = matches!(storage, StorageClass::Input | StorageClass::Output);
         definition.members = declared;
@@ -357,7 +358,7 @@ pub(crate) fn define_block_type(
     let declared = members
         .iter_mut()
         .map(|member| block_member(cx, member, storage))
-        .collect();
+        .collect_vec();
     if let Some(definition) = cx.module.types.struct_mut(block) {
         definition.members = declared;
     }

@@ -8,11 +8,12 @@ use shaderkiln_front::record::Contents;
 use shaderkiln_front::scope::{Entity, Name, Scopes};
 use shaderkiln_front::tree::{ExprId, ExprKind, FuncId, Passing};
 use shaderkiln_front::{fault, overload, refuse};
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::{Op, Type};
 
 use super::function::Functions;
 use super::names;
-use crate::builtins::library::Library;
+
 use crate::builtins::table::Overload;
 use crate::builtins::{apply, library};
 use crate::check::{arguments, values};
@@ -32,14 +33,14 @@ pub(crate) fn call(
     cx: &mut Context,
     scopes: &mut Scopes,
     functions: &Functions,
-    library: &mut Library,
+
     name: Name,
     entity: Option<Entity>,
     args: &[ExprId],
 ) -> Checked<ExprId> {
     let own = match entity {
-        None => Vec::new(),
-        Some(Entity::Functions(set)) => functions.overloads(set).to_vec(),
+        None => &[],
+        Some(Entity::Functions(set)) => functions.overloads(set),
         Some(_) => refuse!(name.loc, "`{}` is not a function", cx.text(name.symbol)),
     };
     let exact = own
@@ -48,13 +49,13 @@ pub(crate) fn call(
     let callee = match exact {
         Some(&function) => Some(Callee::User(function)),
         None => {
-            let mut builtins = library.overloads(cx, name.symbol, args, !own.is_empty())?;
+            let mut builtins = library::overloads(cx, name.symbol, args, !own.is_empty())?;
             match builtins.pop_if(|last| cx.is_exact(&last.params, args)) {
                 Some(exact) => Some(Callee::Builtin(exact)),
                 None => {
                     let users = own.iter().map(|&function| Callee::User(function));
                     let candidates = users.chain(builtins.into_iter().map(Callee::Builtin));
-                    best_overload(cx, name, candidates.collect(), args)?
+                    best_overload(cx, name, candidates.collect_vec(), args)?
                 }
             }
         }
@@ -67,7 +68,7 @@ pub(crate) fn call(
         Some(Callee::Builtin(overload)) => apply::call_builtin(cx, &overload, args)?,
         None => match library::irregular_builtin(cx, name.symbol, args)? {
             Some(call) => call,
-            None => return Err(no_overload(cx, scopes, name, &own, args)),
+            None => return Err(no_overload(cx, scopes, name, own, args)),
         },
     };
     scopes.refer(name, None);
@@ -131,7 +132,7 @@ fn no_overload(
     let mut signatures: Vec<String> = own
         .iter()
         .map(|&function| signature(cx, function))
-        .collect();
+        .collect_vec();
     signatures.extend(library::builtin_signatures(text));
     if signatures.is_empty() {
         return names::undeclared(cx, scopes, name, "function");
@@ -157,7 +158,7 @@ fn signature(cx: &Context, function: FuncId) -> String {
         .params
         .iter()
         .map(|param| param.passing.describe(&cx.type_name(param.ty)))
-        .collect();
+        .collect_vec();
     format!(
         "{} {}({})",
         cx.type_name(function.result),

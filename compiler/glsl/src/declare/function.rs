@@ -1,6 +1,5 @@
 //! The shader's own functions: their parameters, their overloads, and which is the entry point.
 
-use rustc_hash::FxHashMap;
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::record::Contents;
 use shaderkiln_front::scope::{Entity, Name, Scopes};
@@ -8,6 +7,7 @@ use shaderkiln_front::symbol::Symbol;
 use shaderkiln_front::tree::{Func, FuncId, Marks, Param, Passing, Uses, Var};
 use shaderkiln_front::{calls, fault, refuse};
 use shaderkiln_ir::Type;
+use shaderkiln_ir::lean::{CollectVec, Map};
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::StorageClass;
 
@@ -23,7 +23,7 @@ use crate::syntax::qualifier::Qualifier;
 pub(crate) struct Functions {
     /// The overloads of each name, and where each name has its set.
     overloads: Vec<Vec<FuncId>>,
-    sets: FxHashMap<Symbol, u32>,
+    sets: Map<Symbol, u32>,
 }
 
 impl Functions {
@@ -78,7 +78,7 @@ impl Functions {
         let qualifiers = |function: &Func| -> Vec<_> {
             let each = function.params.iter().zip(&function.variables);
             each.map(|(param, &variable)| (param.passing, cx.tree[variable].is_const))
-                .collect()
+                .collect_vec()
         };
         let problem = if earlier.result != declared.result {
             "is declared again with another result type"

@@ -10,12 +10,12 @@
 //! The sizes of descriptors are constants that only the driver knows, so the layout is arithmetic
 //! in the shader. What involves only data folds here, and the driver folds the rest.
 
-use rustc_hash::FxHashMap;
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::record::Contents;
 use shaderkiln_front::scope::Name;
 use shaderkiln_front::tree::{ExprId, ExprKind, Marks, Stmt, Var, VarId};
 use shaderkiln_front::{limits, refuse};
+use shaderkiln_ir::lean::Map;
 use shaderkiln_ir::spv::{Decoration, Opcode, StorageClass};
 use shaderkiln_ir::{Alu, Op, Qualifiers, Scalar, Traits, Type, TypeKind, Value};
 
@@ -31,9 +31,9 @@ use crate::syntax::qualifier::Qualifier;
 pub(crate) struct Heaps {
     blocks: Vec<Block>,
     /// For each type of a buffer's descriptor, what a variable of that buffer would be.
-    pub buffer_types: FxHashMap<Type, Var>,
+    pub buffer_types: Map<Type, Var>,
     /// What the members of each block say of their places.
-    placings: FxHashMap<Type, Vec<Placing>>,
+    placings: Map<Type, Vec<Placing>>,
     views: Vec<(ViewKey, VarId)>,
 }
 
@@ -93,7 +93,7 @@ struct Extent {
 
 /// The structs that one access has laid out, by the stride of their descriptors: each one's extent,
 /// and the offsets of its members.
-type Laid = FxHashMap<(Type, Option<u32>), (Extent, Vec<ExprId>)>;
+type Laid = Map<(Type, Option<u32>), (Extent, Vec<ExprId>)>;
 
 impl Heaps {
     /// Settles a heap block whose members are `members`, and gives its stand-in.

@@ -4,6 +4,7 @@ use shaderkiln_front::fault::Checked;
 use shaderkiln_front::record::Contents;
 use shaderkiln_front::tree::{Var, VarId};
 use shaderkiln_front::{fault, limits, refuse};
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::source::{Loc, Remedy};
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{Qualifiers, Scalar, Stage, Traits, Type};
@@ -47,7 +48,7 @@ pub(super) fn location_count(cx: &mut Context, ty: Type) -> u64 {
         .members(ty)
         .iter()
         .map(|member| nv_mesh::without_views(cx, member.ty, &member.qualifiers))
-        .collect();
+        .collect_vec();
     if !members.is_empty() {
         return members
             .into_iter()

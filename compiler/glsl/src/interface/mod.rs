@@ -15,10 +15,10 @@ pub(crate) mod stage_layout;
 pub(crate) mod transform_feedback;
 pub(crate) mod varying;
 
-use rustc_hash::FxHashMap;
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::refuse;
 use shaderkiln_front::symbol::Symbol;
+use shaderkiln_ir::lean::Map;
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{Packing, Type};
@@ -44,11 +44,11 @@ pub(crate) struct Interface {
     /// `#pragma STDGL invariant(all)`.
     pub all_invariant: bool,
     /// Each block's name, in each interface.
-    pub block_names: FxHashMap<(Symbol, StorageClass), Loc>,
+    pub block_names: Map<(Symbol, StorageClass), Loc>,
     /// Each buffer-reference type, and where it was first named.
     pub references: Vec<(Type, Loc)>,
     /// What `layout(...) uniform;` and the like have set, by storage class.
-    defaults: FxHashMap<StorageClass, BlockDefaults>,
+    defaults: Map<StorageClass, BlockDefaults>,
 }
 
 /// How a block lies in memory, where its members say nothing.

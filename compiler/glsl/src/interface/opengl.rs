@@ -1,11 +1,11 @@
 //! What only OpenGL has (`GL_ARB_gl_spirv`): uniforms outside blocks, and atomic counters.
 
-use rustc_hash::FxHashMap;
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::record::Contents;
 use shaderkiln_front::tree::{Var, VarId};
 use shaderkiln_front::{fault, refuse};
 use shaderkiln_ir::Type;
+use shaderkiln_ir::lean::Map;
 use shaderkiln_ir::source::{Loc, Remedy};
 use shaderkiln_ir::spv::{Decoration, StorageClass};
 
@@ -44,7 +44,7 @@ struct CounterBuffer {
 /// The atomic counters of a shader.
 #[derive(Default)]
 pub(crate) struct Counters {
-    buffers: FxHashMap<u32, CounterBuffer>,
+    buffers: Map<u32, CounterBuffer>,
 }
 
 impl Counters {
@@ -61,7 +61,7 @@ impl Counters {
             None if cx.language.options.auto_bind_uniforms => 0,
             None => refuse!(loc, "an atomic counter needs `layout(binding = N)`"),
         };
-        let buffer = self.buffers.entry(binding).or_default();
+        let buffer = self.buffers.get_or_default(binding);
         if let Some(item) = layout.take("offset") {
             if item.value % COUNTER_SIZE != 0 {
                 refuse!(item.loc, "a counter's offset must be a multiple of 4");
@@ -84,7 +84,7 @@ impl Counters {
         }
         let (binding, offset) = self.take_counter_place(cx, layout, loc)?;
         let size = cx.element_count(variable.ty) * u64::from(COUNTER_SIZE);
-        let buffer = self.buffers.entry(binding).or_default();
+        let buffer = self.buffers.get_or_default(binding);
         if let Some((_, earlier)) = buffer.bytes.clash(offset.into(), size) {
             let fault = fault!(loc, "this counter overlaps another of binding {binding}");
             return Err(fault.label(earlier, "the other is here"));
@@ -104,7 +104,7 @@ impl Counters {
 }
 
 /// Each element and member takes a location, and so does a whole matrix (section 4.4.3).
-fn uniform_location_count(cx: &mut Context, ty: Type, known: &mut FxHashMap<Type, u64>) -> u64 {
+fn uniform_location_count(cx: &mut Context, ty: Type, known: &mut Map<Type, u64>) -> u64 {
     let element = cx.module.types.without_arrays(ty);
     if !known.contains_key(&element) {
         let mut sum = 0u64;
@@ -125,7 +125,7 @@ pub(super) fn assign_uniform_locations(cx: &mut Context) -> Checked<()> {
     let (placed, unplaced): (Vec<VarId>, Vec<VarId>) =
         uniforms.partition(|&id| cx.tree[id].qualifiers.location.is_some());
     let mut locations = Runs::default();
-    let mut counts = FxHashMap::default();
+    let mut counts = Map::default();
     let mut next = 0;
     for id in placed.into_iter().chain(unplaced) {
         let Var { ty, loc, .. } = cx.tree[id];

@@ -1,14 +1,14 @@
 //! Uniforms that are not blocks, and the bindings of all resources.
 
-use rustc_hash::{FxHashMap, FxHashSet};
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::record::Contents;
 use shaderkiln_front::scope::Name;
 use shaderkiln_front::tree::{Marks, Var, VarId};
 use shaderkiln_front::{fault, refuse};
+use shaderkiln_ir::lean::{CollectVec, Map, Set, sort_by_number};
 use shaderkiln_ir::source::Remedy;
 use shaderkiln_ir::spv::{Decoration, Dim, Opcode, StorageClass};
-use shaderkiln_ir::{Traits, Type, TypeKind, sort_by_number};
+use shaderkiln_ir::{Traits, Type, TypeKind};
 
 use super::heap::take_stride;
 use super::opengl::Counters;
@@ -243,12 +243,12 @@ pub(super) fn assign_bindings(cx: &mut Context) -> Checked<()> {
         .iter()
         .copied()
         .filter(|&id| cx.tree[id].qualifiers.set.is_some())
-        .collect();
+        .collect_vec();
     sort_by_number(&mut resources, &|&id| {
         2 * u64::from(cx.tree[id].qualifiers.binding.is_none()) + u64::from(!cx.tree[id].live)
     });
-    let mut taken = FxHashSet::default();
-    let mut next_free: FxHashMap<(Option<u32>, u32), u32> = FxHashMap::default();
+    let mut taken = Set::default();
+    let mut next_free: Map<(Option<u32>, u32), u32> = Map::default();
     for id in resources {
         let element = cx.module.types.without_arrays(cx.tree[id].ty);
         let is_tensor = cx.generic_opcode(element) == Some(Opcode::TypeTensorARM);
@@ -275,7 +275,7 @@ pub(super) fn assign_bindings(cx: &mut Context) -> Checked<()> {
         let binding = match variable.qualifiers.binding {
             Some(binding) => binding.checked_add(base),
             None if cx.language.options.auto_bind_uniforms || is_tensor => {
-                let next = next_free.entry((set, base)).or_insert(base);
+                let next = next_free.get_or_insert((set, base), base);
                 (*next..u32::MAX - count)
                     .find(|&first| {
                         (first..first + count).all(|binding| !taken.contains(&(set, binding)))
@@ -297,7 +297,9 @@ pub(super) fn assign_bindings(cx: &mut Context) -> Checked<()> {
                 "this binding is too large once its base is added"
             )
         };
-        taken.extend((binding..=binding.saturating_add(count - 1)).map(|each| (set, each)));
+        for each in binding..=binding.saturating_add(count - 1) {
+            taken.insert((set, each));
+        }
         cx.tree[id].qualifiers.binding = Some(binding);
     }
     Ok(())

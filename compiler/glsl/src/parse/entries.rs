@@ -4,6 +4,7 @@ use shaderkiln_front::calls;
 use shaderkiln_front::lower::{self, Function};
 use shaderkiln_front::tree::{FuncId, Passing};
 use shaderkiln_ir::Stage;
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::source::Diagnostic;
 
 use super::parser::Purpose;
@@ -45,7 +46,9 @@ pub fn translate_functions(
         functions.push(Function {
             name: name.to_owned(),
             loc: source.loc,
-            parameters: params.map(|it| (it.passing, cx.type_name(it.ty))).collect(),
+            parameters: params
+                .map(|it| (it.passing, cx.type_name(it.ty)))
+                .collect_vec(),
             module,
         });
     }

@@ -31,7 +31,9 @@ impl Parser<'_, '_> {
         let mut parts = Vec::new();
         let mut last = first;
         while self.cursor.eat(TokenKind::Comma) {
-            parts.extend(self.cx.tree[last].marks.has(Marks::EFFECTS).then_some(last));
+            if self.cx.tree[last].marks.has(Marks::EFFECTS) {
+                parts.push(last);
+            }
             last = self.assignment()?;
         }
         self.cx.span = self.cursor.since(start);
@@ -382,7 +384,6 @@ impl Parser<'_, '_> {
                 self.cx,
                 &mut self.scopes,
                 &self.functions,
-                &mut self.library,
                 name,
                 entity,
                 args,
@@ -449,7 +450,7 @@ impl Parser<'_, '_> {
     /// A parenthesised list of arguments.
     fn arguments(&mut self) -> Checked<Vec<ExprId>> {
         self.expect(TokenKind::LeftParen)?;
-        let mut args = Vec::new();
+        let mut args = Vec::with_capacity(4);
         if self.at_void_list() {
             self.cursor.advance();
         }

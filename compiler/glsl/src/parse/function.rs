@@ -74,7 +74,7 @@ impl Parser<'_, '_> {
                 }
             }
         }
-        if self.cx.language.version.es && self.library.is_core(self.cx, name.symbol) {
+        if self.cx.language.version.es && crate::builtins::library::is_core(self.cx, name.symbol) {
             refuse!(
                 name.loc,
                 "GLSL ES does not allow redeclaring the built-in function `{}`",

@@ -4,6 +4,7 @@ use shaderkiln_front::fault::Checked;
 use shaderkiln_front::preprocess::TokenKind;
 use shaderkiln_front::tree::ExprKind;
 use shaderkiln_front::{fault, refuse};
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::{Capability, Decoration, ExecutionMode, Opcode, StorageClass};
 use shaderkiln_ir::{Flags, Op, Scalar, Type, Value};
 
@@ -219,7 +220,7 @@ impl Parser<'_, '_> {
         let ops: Vec<Op> = operands
             .iter()
             .map(|&operand| self.cx.module[operand].op)
-            .collect();
+            .collect_vec();
         Ok(match (opcode, ops.as_slice()) {
             (Opcode::TypeBool, []) => Type::BOOL,
             (Opcode::TypeFloat, [Op::Literal(16)]) => Type::scalar(Scalar::F16),

@@ -15,9 +15,7 @@ impl Parser<'_, '_> {
     pub(super) fn number(&mut self) -> Checked<ExprId> {
         let token = self.cursor.advance();
         let index = token.symbol.index();
-        if index >= self.literals.len() {
-            self.literals.resize(self.cx.symbols.len(), None);
-        } else if let Some(value) = self.literals.as_slice()[index] {
+        if let Some(value) = self.literals[index] {
             return Ok(self.cx.constant(value));
         }
         if let Some(value) = self.microscaling_literal(token)? {

@@ -5,8 +5,8 @@ use shaderkiln_front::preprocess::Directive;
 use shaderkiln_front::scope::Scopes;
 use shaderkiln_front::symbol::Symbol;
 use shaderkiln_ir::Value;
+use shaderkiln_ir::lean::filled;
 
-use crate::builtins::library::Library;
 use crate::builtins::variables::Builtins;
 use crate::declare::function::Functions;
 use crate::interface::Interface;
@@ -33,30 +33,29 @@ pub(super) struct Parser<'c, 'a> {
     /// The directives still to come, the next one last.
     pub directives: Vec<Directive>,
     /// By symbol, the value of each number that has been read.
-    pub literals: Vec<Option<Value>>,
+    pub literals: Box<[Option<Value>]>,
     /// Whether the innermost loop has a `continue`.
     pub has_continue: bool,
     /// The cursor's position when the last error node was made, or zero.
     pub last_mistake: usize,
     pub scopes: Scopes,
     pub functions: Functions,
-    pub library: Library,
+
     pub builtins: Builtins,
     pub interface: Interface,
 }
 
 /// Which identifiers are keywords.
-#[derive(Default)]
 pub(super) struct Words {
     /// The answer for each symbol, once it has been looked up.
-    pub known: Vec<Option<Option<Keyword>>>,
+    pub known: Box<[Option<Option<Keyword>>]>,
     /// The symbols in `known` whose meaning an `#extension` line may change.
     pub gated: Vec<Symbol>,
 }
 
 impl Words {
     pub(super) fn forget_gated(&mut self) {
-        for symbol in self.gated.drain(..) {
+        while let Some(symbol) = self.gated.pop() {
             self.known[symbol.index()] = None;
         }
     }
@@ -70,18 +69,23 @@ impl<'c, 'a> Parser<'c, 'a> {
         purpose: Purpose,
     ) -> Self {
         directives.reverse();
+        // Tokens have only the symbols that there are now.
+        let symbols = cx.symbols.len();
         Parser {
             cx,
             purpose,
             cursor,
-            words: Words::default(),
+            words: Words {
+                known: filled(None, symbols),
+                gated: Vec::new(),
+            },
             directives,
-            literals: Vec::new(),
+            literals: filled(None, symbols),
             has_continue: false,
             last_mistake: 0,
             scopes: Scopes::new(purpose == Purpose::Editing),
             functions: Functions::default(),
-            library: Library::default(),
+
             builtins: Builtins::default(),
             interface: Interface::default(),
         }

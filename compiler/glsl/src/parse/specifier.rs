@@ -88,9 +88,10 @@ impl Parser<'_, '_> {
                 "an array of arrays",
             )?;
         }
-        let ty = lengths.into_iter().rev().fold(element, |element, length| {
-            self.cx.module.types.array(element, length)
-        });
+        let mut ty = element;
+        while let Some(length) = lengths.pop() {
+            ty = self.cx.module.types.array(ty, length);
+        }
         self.cx.check_size(ty, span)?;
         Ok(ty)
     }
@@ -238,8 +239,10 @@ impl Parser<'_, '_> {
 
     /// Whether the parameter or argument list here is `(void)`, past its parenthesis.
     pub(super) fn at_void_list(&mut self) -> bool {
-        self.keyword() == Some(Keyword::Type(TypeWord::Plain(Type::VOID)))
-            && self.cursor.token_ahead(1).kind == TokenKind::RightParen
+        matches!(
+            self.keyword(),
+            Some(Keyword::Type(TypeWord::Plain(Type::VOID)))
+        ) && self.cursor.token_ahead(1).kind == TokenKind::RightParen
     }
 
     fn template_type(&mut self, template: Template) -> Checked<Type> {

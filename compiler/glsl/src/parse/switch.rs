@@ -1,10 +1,10 @@
 //! The `switch` statement.
 
-use rustc_hash::FxHashMap;
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::preprocess::TokenKind;
 use shaderkiln_front::tree::{Section, Stmt};
 use shaderkiln_front::{fault, limits, refuse};
+use shaderkiln_ir::lean::Map;
 use shaderkiln_ir::source::Span;
 use shaderkiln_ir::{Scalar, Type};
 
@@ -41,7 +41,7 @@ impl Parser<'_, '_> {
         self.cx.position.in_switch = true;
         self.open_scope();
         let mut sections: Vec<Section> = Vec::new();
-        let mut labels: FxHashMap<Option<u64>, Span> = FxHashMap::default();
+        let mut labels: Map<Option<u64>, Span> = Map::default();
         let mut last_label = None;
         while !self.cursor.eat(TokenKind::RightBrace) {
             if !matches!(self.keyword(), Some(Keyword::Case | Keyword::Default)) {

@@ -62,11 +62,13 @@ impl Parser<'_, '_> {
             return None;
         }
         let index = token.symbol.index();
-        if index < self.words.known.len()
-            && let Some(known) = self.words.known.as_slice()[index]
-        {
-            return known;
+        match self.words.known[index] {
+            Some(known) => known,
+            None => self.look_up_keyword(token),
         }
+    }
+
+    fn look_up_keyword(&mut self, token: Token) -> Option<Keyword> {
         let meaning = keywords::keyword(self.cx.text(token.symbol), self.cx.target.is_vulkan());
         if meaning.is_some_and(|(_, gate)| !gate.extensions.is_empty()) {
             self.words.gated.push(token.symbol);
@@ -74,8 +76,7 @@ impl Parser<'_, '_> {
         let keyword = meaning
             .filter(|(_, gate)| self.cx.language.is_open(gate))
             .map(|(keyword, _)| keyword);
-        self.words.known.resize(self.cx.symbols.len(), None);
-        self.words.known[index] = Some(keyword);
+        self.words.known[token.symbol.index()] = Some(keyword);
         keyword
     }
 

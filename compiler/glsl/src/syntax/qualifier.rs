@@ -107,16 +107,7 @@ pub(crate) fn reject_rest(qualifier: &Qualifier, place: &str) -> Checked<()> {
         return Ok(());
     }
     qualifier.layout.reject_rest(place)?;
-    let spell = |name: &str| name.replace('_', "").to_lowercase();
-    let traits = Traits::NAMES
-        .iter()
-        .find(|(flag, _)| qualifier.traits.has(*flag))
-        .map(|(_, name)| spell(name));
-    let marks = Marks::NAMES
-        .iter()
-        .find(|(flag, _)| qualifier.marks.has(*flag))
-        .map(|(_, name)| spell(name));
-    let what = match traits.or(marks) {
+    let what = match flag_name(qualifier) {
         Some(word) => format!("`{word}`"),
         None if qualifier.is_const => "`const`".to_owned(),
         None if qualifier.smooth => "`smooth`".to_owned(),
@@ -141,6 +132,18 @@ pub(crate) fn reject_rest(qualifier: &Qualifier, place: &str) -> Checked<()> {
     refuse!(qualifier.span, "{what} does not apply to {place}")
 }
 
+/// How GLSL spells the first of the qualifier's traits and marks.
+fn flag_name(qualifier: &Qualifier) -> Option<String> {
+    if qualifier.traits.0 == 0 && qualifier.marks.0 == 0 {
+        return None;
+    }
+    let name = match Traits::NAMES.iter().find(|it| qualifier.traits.has(it.0)) {
+        Some((_, name)) => name,
+        None => &Marks::NAMES.iter().find(|it| qualifier.marks.has(it.0))?.1,
+    };
+    Some(name.replace('_', "").to_lowercase())
+}
+
 /// The memory qualifiers among `marks`, as the IR keeps them on a variable.
 pub(crate) fn memory_traits(marks: Marks) -> Traits {
     let pairs = [
@@ -150,8 +153,11 @@ pub(crate) fn memory_traits(marks: Marks) -> Traits {
         (Marks::RESTRICT, Traits::RESTRICT),
         (Marks::COHERENT | Marks::SCOPED, Traits::COHERENT),
     ];
-    pairs
-        .iter()
-        .filter(|pair| marks.has(pair.0))
-        .fold(Traits::NONE, |traits, pair| traits | pair.1)
+    let mut traits = Traits::NONE;
+    for &(mark, implied) in &pairs {
+        if marks.has(mark) {
+            traits |= implied;
+        }
+    }
+    traits
 }

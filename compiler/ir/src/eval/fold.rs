@@ -1,8 +1,7 @@
 //! Evaluation of instructions whose operands are constants.
 
-use rustc_hash::FxHashMap;
-
 use super::{Lanes, alu, alu_pair, from_f64};
+use crate::lean::Map;
 use crate::{Alu, AluShape, Module, Op, Type, Value};
 
 /// The longest all-zero aggregate that is spelled out in order to insert into it.
@@ -151,7 +150,7 @@ impl Module {
         &mut self,
         value: Value,
         chosen: &dyn Fn(u32) -> Option<u64>,
-        known: &mut FxHashMap<Value, Value>,
+        known: &mut Map<Value, Value>,
     ) -> Option<Value> {
         if !self.is_specialised(value) {
             return self.is_constant(value).then_some(value);

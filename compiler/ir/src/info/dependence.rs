@@ -1,8 +1,7 @@
 //! Which specialisation constants a length, a count or a size depends on.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use super::{Interface, SpecConstant};
+use crate::lean::{CollectVec, Map, Set, sort_by_number};
 use crate::spv::Opcode;
 use crate::{Alu, AluEncoding, Module, Op, Type, TypeKind, Value};
 
@@ -58,7 +57,7 @@ impl Dependence {
         let mut parts = parts.into_iter();
         let mut constants = parts.next()?.constants;
         constants.extend(parts.flat_map(|part| part.constants));
-        crate::sort_by_number(&mut constants, &|&id| id.into());
+        sort_by_number(&mut constants, &|&id| id.into());
         constants.dedup();
         Some(Dependence {
             constants,
@@ -99,22 +98,26 @@ impl Dependence {
 /// Finds dependences, and remembers them so that a value or a struct is searched once.
 #[derive(Default)]
 pub(super) struct Dependences {
-    values: FxHashMap<Value, Dependence>,
-    structs: FxHashMap<Type, Option<Dependence>>,
+    values: Map<Value, Dependence>,
+    structs: Map<Type, Option<Dependence>>,
 }
 
 impl Dependences {
     /// That of an integer that is known by the time a pipeline is created. `None` if it is a plain
     /// constant.
     pub fn of_value(&mut self, module: &Module, value: Value) -> Option<Dependence> {
-        let find = || Dependence {
-            constants: constants_in(module, value),
-            step: step_of(module, value),
-            formula: formula_of(module, value).unwrap_or_default(),
-        };
-        module
-            .is_specialised(value)
-            .then(|| self.values.entry(value).or_insert_with(find).clone())
+        if !module.is_specialised(value) {
+            return None;
+        }
+        if !self.values.contains_key(&value) {
+            let dependence = Dependence {
+                constants: constants_in(module, value),
+                step: step_of(module, value),
+                formula: formula_of(module, value).unwrap_or_default(),
+            };
+            self.values.insert(value, dependence);
+        }
+        Some(self.values[&value].clone())
     }
 
     /// That of each array dimension of `ty`, outermost first.
@@ -135,8 +138,11 @@ impl Dependences {
         if module.spec_constants.is_empty() {
             return None;
         }
-        let mut parts: Vec<Dependence> =
-            self.of_lengths(module, ty).into_iter().flatten().collect();
+        let mut parts: Vec<Dependence> = self
+            .of_lengths(module, ty)
+            .into_iter()
+            .flatten()
+            .collect_vec();
         let element = module.types.without_arrays(ty);
         if let Some(generic) = module.types.as_generic(element) {
             parts.extend(
@@ -162,7 +168,7 @@ impl Dependences {
 
 fn constants_in(module: &Module, value: Value) -> Vec<u32> {
     let mut ids = Vec::new();
-    let mut seen = FxHashSet::default();
+    let mut seen = Set::default();
     let mut pending = vec![value];
     while let Some(value) = pending.pop() {
         match module[value].op {
@@ -171,7 +177,7 @@ fn constants_in(module: &Module, value: Value) -> Vec<u32> {
             _ => pending.extend(module.operands(value)),
         }
     }
-    crate::sort_by_number(&mut ids, &|&id| id.into());
+    sort_by_number(&mut ids, &|&id| id.into());
     ids.dedup();
     ids
 }

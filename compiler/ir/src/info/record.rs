@@ -1,12 +1,11 @@
 //! Records a module's [`Interface`] from its global variables.
 
-use rustc_hash::FxHashMap;
-
 use super::dependence::{Dependence, Dependences};
 use super::layout::with_dimensions;
 use super::{Constant, Dimension, Element, Field, Layout, Numeric, RayData, RayDataKind, Shape};
 use super::{Descriptor, DescriptorKind, Interface, PushConstants, SpecConstant, Varying};
 use crate::layout::{Measurer, Rules};
+use crate::lean::{CollectVec, Map};
 use crate::spv::{Dim, ImageFormat, Opcode, StorageClass};
 use crate::{Image, MatrixLayout, Module, Op, Packing, Scalar, Traits, Type, TypeKind, Value};
 
@@ -54,7 +53,7 @@ impl Module {
         let mut recorder = Recorder {
             module: self,
             interface: Interface::default(),
-            indices: FxHashMap::default(),
+            indices: Map::default(),
             references: Vec::new(),
             declared: Vec::new(),
             dependences: Dependences::default(),
@@ -63,9 +62,9 @@ impl Module {
             recorder.global(recorder.module.globals[index]);
         }
         // A block may be reached only by a cast from an integer.
-        for ty in (0..recorder.module.types.count() as u32).map(Type) {
+        for number in Type::VOID.0..recorder.module.types.count() as u32 {
             if let Some((block, StorageClass::PhysicalStorageBuffer)) =
-                recorder.module.types.as_pointer(ty)
+                recorder.module.types.as_pointer(Type(number))
                 && recorder
                     .module
                     .types
@@ -78,20 +77,25 @@ impl Module {
         recorder.exports();
         recorder.follow_references();
         if let Some(size) = recorder.module.info.workgroup_size {
-            recorder.interface.workgroup_dependences =
-                size.map(|side| recorder.dependences.of_value(recorder.module, side));
+            for (axis, &side) in size.iter().enumerate() {
+                recorder.interface.workgroup_dependences[axis] =
+                    recorder.dependences.of_value(recorder.module, side);
+            }
         }
-        let (mut interface, declared) = (recorder.interface, recorder.declared);
-        self.info.declared = declared;
-        interface.workgroup_size = self
-            .info
-            .workgroup_size
-            .map(|size| size.map(|side| self.default_count(side)));
+        let mut interface = recorder.interface;
+        self.info.declared = recorder.declared;
+        if let Some([x, y, z]) = self.info.workgroup_size {
+            interface.workgroup_size = Some([
+                self.default_count(x),
+                self.default_count(y),
+                self.default_count(z),
+            ]);
+        }
         interface.spec_constants = self
             .spec_constants
             .iter()
             .filter_map(|&value| spec_constant(self, value))
-            .collect();
+            .collect_vec();
         self.info.interface = interface;
     }
 }
@@ -121,7 +125,7 @@ struct Recorder<'a> {
     module: &'a mut Module,
     interface: Interface,
     /// Each struct's place in the interface's layouts.
-    indices: FxHashMap<Type, u32>,
+    indices: Map<Type, u32>,
     /// The layout and field of each buffer reference not yet followed, and the block that it points
     /// at.
     references: Vec<(usize, usize, Type)>,
@@ -137,12 +141,12 @@ impl Recorder<'_> {
         let element = self.module.types.without_arrays(ty);
         match storage {
             StorageClass::Input => {
-                let varyings = self.varyings(variable);
-                self.interface.inputs.extend(varyings);
+                let mut varyings = self.varyings(variable);
+                self.interface.inputs.append(&mut varyings);
             }
             StorageClass::Output => {
-                let varyings = self.varyings(variable);
-                self.interface.outputs.extend(varyings);
+                let mut varyings = self.varyings(variable);
+                self.interface.outputs.append(&mut varyings);
             }
             StorageClass::Uniform => self.descriptor(variable, ty, DescriptorKind::UniformBuffer),
             StorageClass::StorageBuffer => {
@@ -309,7 +313,7 @@ impl Recorder<'_> {
                 let members = block.members.iter();
                 members
                     .map(|member| (member.name.clone(), member.ty, member.qualifiers.component))
-                    .collect()
+                    .collect_vec()
             }
             _ => vec![(declared.name.clone(), ty, declared.qualifiers.component)],
         };
@@ -340,7 +344,7 @@ impl Recorder<'_> {
                 lengths: lengths
                     .into_iter()
                     .map(|length| length.unwrap_or(1))
-                    .collect(),
+                    .collect_vec(),
                 location,
                 locations,
                 component: component.unwrap_or(0),
@@ -348,7 +352,7 @@ impl Recorder<'_> {
                 locations_dependence,
             }
         };
-        parts.into_iter().zip(ranges).map(varying).collect()
+        parts.into_iter().zip(ranges).map(varying).collect_vec()
     }
 
     /// The index of the layout of `ty`, if that is a struct.
@@ -356,46 +360,50 @@ impl Recorder<'_> {
         if let Some(&index) = self.indices.get(&ty) {
             return Some(index);
         }
-        let definition = self.module.types.as_struct(ty)?.clone();
+        let definition = self.module.types.as_struct(ty)?;
+        let name = definition.name.clone();
+        let block = definition.block;
         // Offsets and strides say everything but how much padding ends a struct, and these rules
         // ask for the least.
         let packing = definition.packing.unwrap_or(Packing::Scalar);
-        let (mut size, mut alignment) = (0, if packing == Packing::Std140 { 16 } else { 1 });
-        let (mut fields, mut references) = (Vec::new(), Vec::new());
+        let mut size = 0;
+        let mut alignment = if packing == Packing::Std140 { 16 } else { 1 };
+        let mut fields = Vec::with_capacity(definition.members.len());
+        let mut references = Vec::new();
         let mut size_dependence = None;
-        for member in definition.members {
-            let Some(shape) = self.shape(member.ty, member.matrix) else {
+        for at in 0..definition.members.len() {
+            let member = &self.module.types.members(ty)[at];
+            let name = member.name.clone();
+            let offset = member.offset.unwrap_or(0);
+            let member_type = member.ty;
+            let Some(shape) = self.shape(member_type, member.matrix) else {
                 continue;
             };
             if let Some((pointee, _)) = self
                 .module
                 .types
-                .as_pointer(self.module.types.without_arrays(member.ty))
+                .as_pointer(self.module.types.without_arrays(member_type))
             {
                 references.push((fields.len(), pointee));
             }
-            let offset = member.offset.unwrap_or(0);
             let end = offset.saturating_add(shape.size(&self.interface.layouts));
             if end >= size {
                 size = end;
-                size_dependence = self.size_dependence(member.ty, &shape);
+                size_dependence = self.size_dependence(member_type, &shape);
             }
             alignment = shape
                 .alignment(packing, &self.interface.layouts)
                 .max(alignment);
             fields.push(Field {
-                name: member.name,
+                name,
                 offset,
                 shape,
             });
         }
         let index = self.interface.layouts.len();
-        self.references.extend(
-            references
-                .into_iter()
-                .map(|(field, pointee)| (index, field, pointee)),
-        );
-        let (name, block) = (definition.name, definition.block);
+        for (field, pointee) in references {
+            self.references.push((index, field, pointee));
+        }
         self.interface.layouts.push(Layout {
             name,
             block,
@@ -426,7 +434,7 @@ impl Recorder<'_> {
                 .dependences
                 .of_type(self.module, self.module.types.without_arrays(ty)),
         };
-        Dependence::of_sum(lengths.chain(element).collect())
+        Dependence::of_sum(lengths.chain(element).collect_vec())
     }
 
     fn shape(&mut self, mut ty: Type, matrix: Option<MatrixLayout>) -> Option<Shape> {

@@ -1,10 +1,9 @@
 //! How much room a type takes, in locations and in shared memory, with specialisation constants at
 //! their defaults.
 
-use rustc_hash::FxHashMap;
-
 use super::Numeric;
 use crate::layout::{Measurer, Placer, Rules};
+use crate::lean::{CollectVec, Map};
 use crate::spv::{Opcode, StorageClass};
 use crate::{Module, Packing, Stage, Traits, Type, TypeKind, Value};
 
@@ -80,10 +79,10 @@ impl Module {
 
     /// How many locations an input or output of type `ty` takes.
     pub fn location_count(&mut self, ty: Type) -> u32 {
-        self.count_locations(ty, &mut FxHashMap::default())
+        self.count_locations(ty, &mut Map::default())
     }
 
-    fn count_locations(&mut self, ty: Type, structs: &mut FxHashMap<Type, u32>) -> u32 {
+    fn count_locations(&mut self, ty: Type, structs: &mut Map<Type, u32>) -> u32 {
         if let Some(numeric) = self.numeric(ty) {
             return numeric.columns * (numeric.component_size() * numeric.rows).div_ceil(16);
         }
@@ -131,7 +130,7 @@ impl Module {
             return first
                 .map(|first| (first, self.location_count(ty)))
                 .into_iter()
-                .collect();
+                .collect_vec();
         }
         let (mut next, mut ranges) = (first, Vec::new());
         for index in 0..self.types.members(ty).len() {

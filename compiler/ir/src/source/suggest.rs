@@ -1,5 +1,7 @@
 //! "Did you mean".
 
+use crate::lean::CollectVec;
+
 /// Longer names are not compared, as the distance takes time in the product of two lengths.
 const LONGEST_NAME: usize = 96;
 
@@ -24,7 +26,7 @@ pub fn closest_name<'a>(wrong: &str, candidates: impl Iterator<Item = &'a str>) 
 fn distance(a: &[u8], b: &[u8]) -> usize {
     let same = |i: usize, j: usize| a[i].eq_ignore_ascii_case(&b[j]);
     // Three rows of the table of distances between prefixes. A swap looks two rows up.
-    let mut above: Vec<usize> = (0..=b.len()).collect();
+    let mut above: Vec<usize> = (0..=b.len()).collect_vec();
     let mut two_above = above.clone();
     let mut row = above.clone();
     for i in 0..a.len() {

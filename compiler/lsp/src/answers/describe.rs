@@ -191,11 +191,15 @@ fn member_of(view: &View, id: DeclId) -> Option<(Type, usize, &Member)> {
         let member = analysis.module.types.members(ty).get(index as usize)?;
         return Some((ty, index as usize, member));
     }
-    analysis.records.iter().find_map(|(&ty, record)| {
-        let mut fields = record.fields.iter();
-        let index = fields.position(|it| it.declaration == Some(id))?;
-        Some((ty, index, analysis.module.types.members(ty).get(index)?))
-    })
+    analysis
+        .records
+        .entries()
+        .iter()
+        .find_map(|&(ty, ref record)| {
+            let mut fields = record.fields.iter();
+            let index = fields.position(|it| it.declaration == Some(id))?;
+            Some((ty, index, analysis.module.types.members(ty).get(index)?))
+        })
 }
 
 /// Where a member lies in each layout that its struct is given.

@@ -1,8 +1,8 @@
 //! Checks that stages agree on what is at each binding, and on their push constants.
 
-use rustc_hash::FxHashMap;
 use shaderkiln_ir::Module;
 use shaderkiln_ir::info::{Descriptor, DescriptorKind, Dimension, Element, Field, Layout, Shape};
+use shaderkiln_ir::lean::Map;
 use shaderkiln_ir::source::{Diagnostic, Loc};
 use shaderkiln_ir::spv::StorageClass;
 
@@ -11,7 +11,7 @@ use crate::edit::storage;
 /// An error for each descriptor or push-constant block that disagrees with an earlier stage's.
 pub fn check(modules: &[Module]) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
-    let mut earlier: FxHashMap<(u32, u32), Vec<(&Module, &Descriptor)>> = FxHashMap::default();
+    let mut earlier: Map<(u32, u32), Vec<(&Module, &Descriptor)>> = Map::default();
     for (at, module) in modules.iter().enumerate() {
         let descriptors = &module.info.interface.descriptors;
         for descriptor in descriptors {
@@ -40,8 +40,7 @@ pub fn check(modules: &[Module]) -> Vec<Diagnostic> {
         }
         for descriptor in descriptors {
             earlier
-                .entry((descriptor.set, descriptor.binding))
-                .or_default()
+                .get_or_default((descriptor.set, descriptor.binding))
                 .push((module, descriptor));
         }
         let push_layout = |module: &Module| Some(module.info.interface.push_constants?.layout);
@@ -137,7 +136,7 @@ fn layout_difference(module: &Module, ours: u32, other: &Module, theirs: u32) ->
     let mut shapes = Shapes {
         ours: our_layouts,
         theirs: their_layouts,
-        structs: FxHashMap::default(),
+        structs: Map::default(),
     };
     our_layouts[ours as usize].fields.iter().find_map(|a| {
         let clashes = |b: &&Field| {
@@ -163,7 +162,7 @@ struct Shapes<'a> {
     ours: &'a [Layout],
     theirs: &'a [Layout],
     /// A struct may hold another many times over, at every level.
-    structs: FxHashMap<(u32, u32), bool>,
+    structs: Map<(u32, u32), bool>,
 }
 
 impl Shapes<'_> {

@@ -9,9 +9,9 @@
 //! interpolation. If anything ties one varying to its place, or a specialisation constant can make
 //! one grow, they all stay.
 
-use rustc_hash::FxHashMap;
+use shaderkiln_ir::lean::{Map, sort_by_number};
 use shaderkiln_ir::spv::StorageClass;
-use shaderkiln_ir::{Module, Op, Stage, Traits, Type, sort_by_number};
+use shaderkiln_ir::{Module, Op, Stage, Traits, Type};
 
 use super::varyings::{self, Place, Varying};
 
@@ -30,7 +30,7 @@ struct Packer {
     next: u32,
     /// The locations that have room left, by their kind and the number of components that are
     /// taken.
-    partial: FxHashMap<(Kind, u32), Vec<u32>>,
+    partial: Map<(Kind, u32), Vec<u32>>,
 }
 
 impl Packer {
@@ -48,8 +48,7 @@ impl Packer {
             .find_map(|used| Some((self.partial.get_mut(&(kind, used))?.pop()?, used)));
         let (location, component) = with_room.unwrap_or_else(|| self.whole(1));
         self.partial
-            .entry((kind, component + size))
-            .or_default()
+            .get_or_default((kind, component + size))
             .push(location);
         (location, component)
     }

@@ -1,7 +1,7 @@
 //! Checks that each input of a stage has its output in the stage before, by Vulkan's "Interface
 //! Matching".
 
-use rustc_hash::FxHashMap;
+use shaderkiln_ir::lean::Map;
 use shaderkiln_ir::source::{Diagnostic, Warning};
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{Module, Op, Traits};
@@ -89,11 +89,7 @@ fn is_written(producer: &Module, uses: &Uses, output: &Varying) -> bool {
 
 /// Whether `input` is a vector of `output`'s first components, and no other input is declared on
 /// the rest.
-fn has_room_to_widen(
-    output: &Varying,
-    input: &Varying,
-    input_at: &FxHashMap<Place, &Varying>,
-) -> bool {
+fn has_room_to_widen(output: &Varying, input: &Varying, input_at: &Map<Place, &Varying>) -> bool {
     let are_vectors = input.is_whole && input.ty.is_vector() && output.ty.is_vector();
     if !are_vectors
         || input.ty.component() != output.ty.component()

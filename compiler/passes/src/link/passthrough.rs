@@ -6,7 +6,7 @@
 //! gl_TessLevelOuter = ...;  gl_TessLevelInner = ...;
 //! ```
 
-use rustc_hash::FxHashMap;
+use shaderkiln_ir::lean::{CollectVec, Map};
 use shaderkiln_ir::source::Diagnostic;
 use shaderkiln_ir::spv::{BuiltIn, ExecutionMode, StorageClass};
 use shaderkiln_ir::{Module, Op, Qualifiers, Stage, Traits, Type, TypeKind, Value, Variable};
@@ -60,7 +60,7 @@ pub fn generate(evaluation: &mut Module, patch: &Patch) -> Result<Module, Diagno
     let id = build.load(id);
 
     let used = used_pointers(evaluation, &Calls::new(evaluation).bodies(evaluation));
-    let mut types = FxHashMap::default();
+    let mut types = Map::default();
     for input in evaluation.globals.clone() {
         let per_vertex = evaluation.per_vertex_type(input);
         // Only what comes once for each vertex is passed through.
@@ -96,7 +96,7 @@ pub fn generate(evaluation: &mut Module, patch: &Patch) -> Result<Module, Diagno
         let paths: Vec<Vec<Value>> = match block.map(|block| block.members.len()) {
             Some(count) => (0..count)
                 .map(|member| vec![id, build.module.constant_i32(member as i32)])
-                .collect(),
+                .collect_vec(),
             _ => vec![vec![id]],
         };
         for path in paths {
@@ -151,18 +151,13 @@ fn set_levels(build: &mut Builder, which: BuiltIn, name: &str, levels: &[f32]) {
     let levels: Vec<Value> = levels
         .iter()
         .map(|&level| build.module.float_constant(Type::F32, level.into()))
-        .collect();
+        .collect_vec();
     let levels = build.module.composite(ty, &levels);
     build.store(variable, levels);
 }
 
 /// The type in `module` that `ty` is in `source`.
-fn import(
-    module: &mut Module,
-    source: &Module,
-    ty: Type,
-    known: &mut FxHashMap<Type, Type>,
-) -> Type {
+fn import(module: &mut Module, source: &Module, ty: Type, known: &mut Map<Type, Type>) -> Type {
     if let Some(&imported) = known.get(&ty) {
         return imported;
     }
@@ -203,7 +198,7 @@ fn constant(module: &mut Module, source: &Module, value: Value) -> Value {
                 .operands(value)
                 .iter()
                 .map(|&part| constant(module, source, part))
-                .collect();
+                .collect_vec();
             module
                 .specialise(op, inst.ty, &operands)
                 .expect("it was specialised in the source")

@@ -5,6 +5,7 @@
 //! hold shaders that were not linked with these. So all that can be said is that no linked shader
 //! gives what another takes, as a warning.
 
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::source::Diagnostic;
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{Module, Op, Stage, Value};
@@ -48,12 +49,12 @@ pub fn check(modules: &mut [Module], messages: &mut Vec<Diagnostic>) {
         .iter()
         .enumerate()
         .flat_map(|(index, module)| ends(index, module))
-        .collect();
+        .collect_vec();
     for taker in ends.iter().filter(|end| !end.gives) {
         let givers: Vec<&End> = ends
             .iter()
             .filter(|end| end.gives && end.channel == taker.channel)
-            .collect();
+            .collect_vec();
         if givers.is_empty()
             || takes_barycentrics(modules, taker)
             || givers.iter().any(|it| fits(modules, it, taker))
@@ -105,7 +106,7 @@ fn ends(index: usize, module: &Module) -> Vec<End> {
             gives,
         })
     };
-    used_variables.filter_map(end).collect()
+    used_variables.filter_map(end).collect_vec()
 }
 
 /// Whether `taker` suits triangles, whose two barycentric coordinates come from no shader. Many

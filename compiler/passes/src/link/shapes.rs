@@ -1,6 +1,6 @@
 //! Compares types of two modules. Names do not count.
 
-use rustc_hash::FxHashMap;
+use shaderkiln_ir::lean::Map;
 use shaderkiln_ir::{Module, Type, TypeKind, Value};
 
 /// How well two types agree, from worst to best.
@@ -17,7 +17,7 @@ pub struct Shapes<'a> {
     first: &'a mut Module,
     second: &'a mut Module,
     /// A struct may hold another many times over, at every level.
-    structs: FxHashMap<(Type, Type), Agreement>,
+    structs: Map<(Type, Type), Agreement>,
 }
 
 impl<'a> Shapes<'a> {
@@ -25,7 +25,7 @@ impl<'a> Shapes<'a> {
         Shapes {
             first,
             second,
-            structs: FxHashMap::default(),
+            structs: Map::default(),
         }
     }
 

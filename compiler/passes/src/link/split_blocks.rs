@@ -7,7 +7,7 @@
 //!
 //! Both sides must stay alike, so if any block cannot be split, none is.
 
-use rustc_hash::FxHashMap;
+use shaderkiln_ir::lean::{CollectVec, Map};
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{Module, Op, TypeKind, Value};
 
@@ -33,7 +33,7 @@ fn blocks_to_split(module: &mut Module, class: StorageClass) -> Option<Vec<Value
     if members.iter().any(|member| member.can_grow) {
         return None;
     }
-    let mut blocks: Vec<Value> = members.iter().map(|member| member.variable).collect();
+    let mut blocks: Vec<Value> = members.iter().map(|member| member.variable).collect_vec();
     blocks.dedup();
     let uses = Uses::new(module);
     blocks
@@ -68,7 +68,7 @@ fn split(module: &mut Module, class: StorageClass, blocks: &[Value]) {
     if blocks.is_empty() {
         return;
     }
-    let parts: FxHashMap<Value, Vec<Value>> = blocks
+    let parts: Map<Value, Vec<Value>> = blocks
         .iter()
         .map(|&block| (block, declare_members(module, class, block)))
         .collect();

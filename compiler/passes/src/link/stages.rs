@@ -1,7 +1,8 @@
 //! Checks that the stages can form one pipeline, and puts them in its order.
 
+use shaderkiln_ir::lean::{CollectVec, sort_by_number};
 use shaderkiln_ir::source::{Diagnostic, Loc};
-use shaderkiln_ir::{Module, Stage, bit_set, sort_by_number};
+use shaderkiln_ir::{Module, Stage, bit_set};
 
 use super::passthrough::{self, Patch};
 
@@ -80,7 +81,7 @@ pub fn arrange(modules: &mut Vec<Module>, patch: Option<&Patch>) -> Result<Vec<u
     }
     let mut chain: Vec<usize> = (0..modules.len())
         .filter(|&at| modules[at].info.stage <= Stage::Fragment)
-        .collect();
+        .collect_vec();
     sort_by_number(&mut chain, &|&at| modules[at].info.stage as u64);
     Ok(chain)
 }

@@ -1,6 +1,6 @@
 //! Where a stage uses each of its inputs and outputs.
 
-use rustc_hash::FxHashMap;
+use shaderkiln_ir::lean::Map;
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{Module, Op, Value};
 
@@ -8,11 +8,11 @@ use crate::calls::{Calls, is_opaque};
 
 /// For each input and output, the instructions that take a pointer into it. One walk finds them
 /// all.
-pub struct Uses(FxHashMap<Value, Vec<Value>>);
+pub struct Uses(Map<Value, Vec<Value>>);
 
 impl Uses {
     pub fn new(module: &Module) -> Uses {
-        let mut uses: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
+        let mut uses: Map<Value, Vec<Value>> = Map::default();
         for body in Calls::new(module).bodies(module) {
             module.walk(body, &mut |value| {
                 let op = module[value].op;
@@ -25,7 +25,7 @@ impl Uses {
                         .as_pointer(module.ty(operand))
                         .map(|(_, storage)| storage);
                     if matches!(storage, Some(StorageClass::Input | StorageClass::Output)) {
-                        uses.entry(module.root(operand)).or_default().push(value);
+                        uses.get_or_default(module.root(operand)).push(value);
                     }
                 }
             });

@@ -1,6 +1,6 @@
 //! The user-defined inputs and outputs of a stage.
 
-use rustc_hash::FxHashMap;
+use shaderkiln_ir::lean::Map;
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{Module, Traits, Type, TypeKind, Value};
 
@@ -85,7 +85,7 @@ pub fn list(module: &mut Module, class: StorageClass) -> Vec<Varying> {
 }
 
 /// Finds `varyings` by where they start, which is how Vulkan pairs an input with an output.
-pub fn by_place(varyings: &[Varying]) -> FxHashMap<Place, &Varying> {
+pub fn by_place(varyings: &[Varying]) -> Map<Place, &Varying> {
     varyings
         .iter()
         .rev()

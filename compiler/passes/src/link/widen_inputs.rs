@@ -8,7 +8,7 @@
 //! Vulkan allows the left only with the `maintenance4` feature, and WebGPU never. The right works
 //! everywhere.
 
-use rustc_hash::FxHashMap;
+use shaderkiln_ir::lean::Map;
 use shaderkiln_ir::{Module, Op, Type, TypeKind, Value};
 
 use super::uses::Uses;
@@ -30,7 +30,7 @@ pub fn can_widen(module: &Module, uses: &[Value]) -> bool {
 
 pub fn run(module: &mut Module, widenings: &[Widening], uses: &Uses) {
     // The instructions that read whole vectors, and the types that they gave.
-    let mut reads = FxHashMap::default();
+    let mut reads = Map::default();
     for &Widening { variable, vector } in widenings {
         for &value in [variable].iter().chain(uses.of(variable)) {
             let is_pointer = matches!(module[value].op, Op::Access | Op::Variable(_));

@@ -15,12 +15,12 @@ use shaderkiln_ir::{Alu, AluShape, Flags, Module, Op, Scalar, Type, Value, bit_s
 
 use crate::opt_copy_prop::splatted;
 use crate::pass::{Body, Hook, Pass, Role};
-use crate::walk::Walk;
+use crate::walk::{Rewrite, Walk};
 
 pub const PASS: Pass = Pass {
     name: "opt_algebraic",
     role: Role::Anywhere,
-    body: Body::Walk(Hook::Rewrite(|walk, value| rewrite(walk, value).into())),
+    body: Body::Walk(Hook::Rewrite(rewrite)),
 };
 
 bit_set! {
@@ -75,8 +75,12 @@ struct Match {
     ty: Type,
 }
 
+fn rewrite(walk: &mut Walk, value: Value) -> Rewrite {
+    replacement(walk, value).into()
+}
+
 #[inline(always)]
-fn rewrite(walk: &mut Walk, value: Value) -> Option<Value> {
+fn replacement(walk: &mut Walk, value: Value) -> Option<Value> {
     let Op::Alu(op) = walk.module[value].op else {
         return None;
     };
@@ -156,7 +160,8 @@ impl Rule {
 
 /// Turns a product with a splat into `VectorTimesScalar`, which saves building the splat.
 fn scale(walk: &mut Walk, product: Value) -> Option<Value> {
-    let [a, b] = [0, 1].map(|at| walk.module.operand(product, at));
+    let a = walk.module.operand(product, 0);
+    let b = walk.module.operand(product, 1);
     let operands = match splatted(walk, product, b) {
         Some(scalar) => [a, scalar],
         None => [b, splatted(walk, product, a)?],
@@ -357,18 +362,12 @@ impl Match {
                 .lanes(self.bound[variable]?)
                 .filter(|lanes| lanes.ty == ty),
             Term::Op(op, terms) => {
-                let operand = |at| {
-                    self.evaluate(
-                        module,
-                        &terms[at],
-                        self.operand_type(module, op, terms, at, ty)?,
-                    )
-                };
-                Some(eval::alu(
-                    op,
-                    ty,
-                    &(0..terms.len()).map(operand).collect::<Option<Vec<_>>>()?,
-                ))
+                let mut operands = Vec::with_capacity(terms.len());
+                for at in 0..terms.len() {
+                    let ty = self.operand_type(module, op, terms, at, ty)?;
+                    operands.push(self.evaluate(module, &terms[at], ty)?);
+                }
+                Some(eval::alu(op, ty, &operands))
             }
             _ => Some(Lanes::new(
                 ty,

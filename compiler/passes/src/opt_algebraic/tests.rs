@@ -198,7 +198,7 @@ fn rewritten(module: &mut Module, op: Alu, rule: &Rule, root: Value) -> Option<V
     let mut context = Context::new(module, &options, pipeline::spirv_tuning(Level::Speed)).unwrap();
     let mut walk = Walk::new(&mut context, &[crate::opt_constant_folding::PASS]);
     let result = apply(&mut walk, root, op, rule)?;
-    let added = walk.out;
+    let added = Vec::from(walk.out);
     let body = module.functions[1].body;
     let exit = module[body].pop().unwrap();
     module.set_operands(exit, &[result]);

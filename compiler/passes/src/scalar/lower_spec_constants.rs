@@ -8,7 +8,7 @@
 //! Array lengths, the workgroup size and the shader's own info follow. Explicit layouts stay as the
 //! defaults fixed them.
 
-use rustc_hash::FxHashMap;
+use shaderkiln_ir::lean::Map;
 use shaderkiln_ir::source::Diagnostic;
 use shaderkiln_ir::{Type, TypeKind, Value};
 
@@ -24,7 +24,7 @@ pub const PASS: Pass = Pass {
 
 fn run(context: &mut Context) -> Result<bool, Diagnostic> {
     let module = &mut *context.module;
-    let mut known = FxHashMap::default();
+    let mut known = Map::default();
     super::lower_cooperative_matrices::evaluate_lengths(module, &context.target, &mut known);
     let loc = match module.spec_constants.first() {
         Some(&first) => module[first].loc,

@@ -9,6 +9,7 @@ mod divergence;
 mod uninitialized;
 
 use shaderkiln_ir::Module;
+use shaderkiln_ir::lean::sort_by_number;
 use shaderkiln_ir::source::{Diagnostic, Warning};
 
 /// Adds to `found` the warnings about `module`, of the kinds that are `wanted`.
@@ -19,7 +20,7 @@ pub fn warn(module: &Module, wanted: &dyn Fn(Warning) -> bool, found: &mut Vec<D
     }
     divergence::check(module, wanted, &mut warnings);
     // A function is looked at once for each copy or call of it.
-    shaderkiln_ir::sort_by_number(&mut warnings, &|it| it.span.first.0.into());
+    sort_by_number(&mut warnings, &|it| it.span.first.0.into());
     warnings.dedup_by(|a, b| a.span == b.span && a.name == b.name);
     found.append(&mut warnings);
 }

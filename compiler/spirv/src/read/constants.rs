@@ -81,7 +81,7 @@ impl<'a> Reader<'a> {
         };
         let name = self.annotations.name((id, None));
         if self.module.is_specialised(value) && !name.is_empty() {
-            self.module.names.entry(value).or_insert(name);
+            self.module.names.get_or_insert(value, name);
         }
         self.define(id, Definition::Value(value))
     }

@@ -1,5 +1,6 @@
 //! The message of `OpAbortKHR`. In the IR its operands are a string, and then scalars and vectors.
 
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::{Capability, Decoration, Opcode};
 use shaderkiln_ir::{Op, Scalar, Type, Value};
 
@@ -27,7 +28,7 @@ impl Writer<'_> {
         let types: Vec<u32> = arguments
             .iter()
             .map(|&argument| self.ty(module.ty(argument)))
-            .collect();
+            .collect_vec();
         let [(plain_text, plain), (laid_out_text, laid_out)] = [(); 2].map(|()| {
             let array = self.new_id();
             let structure = self.new_id();

@@ -151,21 +151,23 @@ impl Writer<'_> {
             return Outcome::Unreached;
         }
         for (index, &param) in params.iter().enumerate() {
-            let incoming = || {
-                edges
-                    .chunks(params.len() + 1)
-                    .map(|edge| [edge[index + 1], edge[0]])
-            };
+            let first = edges[index + 1];
+            let mut incoming = Vec::new();
+            let mut agree = true;
+            let mut edge = 0;
+            while edge < edges.len() {
+                let argument = edges[edge + index + 1];
+                agree &= argument == first;
+                incoming.push(argument);
+                incoming.push(edges[edge]);
+                edge += params.len() + 1;
+            }
             // A value that every predecessor has dominates them all, and so this block.
-            if incoming().all(|[argument, _]| argument == edges[index + 1]) {
-                self.ids[param.index()] = edges[index + 1];
+            if agree {
+                self.ids[param.index()] = first;
             } else {
                 let head = [self.ty(module.ty(param)), self.define_param(param)];
-                self.code.add_joined(
-                    Opcode::Phi,
-                    &head,
-                    &incoming().flatten().collect::<Vec<_>>(),
-                );
+                self.code.add_joined(Opcode::Phi, &head, &incoming);
             }
         }
         Outcome::Open

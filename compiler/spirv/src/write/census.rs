@@ -32,9 +32,10 @@ impl Writer<'_> {
         }
         let module = self.module;
         let mut all = Census::default();
-        for part in (0..module.types.members(ty).len().max(1) as u32)
-            .filter_map(|index| module.types.part(ty, index))
-        {
+        for index in 0..module.types.members(ty).len().max(1) as u32 {
+            let Some(part) = module.types.part(ty, index) else {
+                continue;
+            };
             let part = self.census(part);
             all.narrow |= part.narrow;
             all.leaves = all.leaves.saturating_add(part.leaves);

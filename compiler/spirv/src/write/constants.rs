@@ -1,5 +1,6 @@
 //! The ids of values, and the declarations of constants and specialisation constants.
 
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::{Decoration, Opcode, StorageClass};
 use shaderkiln_ir::{Alu, AluEncoding, Op, Scalar, Type, Value};
 
@@ -25,7 +26,7 @@ impl Writer<'_> {
     /// The word that stands for `value` as an operand. This never adds to `code`.
     #[inline(always)]
     pub(super) fn id(&mut self, value: Value) -> u32 {
-        match self.ids.as_slice()[value.0 as usize] {
+        match self.ids[value.0 as usize] {
             0 => self.global(value),
             id => id,
         }
@@ -82,7 +83,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn ids(&mut self, values: &[Value]) -> Vec<u32> {
-        values.iter().map(|&value| self.id(value)).collect()
+        values.iter().map(|&value| self.id(value)).collect_vec()
     }
 
     /// The operands of a decoration or execution mode, and whether any is an id.
@@ -91,7 +92,7 @@ impl Writer<'_> {
         let mut has_ids = false;
         for &operand in operands {
             match self.module[operand].op {
-                Op::String(text) => words.extend(string(&self.module[text])),
+                Op::String(text) => words.append(&mut string(&self.module[text])),
                 op => {
                     has_ids |= !matches!(op, Op::Literal(_));
                     words.push(self.id(operand));
@@ -230,11 +231,9 @@ impl Writer<'_> {
                 }
             }
             Op::Shuffle(picks) => {
-                words.extend(
-                    picks[..inst.ty.rows() as usize]
-                        .iter()
-                        .map(|&pick| u32::from(pick)),
-                );
+                for &pick in &picks[..inst.ty.rows() as usize] {
+                    words.push(pick.into());
+                }
                 Opcode::VectorShuffle
             }
             Op::Alu(Alu::Bitcast) => {
@@ -250,8 +249,11 @@ impl Writer<'_> {
                     ty,
                     &[Opcode::SConvert.0.into(), words[0]],
                 );
-                let [from, to] = [from, inst.ty].map(|ty| ty.component().map_or(0, Scalar::mask));
-                words = vec![converted, self.constant(inst.ty, from & to)];
+                let mask = |ty: Type| ty.component().map_or(0, Scalar::mask);
+                words = vec![
+                    converted,
+                    self.constant(inst.ty, mask(from) & mask(inst.ty)),
+                ];
                 Opcode::BitwiseAnd
             }
             Op::Alu(Alu::Select) if self.version < 4 && from.rows() < inst.ty.rows() => {

@@ -205,11 +205,10 @@ impl Writer<'_> {
         let mut operands = vec![self.id(selector), target(self, switch.default)];
         for case in &switch.cases {
             let block = target(self, case.region);
-            operands.extend(
-                case.values
-                    .iter()
-                    .flat_map(|&bits| literal(scalar, bits).into_iter().chain([block])),
-            );
+            for &bits in &case.values {
+                operands.append(&mut literal(scalar, bits));
+                operands.push(block);
+            }
         }
         self.code.add(Opcode::Switch, &operands);
         for (block, region) in blocks {
@@ -237,7 +236,11 @@ impl Writer<'_> {
                     .value
                     .ilog2()
                     .checked_sub(LoopControl::DependencyLength.0.ilog2());
-                words.extend(operand.and_then(|index| parts.hints.operands.get(index as usize)));
+                if let Some(&word) =
+                    operand.and_then(|index| parts.hints.operands.get(index as usize))
+                {
+                    words.push(word);
+                }
             }
         }
         if let Some(queues) = parts.hints.wait_queues {
@@ -274,8 +277,9 @@ impl Writer<'_> {
         }
         // The body starts in the header itself, and the first branch that it writes brings the
         // `OpLoopMerge`. A loop that opens with its test so needs no block for that.
-        let labels = vec![self.label_id(parts.merge), self.label_id(parts.next)];
-        self.flow.loop_merge = [labels, self.loop_controls(parts)].concat();
+        let mut operands = vec![self.label_id(parts.merge), self.label_id(parts.next)];
+        operands.append(&mut self.loop_controls(parts));
+        self.flow.loop_merge = operands;
         self.closed_region(parts.body);
 
         // A loop has its back edge even if nothing reaches it.
@@ -303,7 +307,10 @@ impl Writer<'_> {
         let zero = self.constant(Type::U32, 0);
         let one = self.constant(Type::U32, 1);
         let before = self.flow.block;
-        let [header, next, merge, following] = [(); 4].map(|()| self.new_id());
+        let header = self.new_id();
+        let next = self.new_id();
+        let merge = self.new_id();
+        let following = self.new_id();
         self.branch(Opcode::Branch, &[header]);
         self.start_block(header);
         let index = self.emit(Opcode::Phi, ty, &[zero, before, following, next]);

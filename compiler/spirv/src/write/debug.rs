@@ -1,6 +1,6 @@
 //! Strings, source text and line numbers.
 
-use rustc_hash::FxHashMap;
+use shaderkiln_ir::lean::{CollectVec, Map};
 use shaderkiln_ir::source::{Loc, Position, SourceMap};
 use shaderkiln_ir::spv::{Opcode, SourceLanguage};
 
@@ -14,8 +14,8 @@ const MOST_BYTES: usize = 4 * (MOST_WORDS - 5);
 pub struct Debug<'a> {
     pub sources: Section,
     pub names: Section,
-    strings: FxHashMap<&'a str, u32>,
-    files: FxHashMap<&'a str, u32>,
+    strings: Map<&'a str, u32>,
+    files: Map<&'a str, u32>,
     /// The file's id and the line that the last `OpLine` of this block gave.
     pub line: (u32, u32),
 }
@@ -75,7 +75,7 @@ impl<'a> Writer<'a> {
                 .filter(|_| !at.included_at.is_none())
         };
         for position in std::iter::successors(entry, includer)
-            .collect::<Vec<_>>()
+            .collect_vec()
             .into_iter()
             .rev()
         {

@@ -49,30 +49,30 @@ impl Writer<'_> {
             traits = traits.without(Traits::COHERENT | Traits::VOLATILE);
         }
         if traits != Traits::NONE {
-            for (_, decoration) in DECORATIONS.into_iter().filter(|(bit, _)| traits.has(*bit)) {
-                self.needs.entry(decoration.entry());
-                self.annotate(target, decoration, &[]);
+            for &(bit, decoration) in &DECORATIONS {
+                if traits.has(bit) {
+                    self.needs.entry(decoration.entry());
+                    self.annotate(target, decoration, &[]);
+                }
             }
         }
-        for (decoration, number) in [
-            (
-                Decoration::BuiltIn,
-                qualifiers.builtin.map(|builtin| builtin.0),
-            ),
-            (Decoration::DescriptorSet, qualifiers.set),
-            (Decoration::Binding, qualifiers.binding),
-            (Decoration::Location, qualifiers.location),
-            (Decoration::Component, qualifiers.component),
-            (Decoration::Index, qualifiers.index),
-            (
-                Decoration::InputAttachmentIndex,
-                qualifiers.input_attachment,
-            ),
-        ] {
+        if let Some(builtin) = qualifiers.builtin {
+            self.annotate(target, Decoration::BuiltIn, &[builtin.0]);
+        }
+        let mut numbered = |decoration, number| {
             if let Some(number) = number {
                 self.annotate(target, decoration, &[number]);
             }
-        }
+        };
+        numbered(Decoration::DescriptorSet, qualifiers.set);
+        numbered(Decoration::Binding, qualifiers.binding);
+        numbered(Decoration::Location, qualifiers.location);
+        numbered(Decoration::Component, qualifiers.component);
+        numbered(Decoration::Index, qualifiers.index);
+        numbered(
+            Decoration::InputAttachmentIndex,
+            qualifiers.input_attachment,
+        );
         if let Some(builtin) = qualifiers.builtin {
             self.builtin(builtin);
         }

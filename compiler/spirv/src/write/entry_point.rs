@@ -1,5 +1,6 @@
 //! The entry point, its interface and its execution modes.
 
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Opcode};
 use shaderkiln_ir::{Client, Op, Scalar, Stage, Type, Value};
@@ -100,7 +101,7 @@ impl Writer<'_> {
             .into_iter()
             .filter(|&(mode, is_due)| is_due && !self.has_mode(mode))
             .map(|(mode, _)| mode)
-            .collect()
+            .collect_vec()
     }
 
     fn workgroup_size(&mut self, section: &mut Section, entry: u32, size: [Value; 3]) {

@@ -31,12 +31,9 @@ impl Writer<'_> {
             ));
         }
         let mut signature = vec![self.ty(function.result)];
-        signature.extend(
-            function
-                .params
-                .iter()
-                .map(|&param| self.ty(module.ty(param))),
-        );
+        for &param in &function.params {
+            signature.push(self.ty(module.ty(param)));
+        }
         let ty = self.declare_type(Opcode::TypeFunction, &signature);
         let control = match function.inline {
             Some(true) => FunctionControl::Inline,
@@ -75,9 +72,9 @@ impl Writer<'_> {
             mark.position += start;
         }
         self.code.add(Opcode::FunctionEnd, &[]);
-        for section in [&mut self.locals, &mut self.prologue, &mut self.code] {
-            self.functions.append(section);
-        }
+        self.functions.append(&mut self.locals);
+        self.functions.append(&mut self.prologue);
+        self.functions.append(&mut self.code);
     }
 
     /// Gives an id to a parameter of a function or of a label.

@@ -4,7 +4,7 @@ use shaderkiln_ir::spv::{Capability, Decoration, Opcode};
 use shaderkiln_ir::{Alu, AluEncoding, Flags, Op, Scalar, Type, Value};
 
 use super::Writer;
-use super::needs::Narrow;
+
 use super::plan::{takes_either_sign, without_sign_casts};
 
 impl Writer<'_> {
@@ -28,7 +28,7 @@ impl Writer<'_> {
     #[inline(always)]
     pub(super) fn end(&mut self, start: usize) -> u32 {
         self.code.end(start);
-        self.code.words.as_slice()[start + 2]
+        self.code.words[start + 2]
     }
 
     #[inline(always)]
@@ -77,7 +77,7 @@ impl Writer<'_> {
             Op::Extended { set, number } => self.extended(value, &module[set], number),
             _ => self.structural_instruction(value),
         };
-        self.ids.as_mut_slice()[value.index()] = id;
+        self.ids[value.index()] = id;
         if inst.flags.has(Flags::RELAXED) {
             self.relax(id, inst.ty);
         }
@@ -105,12 +105,10 @@ impl Writer<'_> {
             _ => false,
         };
         if !is_storage {
-            let types = module
-                .operands(value)
-                .iter()
-                .map(|&operand| module.ty(operand))
-                .chain([inst.ty]);
-            let narrow = types.fold(Narrow::NONE, |narrow, ty| narrow | self.narrow(ty));
+            let mut narrow = self.narrow(inst.ty);
+            for &operand in module.operands(value) {
+                narrow |= self.narrow(module.ty(operand));
+            }
             self.needs.computed |= narrow;
         }
     }
@@ -149,7 +147,10 @@ impl Writer<'_> {
         let start = match alu.encoding() {
             AluEncoding::Core(opcode) => self.begin(opcode, ty),
             AluEncoding::Glsl(number) => {
-                let set = self.import("GLSL.std.450");
+                if self.glsl_set == 0 {
+                    self.glsl_set = self.import("GLSL.std.450");
+                }
+                let set = self.glsl_set;
                 let start = self.begin(Opcode::ExtInst, ty);
                 self.code.words.extend_from_slice(&[set, number.0 as u32]);
                 start

@@ -231,7 +231,7 @@ impl Writer<'_> {
         }
         if mask != Mask::None {
             self.code.words.push(mask.0);
-            self.code.words.append(&mut operands);
+            self.code.words.extend_from_slice(&operands);
         }
     }
 

@@ -11,6 +11,7 @@ mod constants;
 mod control;
 mod debug;
 mod debug_info;
+mod declarations;
 pub(crate) mod decorations;
 mod entry_point;
 mod functions;
@@ -25,12 +26,13 @@ mod section;
 pub(crate) mod types;
 mod variables;
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use shaderkiln_ir::lean::{Map, Set, filled};
 use shaderkiln_ir::source::{Diagnostic, Loc, SourceMap};
 use shaderkiln_ir::spv::{self, AddressingModel, Capability, Decoration, MemoryModel, Opcode};
 use shaderkiln_ir::{Environment, FunctionId, Module, Type};
 
 pub use debug_info::SourceLevel;
+use declarations::Declarations;
 pub use names::Names;
 use needs::Needs;
 use section::{MOST_WORDS, Section, string};
@@ -102,24 +104,26 @@ struct Writer<'a> {
 
     next_id: u32,
     /// By value, type and function: its id, or zero before it has one.
-    ids: Vec<u32>,
-    type_ids: Vec<u32>,
+    ids: Box<[u32]>,
+    type_ids: Box<[u32]>,
     function_ids: Vec<u32>,
     waiting_functions: Vec<FunctionId>,
     /// The types and constants written so far, by their opcode and operands.
-    declared: FxHashMap<Vec<u32>, u32>,
-    scalars: FxHashMap<(Type, u64), u32>,
-    censuses: FxHashMap<Type, census::Census>,
+    declared: Declarations,
+    scalars: Map<(Type, u64), u32>,
+    censuses: Map<Type, census::Census>,
     /// The physical pointer types that have only been declared forward, and how many types are
     /// being written.
     forward_pointers: Vec<Type>,
     open_types: u32,
     /// The decorations that more than one cause can put on an id.
-    decorated: FxHashSet<(u32, Decoration)>,
+    decorated: Set<(u32, Decoration)>,
     imported: Vec<(&'a str, u32)>,
+    /// The id of the commonest of those, or zero before it has one.
+    glsl_set: u32,
     interface: Vec<u32>,
     /// Under [`Names::Interface`], the structs within the interface's variables.
-    interface_structs: FxHashSet<Type>,
+    interface_structs: Set<Type>,
 
     imports: Section,
     debug: debug::Debug<'a>,
@@ -141,16 +145,12 @@ impl<'a> Writer<'a> {
     fn new(module: &'a Module, options: Options<'a>) -> Self {
         let mut needs = Needs::new(options.environment);
         needs.capability(Capability::Shader);
-        module
-            .info
-            .capabilities
-            .iter()
-            .for_each(|&capability| needs.capability(capability));
-        module
-            .info
-            .extensions
-            .iter()
-            .for_each(|name| needs.extension(name));
+        for &capability in &module.info.capabilities {
+            needs.capability(capability);
+        }
+        for name in &module.info.extensions {
+            needs.extension(name);
+        }
         let mut writer = Writer {
             module,
             options,
@@ -160,29 +160,30 @@ impl<'a> Writer<'a> {
             error: None,
             plan: plan::Plan::new(module),
             next_id: 1,
-            ids: vec![0; module.value_count()],
-            type_ids: vec![0; module.types.count()],
+            ids: filled(0, module.value_count()),
+            type_ids: filled(0, module.types.count()),
             function_ids: vec![0; module.functions.len()],
             waiting_functions: Vec::new(),
-            declared: FxHashMap::with_capacity_and_hasher(28, FxBuildHasher),
-            scalars: FxHashMap::default(),
-            censuses: FxHashMap::default(),
+            declared: Declarations::default(),
+            scalars: Map::default(),
+            censuses: Map::default(),
             forward_pointers: Vec::new(),
             open_types: 0,
-            decorated: FxHashSet::default(),
+            decorated: Set::default(),
             imported: Vec::new(),
+            glsl_set: 0,
             interface: Vec::new(),
             interface_structs: names::interface_structs(module, options.names),
             imports: Section::default(),
             debug: debug::Debug::default(),
             has_marks: options.source_level.is_some() && module.debug.is_some(),
             marks: Vec::new(),
-            annotations: Section::with_room(),
-            globals: Section::with_room(),
-            functions: Section::with_room(),
+            annotations: Section::default(),
+            globals: Section::default(),
+            functions: Section::default(),
             locals: Section::default(),
             prologue: Section::default(),
-            code: Section::with_room(),
+            code: Section::default(),
             flow: blocks::Flow::new(module),
         };
         writer.uses_buffer_blocks = writer.version < 3 && !writer.needs_storage_buffer_class();
@@ -231,7 +232,7 @@ impl<'a> Writer<'a> {
         id
     }
 
-    fn finish(mut self, mut entry_point: Section) -> Result<Vec<u32>, Diagnostic> {
+    fn finish(mut self, entry_point: Section) -> Result<Vec<u32>, Diagnostic> {
         let is_physical = self.needs.has(Capability::PhysicalStorageBufferAddresses);
         let addressing = if is_physical {
             AddressingModel::PhysicalStorageBuffer64
@@ -252,40 +253,42 @@ impl<'a> Writer<'a> {
             return Err(error);
         }
 
-        let header = vec![
+        let header = [
             spv::MAGIC,
             0x1_0000 | u32::from(self.version) << 8,
             0,
             self.next_id,
             0,
         ];
-        let mut out = Section {
-            words: header,
-            overflowed: false,
-        };
         let sections = [
-            &mut self.needs.finish(&self.module.info.capability_places)?,
-            &mut self.imports,
-            &mut entry_point,
-            &mut self.debug.sources,
-            &mut self.debug.names,
-            &mut self.annotations,
-            &mut self.globals,
-            &mut self.functions,
+            &self.needs.finish(&self.module.info.capability_places)?,
+            &self.imports,
+            &entry_point,
+            &self.debug.sources,
+            &self.debug.names,
+            &self.annotations,
+            &self.globals,
+            &self.functions,
         ];
-        out.words
-            .reserve_exact(sections.iter().map(|section| section.words.len()).sum());
-        for section in sections {
-            out.append(section);
+        let mut length = header.len();
+        let mut overflowed = false;
+        for section in &sections {
+            length += section.words.len();
+            overflowed |= section.overflowed;
         }
-        let message = if out.overflowed {
+        let message = if overflowed {
             format!(
                 "an array, call, switch or string is too large for an instruction of at most {MOST_WORDS} words"
             )
         } else if self.next_id > MOST_IDS {
             format!("the shader needs more than SPIR-V's {MOST_IDS} ids")
         } else {
-            return Ok(out.words);
+            let mut words = Vec::with_capacity(length);
+            words.extend_from_slice(&header);
+            for section in &sections {
+                words.extend_from_slice(&section.words);
+            }
+            return Ok(words);
         };
         Err(Diagnostic::error(Loc::NONE, message))
     }

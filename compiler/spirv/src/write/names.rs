@@ -1,6 +1,6 @@
 //! Which things keep their names from the source.
 
-use rustc_hash::FxHashSet;
+use shaderkiln_ir::lean::{CollectVec, Set};
 use shaderkiln_ir::spv::{Opcode, StorageClass};
 use shaderkiln_ir::{Module, Struct, Type};
 
@@ -31,8 +31,8 @@ fn is_interface(storage: StorageClass) -> bool {
 
 /// The structs that the interface's variables hold by value, if `names` needs them told from the
 /// others.
-pub fn interface_structs(module: &Module, names: Names) -> FxHashSet<Type> {
-    let mut found = FxHashSet::default();
+pub fn interface_structs(module: &Module, names: Names) -> Set<Type> {
+    let mut found = Set::default();
     if names != Names::Interface {
         return found;
     }
@@ -44,7 +44,7 @@ pub fn interface_structs(module: &Module, names: Names) -> FxHashSet<Type> {
     let mut pending: Vec<Type> = pointers
         .filter(|&(_, storage)| is_interface(storage))
         .map(|(ty, _)| ty)
-        .collect();
+        .collect_vec();
     while let Some(ty) = pending.pop() {
         let element = types.without_arrays(ty);
         if types.as_struct(element).is_some() && found.insert(element) {

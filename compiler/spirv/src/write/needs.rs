@@ -3,10 +3,10 @@
 //! The writer reports each opcode and enumerant that it uses. Where the grammar offers a choice, it
 //! is put off to the end, when something else has usually made it.
 
-use rustc_hash::FxHashSet;
+use shaderkiln_ir::lean::{Set, sort_by_number};
 use shaderkiln_ir::source::{Diagnostic, Loc, Remedy};
 use shaderkiln_ir::spv::{Capability, Entry, Opcode};
-use shaderkiln_ir::{Environment, Scalar, sort_by_number};
+use shaderkiln_ir::{Environment, Scalar};
 
 use super::section::{Section, string};
 
@@ -65,7 +65,7 @@ pub struct Needs {
     extensions: Vec<(String, Loc)>,
     /// The opcodes and enumerants used, and their addresses.
     entries: Vec<(&'static Entry, Loc)>,
-    seen: FxHashSet<usize>,
+    seen: Set<usize>,
     /// The narrow types that are declared, those that a storage capability covers, and those that
     /// are computed with.
     pub declared: Narrow,

@@ -5,6 +5,7 @@
 //! - An `Access` or `Extract` that only feeds a few more of its kind becomes part of their index
 //!   lists.
 
+use shaderkiln_ir::lean::filled;
 use shaderkiln_ir::{Alu, Flags, Module, Op, Region, Value};
 
 /// Past this many users, repeating an index list takes more words than it saves.
@@ -23,7 +24,7 @@ struct Uses {
 }
 
 pub struct Plan {
-    uses: Vec<Uses>,
+    uses: Box<[Uses]>,
 }
 
 /// Whether `alu` gives the same bits whatever the signedness of its operands and result. SPIR-V
@@ -84,13 +85,13 @@ pub fn without_sign_casts(module: &Module, mut value: Value) -> Value {
 impl Plan {
     pub fn new(module: &Module) -> Plan {
         Plan {
-            uses: vec![Uses::default(); module.value_count()],
+            uses: filled(Uses::default(), module.value_count()),
         }
     }
 
     /// Notes the uses within a function's body.
     pub fn study(&mut self, module: &Module, body: Region) {
-        let uses = self.uses.as_mut_slice();
+        let uses = &mut *self.uses;
         module.walk(body, &mut |value| {
             let op = module[value].op;
             let operands = module.operands(value);
@@ -120,7 +121,7 @@ impl Plan {
     /// Whether `value` is written with the opposite signedness to its type's.
     #[inline]
     pub fn is_flipped(&self, module: &Module, value: Value) -> bool {
-        let uses = self.uses.as_slice()[value.index()];
+        let uses = self.uses[value.index()];
         let inst = &module[value];
         uses.flipped
             && !uses.exact
@@ -138,7 +139,7 @@ impl Plan {
     /// Whether the users of `value`, an `Access` or `Extract`, repeat its indices.
     #[inline]
     pub fn is_continued(&self, module: &Module, value: Value) -> bool {
-        let uses = self.uses.as_slice()[value.index()];
+        let uses = self.uses[value.index()];
         !uses.exact
             && !uses.loose
             && (1..=MOST_CONTINUATIONS).contains(&uses.continuations)

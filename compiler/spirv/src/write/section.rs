@@ -1,5 +1,6 @@
 //! A growing run of instructions.
 
+use shaderkiln_ir::lean::List;
 use shaderkiln_ir::spv::Opcode;
 
 /// The most words that one instruction can have.
@@ -7,20 +8,12 @@ pub const MOST_WORDS: usize = 0xffff;
 
 #[derive(Default)]
 pub struct Section {
-    pub words: Vec<u32>,
+    pub words: List<u32>,
     /// Whether some instruction was too long to encode.
     pub overflowed: bool,
 }
 
 impl Section {
-    /// An empty section, with room for a small shader's words.
-    pub fn with_room() -> Section {
-        Section {
-            words: Vec::with_capacity(240),
-            overflowed: false,
-        }
-    }
-
     /// Starts an instruction, whose operands are the words pushed before [`Section::end`].
     #[inline(always)]
     pub fn begin(&mut self, opcode: Opcode) -> usize {
@@ -32,7 +25,7 @@ impl Section {
     pub fn end(&mut self, start: usize) {
         let length = self.words.len() - start;
         self.overflowed |= length > MOST_WORDS;
-        self.words.as_mut_slice()[start] |= (length as u32) << 16;
+        self.words[start] |= (length as u32) << 16;
     }
 
     pub fn add(&mut self, opcode: Opcode, operands: &[u32]) {
@@ -42,15 +35,14 @@ impl Section {
     pub fn add_joined(&mut self, opcode: Opcode, first: &[u32], rest: &[u32]) {
         let start = self.begin(opcode);
         self.words.extend_from_slice(first);
-        if !rest.is_empty() {
-            self.words.extend_from_slice(rest);
-        }
+        self.words.extend_from_slice(rest);
         self.end(start);
     }
 
     /// Moves the instructions of `other` to the end of this section.
     pub fn append(&mut self, other: &mut Section) {
-        self.words.append(&mut other.words);
+        self.words.extend_from_slice(&other.words);
+        other.words.truncate(0);
         self.overflowed |= other.overflowed;
     }
 }

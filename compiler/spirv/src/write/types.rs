@@ -1,5 +1,6 @@
 //! Types. One IR type can need several in SPIR-V, since a [`Form`] also shapes it.
 
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::spv::{
     Capability, Decoration, Dim, FPEncoding, ImageFormat, Opcode, StorageClass,
 };
@@ -31,11 +32,6 @@ pub fn has_offsets(definition: &Struct) -> bool {
         .is_some_and(|member| member.offset.is_some())
 }
 
-/// The key under which [`Writer::find_or_reserve`] looks for a pointer type.
-fn pointer_key(storage: StorageClass, pointee: u32) -> Vec<u32> {
-    vec![Opcode::TypePointer.0.into(), storage.0, pointee]
-}
-
 impl Writer<'_> {
     /// The id of the declaration with this opcode and key; or, as an error, a new id that the
     /// caller must declare.
@@ -45,11 +41,9 @@ impl Writer<'_> {
         first: &[u32],
         rest: &[u32],
     ) -> Result<u32, u32> {
-        let key = [&[opcode.0.into()], first, rest].concat();
-        let fresh = self.next_id;
-        match *self.declared.entry(key).or_insert(fresh) {
-            id if id == fresh => Err(self.new_id()),
-            id => Ok(id),
+        match self.declared.find(opcode, first, rest, Some(self.next_id)) {
+            Some(id) => Ok(id),
+            None => Err(self.new_id()),
         }
     }
 
@@ -73,7 +67,7 @@ impl Writer<'_> {
 
     #[inline(always)]
     pub(super) fn ty(&mut self, ty: Type) -> u32 {
-        match self.type_ids.as_slice()[ty.0 as usize] {
+        match self.type_ids[ty.0 as usize] {
             0 => self.new_type(ty),
             id => id,
         }
@@ -149,8 +143,8 @@ impl Writer<'_> {
             return self.pointer(pointee, storage);
         }
         // Copying a struct member by member may have declared it already.
-        let key = pointer_key(storage, self.type_ids[pointee.index()]);
-        if let Some(&id) = self.declared.get(&key) {
+        let key = [storage.0, self.type_ids[pointee.index()]];
+        if let Some(id) = self.declared.find(Opcode::TypePointer, &key, &[], None) {
             return id;
         }
         let id = self.new_id();
@@ -171,7 +165,8 @@ impl Writer<'_> {
             let pointee_id = self.ty(pointee);
             self.globals
                 .add(Opcode::TypePointer, &[id, storage.0, pointee_id]);
-            self.declared.insert(pointer_key(storage, pointee_id), id);
+            self.declared
+                .find(Opcode::TypePointer, &[storage.0, pointee_id], &[], Some(id));
             if self
                 .module
                 .types
@@ -250,7 +245,9 @@ impl Writer<'_> {
                         ..form
                     },
                 )];
-                operands.extend(length.map(|length| self.id(length)));
+                if let Some(length) = length {
+                    operands.push(self.id(length));
+                }
                 let opcode = if length.is_some() {
                     Opcode::TypeArray
                 } else {
@@ -297,7 +294,7 @@ impl Writer<'_> {
         } = image;
         let is_attachment = dim == Dim::SubpassData || dim == Dim::TileImageDataEXT;
         // These follow from combinations of operands, which the grammar cannot state.
-        for (capability, is_needed) in [
+        for &(capability, is_needed) in &[
             (Capability::Image1D, storage && dim == Dim::Dim1D),
             (Capability::ImageRect, storage && dim == Dim::Rect),
             (Capability::ImageBuffer, storage && dim == Dim::Buffer),
@@ -336,11 +333,7 @@ impl Writer<'_> {
     }
 
     fn generic_type(&mut self, generic: &GenericType) -> u32 {
-        let operands: Vec<u32> = generic
-            .operands
-            .iter()
-            .map(|&operand| self.id(operand))
-            .collect();
+        let operands = self.ids(&generic.operands);
         let narrow = generic
             .element
             .map_or(Narrow::NONE, |element| self.narrow(element));
@@ -367,7 +360,7 @@ impl Writer<'_> {
             .members
             .iter()
             .map(|member| self.formed(member.ty, form))
-            .collect();
+            .collect_vec();
         let id = self.new_id();
         self.globals.add_joined(Opcode::TypeStruct, &[id], &members);
         self.name_struct(id, ty, definition);

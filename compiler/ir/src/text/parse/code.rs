@@ -144,9 +144,10 @@ impl<'a> Parser<'a> {
     /// Binds a name that the module remembers.
     fn name(&mut self, name: &'a str, value: Value) {
         self.values.insert(name, value);
-        self.module
-            .names
-            .extend(Some((value, source_name(name))).filter(|(_, name)| !name.is_empty()));
+        let name = source_name(name);
+        if !name.is_empty() {
+            self.module.names.insert(value, name);
+        }
     }
 
     /// A region in braces, in which `labels` can be reached. If its text has no exit, it ends with

@@ -19,6 +19,7 @@ mod retype;
 mod transfer;
 
 use rustc_hash::FxHashMap;
+use shaderkiln_ir::lean::Map;
 use shaderkiln_ir::spv::Opcode;
 use shaderkiln_ir::{Alu, Module, Op, Type, Value};
 
@@ -55,11 +56,7 @@ fn types(module: &Module) -> impl Iterator<Item = Type> + use<> {
 
 /// Adds to `known` each `length()` of a matrix that stands in a constant expression, while
 /// specialisation constants may still give the matrices their sizes.
-pub fn evaluate_lengths(
-    module: &mut Module,
-    target: &ScalarTarget,
-    known: &mut FxHashMap<Value, Value>,
-) {
+pub fn evaluate_lengths(module: &mut Module, target: &ScalarTarget, known: &mut Map<Value, Value>) {
     let length = Op::Generic(Opcode::CooperativeMatrixLengthKHR);
     let is_length = |&it: &Value| module[it].op == length && module.is_specialised(it);
     let lengths: Vec<Value> = values(module).filter(is_length).collect();

@@ -1,7 +1,7 @@
 //! Weaves scopes, lines and the values of variables into the finished functions.
 
-use rustc_hash::FxHashSet;
 use shaderkiln_ir::debug::{Note, SourceFunctionId, SourceVariableId};
+use shaderkiln_ir::lean::Set;
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::Opcode;
 use shaderkiln_ir::{Op, Scalar, Type, Value};
@@ -19,7 +19,7 @@ struct Cursor {
     scope: Option<Scope>,
     line: Option<[u32; 3]>,
     /// The whole variables that have been given a value.
-    assigned: FxHashSet<SourceVariableId>,
+    assigned: Set<SourceVariableId>,
 }
 
 /// Whether a constant of this type can be declared without a further capability.
@@ -70,7 +70,10 @@ impl Describer<'_, '_> {
             }
             follows_merge = matches!(opcode, Opcode::SelectionMerge | Opcode::LoopMerge);
             let end = position + (words[position] >> 16).max(1) as usize;
-            self.writer.functions.words.extend(&words[position..end]);
+            self.writer
+                .functions
+                .words
+                .extend_from_slice(words.run(position, end));
             position = end;
         }
     }
@@ -90,7 +93,7 @@ impl Describer<'_, '_> {
             said_loc: None,
             scope: None,
             line: None,
-            assigned: FxHashSet::default(),
+            assigned: Set::default(),
         };
         self.locate(&mut cursor);
         let id = self.writer.function_id(function);

@@ -9,8 +9,8 @@ mod places;
 mod scopes;
 mod types;
 
-use rustc_hash::FxHashMap;
 use shaderkiln_ir::debug::{DebugInfo, FrameId, Note, SourceFunctionId, SourceVariableId};
+use shaderkiln_ir::lean::Map;
 use shaderkiln_ir::source::{FileId, Loc, SourceMap};
 use shaderkiln_ir::spv::Opcode;
 use shaderkiln_ir::{FunctionId, Op, Traits, Type, Value};
@@ -144,8 +144,8 @@ impl Writer<'_> {
             has_text: source_level.has_text,
             unit: 0,
             scope_starts: places::scope_starts(debug, source_level.sources),
-            known: FxHashMap::default(),
-            strings: FxHashMap::default(),
+            known: Map::default(),
+            strings: Map::default(),
         };
         describer.compilation_unit();
         describer.global_variables();
@@ -178,8 +178,8 @@ struct Describer<'w, 'a> {
     void: u32,
     unit: u32,
     scope_starts: Vec<places::Start>,
-    known: FxHashMap<Key, u32>,
-    strings: FxHashMap<String, u32>,
+    known: Map<Key, u32>,
+    strings: Map<String, u32>,
 }
 
 impl Describer<'_, '_> {

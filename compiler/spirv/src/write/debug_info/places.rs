@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use shaderkiln_ir::debug::DebugInfo;
+use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::source::{FileId, Loc, SourceMap};
 
 use super::super::debug::fitting;
@@ -22,7 +23,7 @@ fn reading_order(sources: &SourceMap, loc: Loc) -> Vec<Loc> {
         Some(expansion) => Some(expansion.call),
         None => Some(sources.position(loc)?.included_at).filter(|it| !it.is_none()),
     };
-    let mut order: Vec<Loc> = std::iter::successors(Some(loc), outer).collect();
+    let mut order: Vec<Loc> = std::iter::successors(Some(loc), outer).collect_vec();
     order.reverse();
     order
 }
@@ -34,7 +35,7 @@ pub fn scope_starts(debug: &DebugInfo, sources: &SourceMap) -> Vec<Start> {
         scope: index,
         first: reading_order(sources, scope.span.first),
     });
-    let mut starts: Vec<Start> = starts.collect();
+    let mut starts: Vec<Start> = starts.collect_vec();
     starts.sort_by(|a, b| a.first.cmp(&b.first));
     starts
 }
