@@ -32,7 +32,7 @@
 //! | An NVIDIA [`Target`]'s name, such as `sm_90`, or the group `nvidia` | Each compute shader's PTX. |
 //! | `wgpu` | Each shader's WGSL, with the slot of each resource. |
 //! | `msl`, `hlsl` | Each shader's source for Metal, or for Direct3D 12, likewise. |
-//! | `cpu` | Each compute, vertex and fragment shader's IR; the `compute` module, with a device that interprets it; and the `testing` module. Needs `std`. |
+//! | `cpu` | Machine code for each compute shader, and IR for tests; the `compute` module, with a device that runs them; and the `testing` module. Needs `std`. |
 //! | `compute` | The `compute` module, which runs compute shaders through CUDA, HIP or Vulkan. Needs `std`. |
 //! | `ash` | The `ash` module, which turns shader info into that crate's structures. Needs `alloc`. |
 //! | `wgpu-types` | The `wgpu` module, which does the same for that crate, and the `wgpu` feature. Needs `alloc`. |

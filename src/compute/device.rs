@@ -20,7 +20,7 @@ pub enum Api {
     Hip,
     /// Any Vulkan driver, which runs SPIR-V.
     Vulkan,
-    /// The interpreter, on all cores.
+    /// The processor that runs the program, on all its cores.
     Cpu,
 }
 
@@ -236,8 +236,9 @@ impl Device {
         )
     }
 
-    /// Opens the CPU as [`best_for`](Device::best_for) does. It runs optimised code, and checks
-    /// only bounds and barriers.
+    /// Opens the CPU as [`best_for`](Device::best_for) does. It runs machine code that was
+    /// compiled with the shader, and checks only bounds. See [`Kernel::why_interpreted`](super::Kernel::why_interpreted)
+    /// for the exceptions.
     #[cfg(feature = "cpu")]
     pub fn fast_cpu() -> Device {
         Device::new(

@@ -48,6 +48,12 @@ impl Kernel {
         self.binary
     }
 
+    /// Why it runs on the CPU's interpreter, which is far slower than compiled code. `None` if it
+    /// is compiled, as on any GPU.
+    pub fn why_interpreted(&self) -> Option<String> {
+        self.device.backend().why_interpreted(self.handle)
+    }
+
     /// Starts a call, with nothing bound.
     pub fn call(&self) -> Call<'_> {
         Call {

@@ -81,6 +81,9 @@ trait Backend: Send {
     fn read(&mut self, buffer: Handle, offset: usize, bytes: &mut [u8]) -> Result<()>;
     fn load(&mut self, shader: &Shader, binary: Binary) -> Result<Handle>;
     fn unload(&mut self, kernel: Handle);
+    fn why_interpreted(&self, _kernel: Handle) -> Option<String> {
+        None
+    }
     fn dispatch(&mut self, work: &Work<'_>) -> Result<()>;
 }
 

@@ -8,6 +8,9 @@ use std::sync::atomic::Ordering::Relaxed;
 /// What memory holds before it is written.
 pub const UNWRITTEN: u8 = 0xcd;
 
+/// The bytes in a line of the processor's cache, which no vector of compiled code should straddle.
+const LINE: usize = 64;
+
 /// The address of the program's own allocation `index`. They lie apart from the buffers.
 pub fn variable_address(index: usize) -> u64 {
     (1 << 63) | (index as u64) << 32
@@ -24,20 +27,36 @@ pub fn own_place(address: u64) -> Option<(usize, usize)> {
 #[derive(Debug)]
 pub struct Storage {
     words: Box<[AtomicU32]>,
+    /// How many of the words come before it, so that it is aligned.
+    first: usize,
     size: usize,
 }
 
 impl Storage {
     /// `size` zeros, or `None` if there is no room for them or an address cannot reach them all.
     pub fn zeroed(size: usize) -> Option<Storage> {
-        let count = u32::try_from(size).ok()?.div_ceil(4) as usize;
+        let count = Storage::words_for(size)?;
         let mut words = Vec::new();
         words.try_reserve_exact(count).ok()?;
         words.resize_with(count, AtomicU32::default);
-        Some(Storage {
-            words: words.into(),
-            size,
-        })
+        Some(Storage::within(words.into(), size))
+    }
+
+    /// How many words [`Storage::within`] needs, unless an address cannot reach them all.
+    pub fn words_for(size: usize) -> Option<usize> {
+        Some(u32::try_from(size).ok()?.div_ceil(4) as usize + LINE / 4 - 1)
+    }
+
+    /// The `size` bytes of `words` that start at a line of the cache.
+    pub fn within(words: Box<[AtomicU32]>, size: usize) -> Storage {
+        let first = words.as_ptr().addr().wrapping_neg() % LINE / 4;
+        assert!(first + size.div_ceil(4) <= words.len());
+        Storage { words, first, size }
+    }
+
+    /// Its bytes, up to the end of the last word.
+    pub fn words(&self) -> &[AtomicU32] {
+        &self.words[self.first..][..self.size.div_ceil(4)]
     }
 
     pub(crate) fn holding(bytes: &[u8]) -> Storage {
@@ -49,6 +68,7 @@ impl Storage {
         };
         Storage {
             words: bytes.chunks(4).map(word).map(AtomicU32::new).collect(),
+            first: 0,
             size: bytes.len(),
         }
     }
@@ -80,13 +100,13 @@ impl Storage {
 
     /// Marks the words of a range as never written.
     pub(crate) fn forget(&self, offset: usize, length: usize) {
-        for word in &self.words[offset / 4..(offset + length).div_ceil(4)] {
+        for word in &self.words()[offset / 4..(offset + length).div_ceil(4)] {
             word.store(u32::from_le_bytes([UNWRITTEN; 4]), Relaxed);
         }
     }
 
     pub(crate) fn load(&self, offset: usize, length: usize) -> u64 {
-        let word = |at: usize| u64::from(self.words[at / 4].load(Relaxed));
+        let word = |at: usize| u64::from(self.words[self.first + at / 4].load(Relaxed));
         match (offset % 4, length) {
             (0, 4) => word(offset),
             (0, 8) => word(offset) | word(offset + 4) << 32,
@@ -99,7 +119,8 @@ impl Storage {
     pub(crate) fn store(&self, offset: usize, length: usize, bits: u64) {
         if offset.is_multiple_of(4) && length.is_multiple_of(4) {
             for index in 0..length / 4 {
-                self.words[offset / 4 + index].store((bits >> (32 * index)) as u32, Relaxed);
+                self.words[self.first + offset / 4 + index]
+                    .store((bits >> (32 * index)) as u32, Relaxed);
             }
             return;
         }
@@ -107,7 +128,7 @@ impl Storage {
         for (at, byte) in (offset..offset + length).zip(bits.to_le_bytes()) {
             let shift = at % 4 * 8;
             let change = |word: u32| Some(word & !(0xff << shift) | u32::from(byte) << shift);
-            let _ = self.words[at / 4].fetch_update(Relaxed, Relaxed, change);
+            let _ = self.words()[at / 4].fetch_update(Relaxed, Relaxed, change);
         }
     }
 }

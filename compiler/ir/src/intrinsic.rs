@@ -89,6 +89,8 @@ intrinsics! {
     MatrixProduct,
     /// \[a `MatrixProduct` with eight registers of sums\] The last four.
     MatrixRest,
+    /// \[word, #length\] Ends the dispatch with a fault unless the word is below the length.
+    CheckIndex,
 }
 
 impl Intrinsic {

@@ -25,7 +25,8 @@
 //!
 //! **Memory.** [`Intrinsic::Load`], `Store` and `Atomic`, each at an [`Address`]; and the generic
 //! `ControlBarrier` and `MemoryBarrier`, with SPIR-V's three or two constants. [`Storage`] says how
-//! much memory the shader needs.
+//! much memory the shader needs. With *`checks_bounds`* there is `CheckIndex`, and no access is
+//! clamped.
 //!
 //! **Subgroups.** `Ballot`, `ReadFirst`, `ReadLane`, `Shuffle` and `ShuffleXor`, all of which leave
 //! inactive lanes alone. With a *`matrix_unit`*, `MatrixProduct` and `MatrixRest`.
@@ -301,6 +302,11 @@ impl Module {
             (Ballot | ReadFirst | ReadLane | Shuffle | ShuffleXor | MatrixProduct, _) => {
                 Effects::COLLECTIVE
             }
+            // It must stay, but no access need keep its order with it.
+            (CheckIndex, _) => Effects {
+                writes: Memory::OTHER,
+                ..Effects::FRESH
+            },
             _ => Effects::PURE,
         }
     }

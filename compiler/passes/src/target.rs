@@ -27,6 +27,9 @@ pub struct ScalarTarget {
     pub adds_floats_atomically: bool,
     /// Whether a product and a sum become one `Fma`, unless they are precise or invariant.
     pub fuses: bool,
+    /// Whether it reports an index or an access that is out of bounds. If not, a kernel's accesses
+    /// are clamped to their buffers.
+    pub checks_bounds: bool,
     /// The most components in an array that stays in registers, though it is indexed at run time.
     pub indexed_registers: u32,
 }

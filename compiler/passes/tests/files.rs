@@ -43,6 +43,7 @@ fn output(pass: &str, input: &str) -> String {
             "dot-products" => target.dot_products = DotProducts::All,
             "rdna4" => target.matrix_unit = Some(MatrixUnit::Rdna4),
             "ampere" => target.matrix_unit = Some(MatrixUnit::Ampere),
+            "checks-bounds" => target.checks_bounds = true,
             "turns" => target.angles_in_turns = true,
             "fuses" => target.fuses = true,
 

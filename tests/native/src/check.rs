@@ -29,6 +29,8 @@ pub struct Settings {
     pub device: bool,
     /// Whether the CPU also looks for unset values and races.
     pub checked: bool,
+    /// Whether the CPU's code for AArch64 runs on QEMU, in place of that for this machine.
+    pub arm: bool,
     /// For AMD, so few SGPRs and VGPRs that values spill.
     pub registers: Option<[u32; 2]>,
     /// For AMD, a checkout of tinygrad, whose emulator then runs the kernels.
@@ -153,7 +155,19 @@ fn check_target(
     } else if settings.draws {
         machines::amd::draw(&compiled, &unoptimised(case, options)?)?;
     }
+    // The interpreter would hide that there is no machine code.
+    if target == Target::Cpu && !settings.checked && !settings.draws {
+        let text = String::from_utf8_lossy(binary.bytes());
+        let place_and_cause =
+            shaderkiln_cpu::Compiled::read(&text, shaderkiln_cpu::Isa::Neon).err();
+        if let Some(why) = place_and_cause {
+            return Err(Miss::Refused(
+                why.split_once(": ").map_or(why, |it| it.1).to_owned(),
+            ));
+        }
+    }
     let machine = match target {
+        Target::Cpu if settings.arm => machines::arm::run,
         Target::Wgpu => machines::wgpu::run,
         Target::Cpu if settings.checked => machines::device::run_checked,
         _ if settings.device || target == Target::Cpu => machines::device::run,

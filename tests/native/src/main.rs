@@ -29,6 +29,7 @@ usage: native --gpu=TARGETS [OPTIONS] [FLAGS] COMMAND
   maths               hold the built-in functions to their precision
   products            multiply cooperative matrices of each shape and type
   random FIRST COUNT  run random programs beside the interpreter
+  crowded FIRST COUNT the same in workgroups of 11 to 48, with barriers
   reduce SEED         shrink a random program that fails on the first target, and print it
   run PATH...         run corpora of compute shaders with expected values
   compile LIST...     compile the shaders of lists
@@ -38,6 +39,7 @@ usage: native --gpu=TARGETS [OPTIONS] [FLAGS] COMMAND
 
   --judges            also put all code before LLVM's or NVIDIA's tools
   --checked           on the CPU, also look for unset values and races
+  --arm               on the CPU, run the code for AArch64 on QEMU
   --device            run on a real GPU, through CUDA or HIP, and not on an emulator
   --tinygrad=DIR      run AMD code on the emulator in this checkout of tinygrad, and not on ours
   --registers=S,V     run AMD code that has only this many SGPRs and VGPRs, to force spills
@@ -75,6 +77,7 @@ fn parse() -> Result<Arguments, String> {
                 .extend(names.split(',').flat_map(Target::named)),
             ("--judges", _) => arguments.settings.judges = true,
             ("--checked", _) => arguments.settings.checked = true,
+            ("--arm", _) => arguments.settings.arm = true,
             ("--device", _) => arguments.settings.device = true,
             ("--registers", counts) => {
                 let (sgprs, vgprs) = counts.split_once(',').ok_or(USAGE)?;
@@ -156,6 +159,10 @@ fn run() -> Result<bool, String> {
         ["random", first, count] => (number(first)?..)
             .take(number(count)?)
             .map(|seed| cases::random(seed, &generate(seed)))
+            .collect(),
+        ["crowded", first, count] => (number(first)?..)
+            .take(number(count)?)
+            .map(cases::crowded)
             .collect(),
         ["reduce", seed] => {
             return print_reduced(number(seed)?, &arguments.settings).map(|()| true);

@@ -46,6 +46,28 @@ pub fn inputs(seed: u64) -> ([Vec<u8>; 3], u32) {
     ([input, hashes, states], word())
 }
 
+/// The program with this seed and its inputs, for a workgroup of more `invocations`. If they all
+/// stay to the end, there are barriers between the statements of `main`.
+pub fn crowded(seed: u64, invocations: usize) -> (String, [Vec<u8>; 3]) {
+    let sized = |pattern: &str, count: usize| pattern.replace('N', &count.to_string());
+    let mut text = generate(seed).replace("words[me]", &sized("words[me % N]", INPUT_WORDS));
+    for pattern in ["local_size_x = N", "ivec2 scratch[N]"] {
+        text = text.replace(&sized(pattern, INVOCATIONS), &sized(pattern, invocations));
+    }
+    let mut main = text.split_off(text.find("void main()").expect("an entry point"));
+    if !main.contains("return") {
+        for start in ["if (", "for (", "switch (", "note("] {
+            main = main.replace(
+                &format!("\n    {start}"),
+                &format!("\n    barrier(); {start}"),
+            );
+        }
+    }
+    let ([input, ..], _) = inputs(seed);
+    let [hashes, states] = [4, STATE_BYTES].map(|each| vec![0; each * invocations]);
+    (text + &main, [input, hashes, states])
+}
+
 /// Random words without end, the same on every host.
 pub fn noise(seed: u64) -> impl Iterator<Item = u32> {
     let mut random = Random(seed);

@@ -262,6 +262,7 @@ impl Selector<'_> {
             MatrixProduct => return self.matrix_product(value),
             MatrixRest => return self.matrix_rest(value),
             BufferDescriptor => Operand::None,
+            CheckIndex => return Err(self.refusal(value, "checks of indices")),
             BufferSize => self.buffer_size(value)?,
             UMulHigh => self.either(
                 s_mul_hi_u32,

@@ -1,10 +1,15 @@
-//! The IR as text, which the run-time crate parses and interprets: as written, for checking, and
-//! for a compute shader on buffers also optimised.
+//! The CPU. Its binary is text, and ends with the IR as written, which the run-time crate interprets
+//! for checking. A compute shader on buffers has two parts before that: its machine code, and the
+//! optimised IR that is interpreted where that cannot run.
 
+use std::collections::HashSet;
+
+use shaderkiln_cpu::Compiled;
 use shaderkiln_interpreter::{AS_WRITTEN, Program, SUBGROUP_SIZE};
 use shaderkiln_ir::artifact::Artifact;
-use shaderkiln_ir::source::Diagnostic;
-use shaderkiln_ir::{Module, text};
+use shaderkiln_ir::source::{Diagnostic, Loc};
+use shaderkiln_ir::{Module, Op, text};
+use shaderkiln_passes::{Flrp, ScalarTarget, run_scalar};
 
 use super::Request;
 
@@ -22,7 +27,7 @@ pub(super) fn compile(module: Module, request: &Request<'_>) -> Result<Artifact,
     let (mut program, mut code) = checked.map_err(|it| Diagnostic::error(it.loc, it.message))?;
     if let Ok(optimised) = Program::new(module.clone(), &[], SUBGROUP_SIZE) {
         program = optimised;
-        code = print(&module) + AS_WRITTEN + &code;
+        code = machine_code(&module, request) + &print(&module) + AS_WRITTEN + &code;
     }
     Ok(Artifact {
         bytes: code.into_bytes(),
@@ -30,4 +35,52 @@ pub(super) fn compile(module: Module, request: &Request<'_>) -> Result<Artifact,
         subgroup_size: Some(program.subgroup_size()),
         ..Artifact::default()
     })
+}
+
+/// The lines that hold the machine code, or that say why there is none.
+fn machine_code(module: &Module, request: &Request<'_>) -> String {
+    let target = ScalarTarget {
+        flrp: Flrp::TwoFmas,
+        subgroup_size: SUBGROUP_SIZE,
+        divides_floats: true,
+        fuses: true,
+        checks_bounds: true,
+        indexed_registers: 4,
+        ..ScalarTarget::default()
+    };
+    let sources = request.sources;
+    let position =
+        |loc: Loc| sources.position(sources.call_site(Some(loc).filter(|it| !it.is_none())?));
+    let entry = module[module.entry].loc;
+    let place = |loc| match position(loc).or_else(|| position(entry)) {
+        Some(at) => format!("{}:{}:{}", at.name, at.line, at.column),
+        None => "the shader".to_owned(),
+    };
+    // The scalar pipeline would drop the message.
+    if let Some(loc) = first_print(module) {
+        return Compiled::refusal(&format!("{}: it calls `debugPrintfEXT`", place(loc)));
+    }
+    let mut module = module.clone();
+    let lowered = run_scalar(&mut module, request.passes, &target);
+    match lowered.and_then(|_| shaderkiln_cpu::write(&module, &place)) {
+        Ok(compiled) => compiled.to_string(),
+        Err(error) => Compiled::refusal(&format!("{}: {}", place(error.span.first), error.message)),
+    }
+}
+
+/// The place of a `debugPrintfEXT` that the entry point reaches, if there is one.
+fn first_print(module: &Module) -> Option<Loc> {
+    let mut found = None;
+    let mut reached = HashSet::from([module.entry]);
+    let mut pending = vec![module.entry];
+    while let Some(function) = pending.pop() {
+        module.walk(module[function].body, &mut |value| match module[value].op {
+            Op::Call(callee) if reached.insert(callee) => pending.push(callee),
+            Op::Extended { set, .. } if module[set] == "NonSemantic.DebugPrintf" => {
+                found = found.or(Some(module[value].loc));
+            }
+            _ => {}
+        });
+    }
+    found
 }

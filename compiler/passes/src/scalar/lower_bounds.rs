@@ -39,7 +39,7 @@ struct Bounds {
 
 fn run(context: &mut Context) -> Result<bool, Diagnostic> {
     let module = &mut *context.module;
-    if module.info.stage != Stage::Compute {
+    if module.info.stage != Stage::Compute || context.target.checks_bounds {
         return Ok(false);
     }
     let mut bounds = Bounds {

@@ -11,6 +11,7 @@ mod lower_constants_to_scalar;
 mod lower_cooperative_matrices;
 mod lower_division;
 mod lower_flrp;
+mod lower_index_checks;
 mod lower_indexing;
 mod lower_int64;
 mod lower_integers;
@@ -47,6 +48,7 @@ pub const PASSES: &[Pass] = &[
     lower_cooperative_matrices::PASS,
     lower_division::PASS,
     lower_flrp::PASS,
+    lower_index_checks::PASS,
     lower_indexing::PASS,
     lower_int64::PASS,
     lower_integers::PASS,
@@ -94,7 +96,7 @@ pub fn pipeline(context: &mut Context) -> Result<(), Diagnostic> {
     // Inputs and outputs are gathered while they are still variables.
     crate::gather_info(context.module);
     // The accesses that it leaves behind would keep their arrays in memory.
-    if context.run(&[lower_indexing::PASS])? {
+    if context.run(&[lower_index_checks::PASS, lower_indexing::PASS])? {
         context.run(&[opt_dce::PASS])?;
     }
     context.run(&[

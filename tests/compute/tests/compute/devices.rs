@@ -256,7 +256,7 @@ fn safe_code_cannot_hand_a_shader_an_address_of_the_host() -> Result<(), Error> 
     for device in devices() {
         let outcome = device.kernel(&poke)?.call().push(&address).dispatch([1; 3]);
         match device.adapter().api() {
-            Api::Cpu => assert_fails(outcome, "in invocation (0, 0, 0)"),
+            Api::Cpu => assert_fails(outcome, "inline source:5:"),
             _ => assert_fails(outcome, "needs the unsafe `dispatch_with_addresses`"),
         }
     }

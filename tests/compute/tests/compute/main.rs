@@ -2,6 +2,7 @@
 
 mod binaries;
 mod checks;
+mod compiled;
 mod devices;
 #[cfg(target_os = "linux")]
 mod drivers;

@@ -64,21 +64,22 @@ pub fn shaders() -> Result<Vec<Case>, String> {
     Ok(runnable.map(case).collect())
 }
 
-/// The shaders under `tests/native/kernels`, which take many waves. Binding 0 holds random words
-/// and binding 1 zeros, and their comments give flags, constants and the number of workgroups.
+/// Random words at binding 0, and zeros at binding 1.
+pub fn kernel_buffers() -> Vec<Resource> {
+    let input = noise(1).take(KERNEL_WORDS).flat_map(u32::to_le_bytes);
+    vec![
+        Resource::buffer(0, input.collect()),
+        Resource::buffer(1, vec![0; 4 * KERNEL_WORDS]),
+    ]
+}
+
+/// The shaders under `tests/native/kernels`, which take many waves. They have the
+/// [`kernel_buffers`], and their comments give flags, constants and the number of workgroups.
 pub fn kernels() -> Result<Vec<Case>, String> {
     let case = |(name, path, comments): (String, PathBuf, case::Case)| {
-        let input = noise(1)
-            .take(KERNEL_WORDS)
-            .flat_map(u32::to_le_bytes)
-            .collect();
-        let resources = vec![
-            Resource::buffer(0, input),
-            Resource::buffer(1, vec![0; 4 * KERNEL_WORDS]),
-        ];
         let run = Run {
             job: Job {
-                resources,
+                resources: kernel_buffers(),
                 ..comments.job()
             },
             expect: Expect::Interpreter,
@@ -133,6 +134,15 @@ pub fn random(seed: u64, text: &str) -> Case {
         flags: vec!["--target-env=vulkan1.3".into()],
         runs: vec![run],
     }
+}
+
+/// The same in a workgroup of many vectors, which the last may not fill.
+pub fn crowded(seed: u64) -> Case {
+    let invocations = [16, 37, 48, 11][seed as usize % 4];
+    let (text, buffers) = shaderkiln_random::crowded(seed, invocations);
+    let mut case = random(seed, &text);
+    case.runs[0].job.resources = Job::on_buffers(buffers).resources;
+    case
 }
 
 /// The shaders of a list, to compile only. Each line is a path from `root`, or from the list's

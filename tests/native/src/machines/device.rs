@@ -40,22 +40,14 @@ fn dispatch(device: &Device, compiled: &Compiled, job: &mut Job) -> Result<(), E
     let shader = &shaderkiln::__private::leak_shaders(&[stage], &[])[0];
     let kernel = device.kernel(shader)?;
 
-    // A case need give only the start of a block.
-    let least = |binding| {
-        let declared = shader
-            .info()
-            .descriptors()
-            .iter()
-            .filter(|it| it.binding() == binding);
-        declared
-            .filter_map(|it| Some(it.layout()?.size() as usize))
-            .max()
-            .unwrap_or(1)
-    };
     let mut buffers: Vec<Buffer> = Vec::new();
     for resource in &job.resources {
-        let buffer =
-            device.zeroed_buffer(resource.data.len().max(least(resource.binding)).max(1))?;
+        let buffer = device.zeroed_buffer(
+            resource
+                .data
+                .len()
+                .max(compiled.least_size(resource.binding)),
+        )?;
         buffer.write(0, &resource.data[..])?;
         buffers.push(buffer);
     }

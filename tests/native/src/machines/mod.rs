@@ -2,6 +2,7 @@
 //! `judge`.
 
 pub mod amd;
+pub mod arm;
 pub mod device;
 mod nvidia;
 pub mod shade;
@@ -30,6 +31,14 @@ pub struct Compiled<'a> {
 }
 
 impl Compiled<'_> {
+    /// The bytes that a buffer needs at `binding`, where a case may give only the start of a block.
+    pub fn least_size(&self, binding: u32) -> usize {
+        let info = self.shader.info();
+        let declared = info.descriptors.iter().filter(|it| it.binding == binding);
+        let sizes = declared.filter_map(|it| Some(info.layout(it.layout?).size));
+        sizes.max().unwrap_or(0).max(1) as usize
+    }
+
     /// The same code as text.
     pub fn listing(&self) -> Result<String, String> {
         let compiler = Compiler::new(self.options.clone().target(self.target).listing(true));

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod cooperative_matrices;
+mod cpu;
 mod float_controls;
 mod further_chips;
 mod stale_loads;
