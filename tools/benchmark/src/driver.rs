@@ -112,7 +112,7 @@ fn partner_source(is_vertex: bool, varyings: &[Value], set: u32) -> String {
 }
 
 /// The pipeline for a shader, from the interface that its unoptimised SPIR-V declares.
-fn describe(spirv: &[u8], shaderkiln: &Path, scratch: &Path) -> Result<Pipeline> {
+pub fn describe(spirv: &[u8], shaderkiln: &Path, scratch: &Path) -> Result<Pipeline> {
     let run = |arguments: &[&str]| {
         output(
             Command::new(shaderkiln)

@@ -3,7 +3,9 @@
 
 mod build;
 mod driver;
+mod kernels;
 mod list;
+mod listing;
 mod measure;
 mod size;
 mod time;
@@ -17,6 +19,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const USAGE: &str = "\
 Usage: cargo run -p shaderkiln-benchmark -- [options] LIST
+       cargo run -p shaderkiln-benchmark -- --kernels CHIPS
 
 LIST has a shader a line: its path, then its flags, quoted as in a shell. Shaders with the same flags go to each
 compiler in one call, with -O -c. glslc must be on the PATH.
@@ -33,7 +36,9 @@ compiler in one call, with -O -c. glslc must be on the PATH.
 In place of times:
   --size          Compare the SPIR-V's size with glslc's, at -O and -Os.
   --driver        Compare what a Vulkan driver makes of it, for vertex, fragment and compute shaders.
-                  The driver needs Vulkan 1.3 and VK_KHR_pipeline_executable_properties.";
+                  The driver needs Vulkan 1.3 and VK_KHR_pipeline_executable_properties.
+  --kernels CHIPS Compare our AMD code for tools/benchmark/kernels with ACO's and LLVM's, on chips such as
+                  gfx1030,gfx1100. It needs clang-19, and RADV's manifest in RADV_ICD, but no GPU.";
 
 /// What is measured.
 #[derive(Default)]
@@ -42,6 +47,10 @@ enum Mode {
     Time,
     Size,
     Driver,
+    /// With the chips, between commas.
+    Kernels(String),
+    /// What `Kernels` runs in a process of its own, as RADV takes its chip from the environment.
+    DriverListing,
 }
 
 #[derive(Default)]
@@ -69,6 +78,8 @@ fn settings() -> Result<Settings> {
             "--runs" => settings.runs = Some(value()?.parse()?),
             "--size" => settings.mode = Mode::Size,
             "--driver" => settings.mode = Mode::Driver,
+            "--kernels" => settings.mode = Mode::Kernels(value()?),
+            kernels::LISTING_FLAG => settings.mode = Mode::DriverListing,
             "--each" => settings.each = true,
             "--unoptimized" => settings.unoptimized = true,
             "--one-core" => settings.one_core = true,
@@ -78,7 +89,7 @@ fn settings() -> Result<Settings> {
             list => settings.list = std::path::absolute(list)?,
         }
     }
-    if settings.list.is_absolute() {
+    if settings.list.is_absolute() || matches!(settings.mode, Mode::Kernels(_)) {
         Ok(settings)
     } else {
         Err(USAGE.into())
@@ -89,10 +100,12 @@ fn run() -> Result<()> {
     let settings = settings()?;
     let scratch = std::env::temp_dir().join(format!("shaderkiln-benchmark-{}", std::process::id()));
     std::fs::create_dir(&scratch)?;
-    let result = match settings.mode {
+    let result = match &settings.mode {
         Mode::Time => time::compare(&settings, &scratch),
         Mode::Size => size::compare(&settings, &scratch),
         Mode::Driver => driver::compare(&settings, &scratch),
+        Mode::Kernels(chips) => kernels::compare(chips, &scratch),
+        Mode::DriverListing => kernels::print_driver_listing(&settings.list, &scratch),
     };
     std::fs::remove_dir_all(&scratch)?;
     result

@@ -100,6 +100,26 @@ impl Device {
 
     /// The driver's counts for `spirv` in `pipeline`, by name, and the CPU time to create it.
     pub fn statistics(&self, pipeline: &Pipeline, spirv: &[u8]) -> Result<Vec<(String, f64)>> {
+        let flags = vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR;
+        let (mut figures, milliseconds) = self.inspect(pipeline, spirv, flags, Device::counts)?;
+        figures.push(("CPU ms to create pipelines".to_owned(), milliseconds));
+        Ok(figures)
+    }
+
+    /// The driver's listing of its code for `spirv` in `pipeline`.
+    pub fn listing(&self, pipeline: &Pipeline, spirv: &[u8]) -> Result<String> {
+        let flags = vk::PipelineCreateFlags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR;
+        Ok(self.inspect(pipeline, spirv, flags, Device::assembly)?.0)
+    }
+
+    /// What `read` finds in the code for `spirv`, and the CPU milliseconds to create its pipeline.
+    fn inspect<T>(
+        &self,
+        pipeline: &Pipeline,
+        spirv: &[u8],
+        flags: vk::PipelineCreateFlags,
+        read: fn(&Device, &vk::PipelineExecutableInfoKHR) -> Result<T>,
+    ) -> Result<(T, f64)> {
         let sets = self.set_layouts(&pipeline.bindings)?;
         let range = [vk::PushConstantRange::default()
             .stage_flags(vk::ShaderStageFlags::ALL)
@@ -115,10 +135,9 @@ impl Device {
         }
 
         let started = own_cpu_seconds()?;
-        let created = self.create(pipeline, &stages, layout)?;
+        let created = self.create(pipeline, &stages, layout, flags)?;
         let milliseconds = (own_cpu_seconds()? - started) * 1e3;
-        let mut figures = self.counts(created, pipeline.stage)?;
-        figures.push(("CPU ms to create pipelines".to_owned(), milliseconds));
+        let found = read(self, &self.executable(created, pipeline.stage)?)?;
 
         unsafe {
             self.device.destroy_pipeline(created, None);
@@ -130,7 +149,7 @@ impl Device {
                 self.device.destroy_descriptor_set_layout(set, None);
             }
         }
-        Ok(figures)
+        Ok((found, milliseconds))
     }
 
     fn set_layouts(&self, bindings: &[Binding]) -> Result<Vec<vk::DescriptorSetLayout>> {
@@ -173,8 +192,8 @@ impl Device {
         pipeline: &Pipeline,
         stages: &[vk::PipelineShaderStageCreateInfo],
         layout: vk::PipelineLayout,
+        flags: vk::PipelineCreateFlags,
     ) -> Result<vk::Pipeline> {
-        let flags = vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR;
         let no_cache = vk::PipelineCache::null();
         if let [stage] = *stages {
             let info = vk::ComputePipelineCreateInfo::default()
@@ -249,20 +268,51 @@ impl Device {
         Ok(created.map_err(|(_, error)| error)?[0])
     }
 
-    /// The statistics of the code for `stage` that are counts.
-    fn counts(
+    /// The code for `stage`.
+    fn executable(
         &self,
         pipeline: vk::Pipeline,
         stage: vk::ShaderStageFlags,
-    ) -> Result<Vec<(String, f64)>> {
+    ) -> Result<vk::PipelineExecutableInfoKHR<'static>> {
         let info = vk::PipelineInfoKHR::default().pipeline(pipeline);
         let all = unsafe { self.executables.get_pipeline_executable_properties(&info) }?;
         let index = all.iter().position(|it| it.stages.contains(stage));
-        let info = vk::PipelineExecutableInfoKHR::default()
+        Ok(vk::PipelineExecutableInfoKHR::default()
             .pipeline(pipeline)
-            .executable_index(index.ok_or("the driver made no code for the stage")? as u32);
+            .executable_index(index.ok_or("the driver made no code for the stage")? as u32))
+    }
+
+    /// The representation of some code that RADV calls its assembly.
+    fn assembly(&self, info: &vk::PipelineExecutableInfoKHR) -> Result<String> {
+        let all = unsafe {
+            self.executables
+                .get_pipeline_executable_internal_representations(info)
+        };
+        // That gave only their sizes. A second call fills the buffers that they point at.
+        let mut all = all?;
+        let mut texts: Vec<Vec<u8>> = all.iter().map(|it| vec![0; it.data_size]).collect();
+        for (representation, text) in all.iter_mut().zip(&mut texts) {
+            representation.p_data = text.as_mut_ptr().cast();
+        }
+        let fill = self
+            .executables
+            .fp()
+            .get_pipeline_executable_internal_representations_khr;
+        let mut count = all.len() as u32;
+        unsafe { fill(self.device.handle(), info, &mut count, all.as_mut_ptr()) }.result()?;
+        let index = all
+            .iter()
+            .position(|it| it.name_as_c_str() == Ok(c"Assembly"));
+        let text = &texts[index.ok_or("the driver gives no assembly")?];
+        Ok(String::from_utf8_lossy(text)
+            .trim_end_matches('\0')
+            .to_owned())
+    }
+
+    /// The statistics of some code that are counts.
+    fn counts(&self, info: &vk::PipelineExecutableInfoKHR) -> Result<Vec<(String, f64)>> {
         let mut counts = Vec::new();
-        for statistic in unsafe { self.executables.get_pipeline_executable_statistics(&info) }? {
+        for statistic in unsafe { self.executables.get_pipeline_executable_statistics(info) }? {
             let name = statistic.name_as_c_str()?.to_string_lossy().into_owned();
             // A total of hashes says nothing.
             if statistic.format == vk::PipelineExecutableStatisticFormatKHR::UINT64
