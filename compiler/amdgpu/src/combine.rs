@@ -11,6 +11,10 @@
 //! The inner instruction stays where it is, for the removal of dead code to find. Only one from the
 //! same stretch between fences is folded, as it must have run for the same lanes.
 
+mod halves;
+
+pub use halves::fold_halves;
+
 use crate::isa::{Fields, Flags, Format, Opcode, Opcode::*, Type};
 use crate::mir::{Function, Inst, Kind, Op, Operand};
 
@@ -44,6 +48,11 @@ struct Combiner<'a> {
 }
 
 pub fn combine(function: &mut Function) {
+    rewrite(function, |combiner, inst| combiner.combined(*inst));
+}
+
+/// Offers each instruction to `replace`, which can ask what has come before it.
+fn rewrite(function: &mut Function, mut replace: impl FnMut(&mut Combiner, &Inst) -> Option<Inst>) {
     let reads = function.read_counts();
     let mut blocks = std::mem::take(&mut function.blocks);
     let mut combiner = Combiner {
@@ -56,8 +65,7 @@ pub fn combine(function: &mut Function) {
     for block in &mut blocks {
         combiner.stretch += 1;
         for &inst in &block.insts {
-            let inst = combiner.combined(inst).unwrap_or(inst);
-            let inst = combiner.mixed_precision(&inst).unwrap_or(inst);
+            let inst = replace(&mut combiner, &inst).unwrap_or(inst);
             combiner.stretch += u32::from(inst.is_fence());
             if let Some(temp) = inst.defs[0]
                 .temp()
@@ -202,35 +210,6 @@ impl Combiner<'_> {
         let needs_move =
             scalar_reads(&fused.sources[..2]) == 1 && scalar_reads(&fused.sources) == 2;
         (!(self.function.chip.constant_bus_limit == 1 && is_long && needs_move)).then_some(fused)
-    }
-
-    /// Lets a multiply-add take halves, from either end of their words, as they are.
-    fn mixed_precision(&self, fma: &Inst) -> Option<Inst> {
-        if fma.op != Op::Machine(v_fma_f32)
-            || !self.function.chip.has_mixed_fma
-            || fma.fields.abs | fma.fields.omod != 0
-        {
-            return None;
-        }
-        let mut mixed = Inst {
-            op: Op::Machine(v_fma_mix_f32),
-            ..*fma
-        };
-        for at in 0..3 {
-            let is_plain = |convert: &&Inst| {
-                convert.fields == Fields::default() && convert.sources[0].temp().is_some()
-            };
-            let Some(convert) = self.inner(fma, at, v_cvt_f32_f16).filter(is_plain) else {
-                continue;
-            };
-            let shift = self
-                .inner(convert, 0, v_lshrrev_b32)
-                .filter(|shift| shift.sources[0] == Operand::word(16));
-            mixed.sources[at] = shift.map_or(convert.sources[0], |shift| shift.sources[1]);
-            mixed.fields.opsel |= u8::from(shift.is_some()) << at;
-            mixed.fields.opsel_hi |= 1 << at;
-        }
-        (mixed.fields.opsel_hi != 0).then_some(mixed)
     }
 
     /// `1 / sqrt(a)`.

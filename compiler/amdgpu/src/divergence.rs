@@ -223,7 +223,12 @@ impl Graph<'_> {
                 _ => (Spread::Divergent, true),
             },
             (_, Some(BufferDescriptor | BufferSize)) => (Spread::Scalar, true),
-            (_, Some(UMulHigh | SMulHigh | HalfToBits | HalfFromBits)) => (Spread::Scalar, false),
+            (_, Some(UMulHigh | SMulHigh | HalfToBits | HalfFromBits | PackHalves)) => {
+                (Spread::Scalar, false)
+            }
+            (_, Some(PairAdd | PairSub | PairMul | PairMin | PairMax | PairFma)) => {
+                (Spread::Uniform, false)
+            }
             (_, Some(UDot4 | SDot4 | SUDot4 | SinTurns | CosTurns)) => (Spread::Uniform, false),
             (Op::Construct | Op::Extract(_), _) => (Spread::Scalar, false),
             (Op::Alu(Alu::Select | Alu::Bitcast | Alu::FNegate | Alu::FAbs), _) => {

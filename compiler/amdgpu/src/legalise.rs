@@ -3,16 +3,18 @@
 //!
 //! A vector instruction reads few SGPRs and literals, and on gfx900 only the short encodings take a
 //! literal at all. What does not fit is moved to a register, which the next few instructions may
-//! share.
+//! share. A constant that a loop needs in an SGPR is put there ahead of the loop.
 
 use rustc_hash::FxHashMap;
 
 use crate::isa::{Fields, Flags, Format, Opcode, Opcode::*, Type};
-use crate::mir::{Bank, Function, Inst, Kind, Op, Operand};
+use crate::mir::{Bank, Function, Inst, Kind, Op, Operand, Temp};
 
 /// For how many instructions after its last use a moved operand is used again, in an SGPR and in a
 /// VGPR.
 const REUSE_WITHIN: [usize; 2] = [48, 16];
+/// The most constants that are kept in SGPRs through one nest of loops.
+const MOST_KEPT: usize = 16;
 
 /// Opcodes that give the same result as each other when their first two sources change places.
 #[rustfmt::skip]
@@ -48,6 +50,8 @@ struct Legaliser<'a> {
     done: Vec<Inst>,
     /// Where an operand has been moved to, and when that was last used.
     moved: FxHashMap<(Operand, Bank, u8), (Operand, usize)>,
+    /// In a loop, the constants that are to be moved ahead of it, and their registers.
+    kept: Option<Vec<(Operand, Temp)>>,
 }
 
 pub fn legalise(function: &mut Function) {
@@ -56,8 +60,15 @@ pub fn legalise(function: &mut Function) {
         function,
         done: Vec::new(),
         moved: FxHashMap::default(),
+        kept: None,
     };
-    for block in &mut blocks {
+    // The last block outside all loops, which every path to the loops that follow it goes through.
+    let mut ahead = 0;
+    for index in 0..blocks.len() {
+        let is_in_loop = blocks[index].depth > 0;
+        legaliser.kept = is_in_loop.then(|| legaliser.kept.take().unwrap_or_default());
+        let known = legaliser.kept.as_ref().map_or(0, Vec::len);
+        let block = &mut blocks[index];
         for &(mut inst) in &block.insts {
             match inst.format() {
                 Some(Format::Vector | Format::Packed) => legaliser.vector(&mut inst),
@@ -66,7 +77,7 @@ pub fn legalise(function: &mut Function) {
                 Some(format) => legaliser.registers_only(&mut inst, format),
             }
             // A move is stale once its source changes, or once other lanes are active.
-            let changes = |temp: crate::mir::Temp| {
+            let changes = |temp: Temp| {
                 temp.bank == Bank::Scalar && legaliser.function.run(temp).kind != Kind::Value
             };
             if inst.is_fence() || inst.defs[0].temp().is_some_and(changes) {
@@ -76,6 +87,16 @@ pub fn legalise(function: &mut Function) {
         }
         block.insts = std::mem::take(&mut legaliser.done);
         legaliser.moved.clear();
+        let Some(kept) = &legaliser.kept else {
+            ahead = index;
+            continue;
+        };
+        for &(constant, temp) in &kept[known..] {
+            let insts = &mut blocks[ahead].insts;
+            let branch = insts.pop_if(|last| last.target().is_some());
+            legaliser.function.copy(insts, temp, constant);
+            insts.extend(branch);
+        }
     }
     function.blocks = blocks;
 }
@@ -162,6 +183,23 @@ impl Legaliser<'_> {
             .map(|found| found.0)
     }
 
+    /// The `count` SGPRs that hold `operand` through the loops around, if it is a constant.
+    fn kept_constant(&mut self, operand: Operand, count: u8) -> Option<Temp> {
+        let kept = self
+            .kept
+            .as_mut()
+            .filter(|_| operand.constant().is_some())?;
+        let known = kept
+            .iter()
+            .find(|it| it.0 == operand && it.1.count == count);
+        if known.is_some() || kept.len() == MOST_KEPT {
+            return known.map(|it| it.1);
+        }
+        let temp = self.function.temp(Bank::Scalar, count, Kind::Value);
+        kept.push((operand, temp));
+        Some(temp)
+    }
+
     /// Replaces `operand` by a copy of it in `bank`.
     fn move_to(&mut self, bank: Bank, operand: &mut Operand, ty: Type) {
         let key = (
@@ -169,6 +207,12 @@ impl Legaliser<'_> {
             bank,
             ty.registers(self.function.wave_size).unwrap_or(1),
         );
+        if bank == Bank::Scalar
+            && let Some(temp) = self.kept_constant(*operand, key.2)
+        {
+            *operand = temp.into();
+            return;
+        }
         *operand = self.recent(key).unwrap_or_else(|| {
             let temp = self.function.temp(bank, key.2, Kind::Value);
             self.function.copy(&mut self.done, temp, key.0);
@@ -218,12 +262,12 @@ impl Legaliser<'_> {
     }
 
     fn vector(&mut self, inst: &mut Inst) {
-        // Mixed precision leaves the width of a constant in doubt.
+        // Mixed precision leaves the width of any constant but zero in doubt.
         if inst.opcode().is_some_and(|opcode| opcode.has(Flags::MIXED)) {
             for source in inst
                 .sources
                 .iter_mut()
-                .filter(|source| source.constant().is_some())
+                .filter(|source| source.constant().is_some_and(|bits| bits != 0))
             {
                 self.move_to(Bank::Scalar, source, Type::F32);
             }
@@ -234,7 +278,9 @@ impl Legaliser<'_> {
         else {
             return;
         };
-        shed_modifiers(inst, opcode);
+        if opcode.format() == Format::Vector {
+            shed_modifiers(inst, opcode);
+        }
         self.relieve_constant_bus(inst, opcode);
         // A short encoding takes only a VGPR as its second source.
         let mirror = inst

@@ -14,6 +14,7 @@ mod legalise;
 mod merge_loads;
 mod mir;
 pub mod object;
+mod pair_accesses;
 mod pipeline;
 mod schedule;
 mod select;

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use shaderkiln_ir::Memory;
 
 use crate::isa::{Format, Opcode, Opcode::*};
-use crate::mir::{Bank, Function, Inst, Kind, Op, Operand, Temp};
+use crate::mir::{Bank, Function, Inst, Kind, Op, Temp};
 use crate::schedule::Pressure;
 
 /// How many instructions a load may move up to join another.
@@ -132,18 +132,7 @@ pub fn merge_loads(function: &mut Function, most_sgprs: u32) {
         insts.retain(|_| gone.next() == Some(false));
         function.blocks[index].insts = insts;
     }
-    for source in function
-        .blocks
-        .iter_mut()
-        .flat_map(|block| &mut block.insts)
-        .flat_map(|inst| &mut inst.sources)
-    {
-        if let Operand::Temp(temp) = source {
-            temp.first = renamed
-                .get(&(temp.first as usize))
-                .map_or(temp.first, |&word| word as u32);
-        }
-    }
+    function.rename_sources(&renamed);
 }
 
 /// The start and size of the one load that stands in for most of `near`, the first among them; and

@@ -14,7 +14,8 @@ use crate::mir::{self, Function, Op};
 use crate::schedule::Demand;
 use crate::select::Selected;
 use crate::{
-    allocate, combine, dead_code, emit, internal_error, legalise, merge_loads, schedule, select,
+    allocate, combine, dead_code, emit, internal_error, legalise, merge_loads, pair_accesses,
+    schedule, select,
 };
 
 /// The most invocations in a workgroup.
@@ -90,7 +91,11 @@ pub fn lower(module: &mut Module, chip: Chip, options: &Options) -> Result<Lower
     // Combining leaves the inner instructions behind, and may make operands that need legalising.
     combine::combine(&mut function);
     dead_code::remove_dead_code(&mut function);
+    if combine::fold_halves(&mut function) {
+        dead_code::remove_dead_code(&mut function);
+    }
     legalise::legalise(&mut function);
+    pair_accesses::pair_accesses(&mut function);
     check(&function, "legalising")?;
 
     // An input whose readers have all gone need not be asked of the hardware.

@@ -301,3 +301,97 @@ fn a_refusal_names_its_cause_and_line() {
         );
     }
 }
+
+/// Declares the halves of four words, as `a`, `b` and `c`, and stores the `f16vec4` that `result`
+/// is.
+fn on_halves(target: Target, result: &str) -> Code {
+    let text = format!(
+        "{KERNEL}layout(binding = 2) buffer Halves {{ f16vec4 h[]; }};
+        void main() {{ f16vec4 a = h[ID], b = h[ID + 128], c = h[ID + 256]; h[ID] = {result}; }}"
+    );
+    Code::of(target, "x.comp", &text)
+}
+
+#[test]
+fn halves_are_computed_in_pairs() {
+    for target in [Gfx900, Gfx1030, Gfx1100] {
+        for result in ["fma(a, b, c)", "a.yxww * b.x - c", "-a * b + 2.0hf"] {
+            on_halves(target, result)
+                .has("v_pk_fma_f16", 2)
+                .has("_f16 ", 2)
+                .has("v_perm", 0)
+                .has("v_lshr", 0)
+                .has("v_or", 0)
+                .has("v_xor", 0);
+        }
+    }
+}
+
+#[test]
+fn two_loads_fill_the_halves_of_a_word() {
+    let text = format!(
+        "{KERNEL}layout(binding = 2) readonly buffer Halves {{ float16_t h[]; }};
+        void main() {{ m[ID] = packFloat2x16(f16vec2(h[ID], h[ID + 128])); }}"
+    );
+    Code::of(Gfx1100, "x.comp", &text)
+        .has("global_load_d16_hi_b16", 1)
+        .has("v_perm", 0)
+        .has("vmcnt", 1);
+    Code::of(Gfx900, "x.comp", &text).has("v_perm", 1);
+}
+
+#[test]
+fn neighbours_in_a_buffer_are_clamped_and_moved_at_once() {
+    let body = "float x = f[q * ID]; for (uint i = 0; i < 4; i++) g[p * ID + i] = x;";
+    Code::kernel(Gfx1100, body)
+        .has("global_store_b128", 1)
+        .has("global_store", 1)
+        .has("v_min_u32", 2);
+}
+
+#[test]
+fn distant_words_of_shared_memory_move_in_twos() {
+    let text = format!(
+        "{KERNEL}shared uint s[8192];
+        void main() {{ s[ID] = p; s[ID + 128] = q; barrier(); m[ID] = s[ID + 4001] * s[ID + 4007]; }}"
+    );
+    Code::of(Gfx1100, "x.comp", &text)
+        .has("ds_store_2addr", 1)
+        .has("ds_load_2addr", 1)
+        .has("ds_", 2);
+}
+
+/// The instructions of the last loop, which must be tested at its end.
+fn last_loop(code: &Code) -> Code {
+    let (before, after) = code.0.rsplit_once("s_cbranch_scc1 ").unwrap();
+    let label = format!("{}:", after.lines().next().unwrap());
+    Code(before.split_once(&label).unwrap().1.to_owned(), Vec::new())
+}
+
+#[test]
+fn a_loop_holds_neither_invariants_nor_waits_for_arguments() {
+    let body = "float s = 0; for (uint i = 0; i < p; i++) s += f[ID * q + i] / f[ID]; g[ID] = s;";
+    let text = format!("{KERNEL}void main() {{ {body} }}").replace("readonly", "readonly restrict");
+    last_loop(&Code::of(Gfx1030, "x.comp", &text))
+        .has("global_load", 1)
+        .has("v_mul_lo", 0)
+        .has("v_rcp", 0)
+        .has("lgkmcnt", 0)
+        .has("s_branch", 0);
+}
+
+#[test]
+fn a_tile_of_multiply_adds_issues_in_twos() {
+    let text = format!(
+        "{KERNEL}shared vec4 s[256];
+        void main() {{
+            mat4 sums = mat4(0);
+            for (uint i = 0; i < p; i++) sums += outerProduct(s[ID + i], s[i]);
+            for (uint i = 0; i < 16; i++) g[ID * 16 + i] = sums[i / 4][i % 4];
+        }}"
+    );
+    last_loop(&Code::of(Gfx1100, "x.comp", &text))
+        .has("v_dual_fmac_f32", 16)
+        .has("s_waitcnt", 1);
+    Code::of(Gfx1030, "x.comp", &text).has("v_dual", 0);
+}

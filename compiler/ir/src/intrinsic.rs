@@ -64,6 +64,20 @@ intrinsics! {
     HalfToBits,
     /// \[word\] The `f16` in its low half.
     HalfFromBits,
+    /// \[low, high\] The word that holds these two `f16`s: a *pair*.
+    PackHalves,
+    /// \[a, b\] The sums of the low halves and of the high halves of two pairs.
+    PairAdd,
+    /// \[a, b\] Their differences.
+    PairSub,
+    /// \[a, b\] Their products.
+    PairMul,
+    /// \[a, b\] Their minima.
+    PairMin,
+    /// \[a, b\] Their maxima.
+    PairMax,
+    /// \[a, b, c\] The `Fma` of each half of three pairs.
+    PairFma,
     /// \[x\] The sine of 2πx, for any x.
     SinTurns,
     /// \[x\] The cosine of 2πx.

@@ -22,6 +22,7 @@
 //! | `f32` | `Fract`, `Sqrt`, `Exp2`, `Log2`; `FClamp` between constants; `Sin` and `Cos`, or with *`angles_in_turns`*, `SinTurns` and `CosTurns` |
 //! | Conversions | `FConvert` between `f32` and another; the four `Convert`s between `f32` or `f64` and `u32`; with *`wide_integers`* those with `u64` too, and `UConvert` and `SConvert` |
 //! | Bits | `Bitcast` between `u32` and `f32`, and among `u64`, `f64` and `u32x2`; `HalfToBits`, `HalfFromBits` |
+//! | Two `f16` in a `u32`, with *`pairs_halves`* | `PackHalves`, `PairAdd`, `PairSub`, `PairMul`, `PairMin`, `PairMax`, `PairFma` |
 //!
 //! **Memory.** [`Intrinsic::Load`], `Store` and `Atomic`, each at an [`Address`]; and the generic
 //! `ControlBarrier` and `MemoryBarrier`, with SPIR-V's three or two constants. [`Storage`] says how
@@ -39,7 +40,7 @@
 //! kin, images with the variables and loads of their handles, derivatives, interpolation, and
 //! whatever else a back end may have to refuse.
 
-use crate::{Effects, Intrinsic, Memory, Module, Op, Value};
+use crate::{Alu, Effects, Intrinsic, Memory, Module, Op, Value};
 
 /// The memory that a shader needs beside its arguments. Each kind starts at an address aligned
 /// to 16.
@@ -214,9 +215,9 @@ pub enum Elements {
     BytesToWords,
 }
 
-/// The operands of an [`Intrinsic::MatrixProduct`]: \[#elements, #signs, #count of A, #count of B\],
-/// and then the registers of A, B and C, one scalar each and in the hardware's order. Their numbers
-/// tell a unit's instructions apart.
+/// The operands of an [`Intrinsic::MatrixProduct`]: \[#elements, #signs, #count of A, #count of
+/// B\], and then the registers of A, B and C, one scalar each and in the hardware's order. Their
+/// numbers tell a unit's instructions apart.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct MatrixProduct {
     /// What it multiplies and adds.
@@ -269,6 +270,13 @@ impl Module {
             Op::Literal(word) => Some(word),
             _ => None,
         }
+    }
+
+    /// The word that `value` moves by 16 bits, if it is such a `shift`.
+    pub fn shifted_by_half(&self, value: Value, shift: Alu) -> Option<Value> {
+        let operand = |at| self.resolve(self.operand(value, at));
+        (self[value].op == Op::Alu(shift) && self.constant_bits(operand(1)) == Some(16))
+            .then(|| operand(0))
     }
 
     pub(crate) fn intrinsic_effects(&self, value: Value, intrinsic: Intrinsic) -> Effects {

@@ -61,7 +61,7 @@ pub use link::{Patch, link};
 pub use lower_offsets::lower_offsets;
 use pass::Pass;
 #[cfg(feature = "scalar")]
-pub use target::{DotProducts, Flrp, MatrixUnit, ScalarTarget};
+pub use target::{DotProducts, Flrp, MatrixUnit, Registers, ScalarTarget};
 pub use warnings::warn;
 
 /// The passes that serve every target. `scalar` lists its own.

@@ -32,6 +32,19 @@ pub struct ScalarTarget {
     pub checks_bounds: bool,
     /// The most components in an array that stays in registers, though it is indexed at run time.
     pub indexed_registers: u32,
+    /// Whether it has arithmetic on two `f16`s in one word. Their products and sums then fuse too.
+    pub pairs_halves: bool,
+    /// What bounds the moving of code out of loops. With `None`, that is left to a later compiler.
+    pub registers_for_loops: Option<Registers>,
+}
+
+/// A target's registers, in words.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Registers {
+    /// Those that an invocation can have while the most invocations run at once.
+    pub free: u32,
+    /// Those that the invocations of a workgroup must share.
+    pub of_workgroup: u32,
 }
 
 /// The dot products of four bytes that a target has.
@@ -46,8 +59,8 @@ pub enum DotProducts {
     All,
 }
 
-/// The hardware that multiplies matrices. Each has its own instructions, and its own way to spread a
-/// matrix over a subgroup.
+/// The hardware that multiplies matrices. Each has its own instructions, and its own way to spread
+/// a matrix over a subgroup.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum MatrixUnit {
     /// WMMA, in waves of 32 whose halves both hold the whole of each factor.

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use shaderkiln_ir::text::{parse, print};
 use shaderkiln_passes::{
-    DotProducts, Flrp, Level, MatrixUnit, Options, ScalarTarget, pass_names, run_only,
+    DotProducts, Flrp, Level, MatrixUnit, Options, Registers, ScalarTarget, pass_names, run_only,
 };
 
 const CASE: &str = "// case: ";
@@ -46,6 +46,13 @@ fn output(pass: &str, input: &str) -> String {
             "checks-bounds" => target.checks_bounds = true,
             "turns" => target.angles_in_turns = true,
             "fuses" => target.fuses = true,
+            "pairs-halves" => target.pairs_halves = true,
+            "registers-for-loops" | "few-registers-for-loops" => {
+                target.registers_for_loops = Some(Registers {
+                    free: if word.starts_with("few") { 0 } else { 64 },
+                    of_workgroup: 65536,
+                })
+            }
 
             _ => panic!("there is no option `{word}`"),
         }

@@ -394,6 +394,10 @@ impl Wave {
                         } else {
                             bits
                         };
+                        let bits = match is_high {
+                            true => self.word(def.index, lane).with_part(16, 16, bits),
+                            false => bits,
+                        };
                         self.set_word(def.index + which as u16 * words + word, lane, bits);
                     } else if let Some(data) =
                         sources[first_data + which].reg().filter(|_| is_inside)

@@ -117,8 +117,13 @@ impl Counters {
                 && earlier.opcode.format().is_vector_memory()
                 && (crate::is_gfx9(chip)
                     || earlier.opcode.has(Flags::SAMPLES) == opcode.has(Flags::SAMPLES));
+            // A load into a half only passes the other half on, and lands after those before it.
+            let keeps_half = opcode.has(Flags::LOAD) && opcode.has(Flags::TIED);
+            let in_lds = format == Format::Ds && earlier.opcode.format() == Format::Ds;
+            let is_in_order = is_in_order || (keeps_half && in_lds);
             let mut touched = next
                 .reads()
+                .take(next.reads().count() - usize::from(keeps_half))
                 .chain(implied.clone())
                 .chain(next.writes().filter(|_| !is_in_order));
             if touched.any(|reg| reg.overlaps(result)) {

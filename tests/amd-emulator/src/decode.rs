@@ -586,8 +586,11 @@ fn implied_width(raw: &Raw, is_address: bool) -> u8 {
 }
 
 /// The instruction that `bytes` start with, and its size. A branch has label 0, and its distance in
-/// `immediate`.
+/// `immediate`. Of a dual instruction it gives the first part, and the size of both.
 pub fn decode(chip: Chip, wave_size: u32, bytes: &[u8]) -> Outcome<(Instruction, usize)> {
+    if let Some(dual) = crate::decode_dual(chip, bytes) {
+        return dual.map(|([first, _], size)| (first, size));
+    }
     let word = |index: usize| {
         bytes
             .as_chunks()

@@ -3,7 +3,9 @@
 
 use std::collections::VecDeque;
 
-use shaderkiln_amdgpu::isa::{Flags, Format, Generation, Instruction, Opcode, Part, Reg, Type};
+use shaderkiln_amdgpu::isa::{
+    Flags, Format, Generation, Instruction, Opcode, Part, Reg, Slot, Type,
+};
 
 use crate::wave::Setup;
 use crate::{Outcome, require};
@@ -257,8 +259,10 @@ impl History {
             .iter()
             .take_while(move |earlier| !drains(earlier))
             .scan(0, |count, earlier| {
-                *count += usize::from(is_alu(earlier));
-                Some((*count - usize::from(is_alu(earlier)), earlier))
+                // A dual instruction takes the time of one.
+                let time = usize::from(is_alu(earlier) && earlier.fields.dual != Some(Slot::X));
+                *count += time;
+                Some((*count - time, earlier))
             })
     }
 

@@ -8,6 +8,7 @@ mod access;
 mod bits;
 mod counters;
 mod decode;
+mod dual;
 mod graphics;
 mod hazards;
 mod image;
@@ -25,6 +26,7 @@ mod vector;
 mod wave;
 
 pub use decode::decode;
+pub use dual::decode_dual;
 pub use graphics::{Export, Stage, run_stage};
 pub use kernel::run_kernel;
 pub use loader::CodeObject;

@@ -89,7 +89,6 @@ pub fn compile(chip: Chip, ir: &str) -> Outcome<Vec<u8>> {
     // Scratch as our kernels reach it, and none of the encodings that the table leaves out.
     let choices = [
         "-mattr=+enable-flat-scratch",
-        "-amdgpu-enable-vopd=0",
         "-amdgpu-atomic-optimizer-strategy=None",
     ];
     let version = if chip.name().ends_with("generic") {

@@ -11,7 +11,7 @@ use crate::hazards::History;
 use crate::matrix_hazards::MatrixHistory;
 use crate::memory::{Device, Local};
 use crate::operations::Operation;
-use crate::{Outcome, decode, require};
+use crate::{Outcome, decode, decode_dual, require};
 
 /// More than any test needs, and few enough that an endless loop is soon found.
 const MOST_STEPS: u64 = 20_000_000;
@@ -36,6 +36,8 @@ pub struct Step {
     pub instruction: Instruction,
     pub size: u64,
     pub operation: Option<Operation>,
+    /// The second part of a dual instruction.
+    pub partner: Option<Box<Step>>,
 }
 
 /// What the waves of a workgroup share.
@@ -181,7 +183,23 @@ impl Wave {
         let Setup {
             chip, wave_size, ..
         } = self.setup;
-        let (instruction, size) = decode(chip, wave_size, world.device.code(self.pc)?)?;
+        let code = world.device.code(self.pc)?;
+        let (instruction, size) = decode(chip, wave_size, code)?;
+        let mut step = self.prepare(instruction, size)?;
+        if let Some((both, _)) = decode_dual(chip, code).transpose()? {
+            isa::dual::check(chip, wave_size, &both)?;
+            step.partner = Some(Box::new(self.prepare(both[1], 0)?));
+        }
+        let step = Rc::new(step);
+        world.steps.resize(world.steps.len().max(index + 1), None);
+        world.steps[index] = Some(step.clone());
+        Ok(step)
+    }
+
+    fn prepare(&self, instruction: Instruction, size: usize) -> Outcome<Step> {
+        let Setup {
+            chip, wave_size, ..
+        } = self.setup;
         isa::check(chip, wave_size, &instruction)?;
         let is_owned = instruction
             .reads()
@@ -194,14 +212,12 @@ impl Wave {
                 isa::text(chip, &instruction)
             ),
         )?;
-        let step = Rc::new(Step {
+        Ok(Step {
             instruction,
             size: size as u64,
             operation: Operation::of(chip, instruction.opcode),
-        });
-        world.steps.resize(world.steps.len().max(index + 1), None);
-        world.steps[index] = Some(step.clone());
-        Ok(step)
+            partner: None,
+        })
     }
 
     fn execute(&mut self, step: &Step, world: &mut World) -> Outcome {
@@ -213,6 +229,11 @@ impl Wave {
         self.history.step(&self.setup, &instruction)?;
         self.matrix_history.step(self.setup.chip, &instruction)?;
         self.pc += step.size;
+        if let Some(partner) = &step.partner {
+            self.counters.step(self.setup.chip, &partner.instruction)?;
+            self.history.step(&self.setup, &partner.instruction)?;
+            return self.dual(step, partner);
+        }
         match instruction.opcode.format() {
             Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk => self.scalar(step),
             Format::Sopp => self.control(&instruction, world),

@@ -122,6 +122,8 @@ fn print_reduced(seed: u64, settings: &Settings) -> Result<(), String> {
     let gist = |text: &str| match check(&cases::random(seed, text), settings).swap_remove(0) {
         Err(Miss::Failed(reason)) => Some(
             reason
+                .rsplit("error: ")
+                .next()?
                 .chars()
                 .filter(char::is_ascii_alphabetic)
                 .take(7)

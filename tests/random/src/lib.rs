@@ -5,6 +5,7 @@
 //! agree to the bit.
 
 mod expression;
+mod kernel;
 mod matrices;
 mod program;
 mod reduce;
@@ -17,12 +18,28 @@ use program::{INPUT_WORDS, INVOCATIONS, STATE_BYTES};
 pub use reduce::reduce;
 use types::Random;
 
-/// A program of either kind, for a native target: every tenth is one of cooperative matrices.
+/// Whether [`generate_any`] makes a kernel with vectors of halves of this seed. Three in ten do.
+pub fn is_kernel(seed: u64) -> bool {
+    (6..9).contains(&(seed % 10))
+}
+
+/// A program of any kind, for a native target. Every tenth is one of cooperative matrices.
 pub fn generate_any(seed: u64) -> String {
-    if seed % 10 == 9 {
+    if is_kernel(seed) {
+        kernel::generate(seed)
+    } else if seed % 10 == 9 {
         generate_matrices(seed)
     } else {
         generate(seed)
+    }
+}
+
+/// The same as [`inputs`], for [`generate_any`].
+pub fn inputs_of_any(seed: u64) -> ([Vec<u8>; 3], u32) {
+    if is_kernel(seed) {
+        (kernel::inputs(seed), 0)
+    } else {
+        inputs(seed)
     }
 }
 

@@ -6,9 +6,10 @@
 
 use std::cmp::Reverse;
 
+use super::banks::Rivals;
 use super::groups::{Group, Groups};
 use super::spans::{Spans, Track};
-use crate::isa::Reg;
+use crate::isa::{Reg, dual};
 use crate::mir::{Bank, Function};
 
 /// The most registers in a bank.
@@ -48,15 +49,25 @@ pub fn assign(
         Bank::Scalar => chip.sgprs_for_waves(chip.waves_for_registers(function.wave_size, peak, 1)),
         Bank::Vector => chip.allocated_vgprs(function.wave_size, peak),
     });
+    // Only a multiply-add that is joined to its addend can issue with another, which is worth any
+    // registers that cost no wave.
+    let is_dual = bank == Bank::Vector && dual::exists(chip, function.wave_size);
+    let waves = chip.waves_for_registers(function.wave_size, 1, goal);
+    let free = limit.min(chip.vgprs_for_waves(function.wave_size, waves));
     let mut best = limit + 1;
     // Joining multiply-adds to their addends makes long groups, which may pack worse. So VGPRs are
     // tried without that too.
     for accumulates in [true, false].into_iter().take(1 + bank as usize) {
+        if is_dual && best <= free {
+            break;
+        }
         let groups = Groups::of(function, spans, bank, accumulates);
+        let rivals = is_dual.then(|| Rivals::of(function, &groups));
         for order in [Order::WidestFirst, Order::Earliest, Order::LongestFirst] {
             let mut packer = Packer {
                 function,
                 groups: &groups,
+                rivals: rivals.as_ref(),
                 file: vec![Track::default(); REGISTERS],
                 overview: Overview::new(spans.end),
                 bases: vec![None; groups.all.len()],
@@ -119,6 +130,7 @@ impl Overview {
 struct Packer<'a> {
     function: &'a Function,
     groups: &'a Groups,
+    rivals: Option<&'a Rivals>,
     /// For each register, when it is taken.
     file: Vec<Track>,
     overview: Overview,
@@ -150,9 +162,28 @@ impl Packer<'_> {
                 .any(|(a, b)| a.collides(b))
     }
 
-    /// The lowest place for `group` that takes no more than `limit` registers.
-    fn lowest_fit(&self, group: &Group, limit: u32) -> Option<u32> {
-        let mut base = 0;
+    /// The lowest place for a group, or one of the next few up to `goal` if that suits the banks
+    /// better.
+    fn best_fit(&self, index: usize, goal: u32, limit: u32) -> Option<u32> {
+        let group = &self.groups.all[index];
+        let lowest = self.lowest_fit(group, 0, limit)?;
+        let Some(rivals) = self.rivals else {
+            return Some(lowest);
+        };
+        let costs = rivals.costs(index, &self.bases);
+        let cost = |base: &u32| costs[*base as usize % costs.len()];
+        let next = |base: &u32| {
+            let is_worth_a_search = cost(base) > 0;
+            is_worth_a_search
+                .then(|| self.lowest_fit(group, *base as usize + 1, goal.min(limit)))?
+        };
+        std::iter::successors(Some(lowest), next)
+            .take(costs.len())
+            .min_by_key(cost)
+    }
+
+    /// The lowest place for `group`, from `base` on, that takes no more than `limit` registers.
+    fn lowest_fit(&self, group: &Group, mut base: usize, limit: u32) -> Option<u32> {
         loop {
             base = self.overview.next_possible(&group.tracks[0], base);
             if base + group.tracks.len() > limit as usize {
@@ -218,7 +249,7 @@ impl Packer<'_> {
                 .pinned
                 .map(u32::from)
                 .or_else(|| hinted.find(|&base| self.fits(group, base)))
-                .or_else(|| self.lowest_fit(group, limit))?;
+                .or_else(|| self.best_fit(index, goal, limit))?;
             self.put(index, base);
             used = used.max(base + width);
         }

@@ -16,6 +16,7 @@
 //! means.
 
 mod assign;
+mod banks;
 mod groups;
 mod spans;
 mod spill;

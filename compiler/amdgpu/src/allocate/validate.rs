@@ -5,6 +5,24 @@ use super::Assignment;
 use crate::isa::Reg;
 use crate::mir::{Function, Kind, LiveSet, Op, Operand, Point, Temp};
 
+/// For each word, the value of which it is a copy, or else itself.
+fn originals(function: &Function) -> Vec<usize> {
+    let mut originals: Vec<usize> = (0..function.word_count()).collect();
+    let value = |operand: Operand| {
+        operand
+            .temp()
+            .filter(|&it| function.run(it).kind == Kind::Value)
+    };
+    for copy in function.insts().filter(|inst| inst.op == Op::Copy) {
+        if let Some((to, from)) = value(copy.defs[0]).zip(value(copy.sources[0])) {
+            for (to, from) in to.words().zip(from.words()) {
+                originals[to] = originals[from];
+            }
+        }
+    }
+    originals
+}
+
 /// The first place where a word is read from a register that no longer holds it.
 pub fn validate(function: &Function, assignment: &Assignment) -> Result<(), String> {
     let register = |word: usize| {
@@ -17,6 +35,7 @@ pub fn validate(function: &Function, assignment: &Assignment) -> Result<(), Stri
     };
     let is_permanent =
         |word: usize| function.runs[function.owners[word] as usize].kind == Kind::WholeWave;
+    let originals = originals(function);
     let mut live = LiveSet::of(function);
     // For each register, the words whose value it has. A block starts with just the live ones.
     let mut holds = vec![Vec::new(); 2 * usize::from(Reg::FIRST_VGPR)];
@@ -46,7 +65,10 @@ pub fn validate(function: &Function, assignment: &Assignment) -> Result<(), Stri
                     inst.sources[0] == Operand::Undefined || sources.next() == Some(register(word));
                 let held = &mut holds[register(word)];
                 if inst.op != Op::Copy || !moves_nothing {
-                    affected.append(held);
+                    // Two copies of one value leave each other as they were.
+                    let is_lost =
+                        |other: &mut usize| *other == word || originals[*other] != originals[word];
+                    affected.extend(held.extract_if(.., is_lost));
                 }
                 affected.push(word);
                 held.push(word);

@@ -1,10 +1,13 @@
 //! Removes the branches, and the writes to EXEC, that turn out to be needless once copies have
-//! gone.
+//! gone, and tests loops at their ends.
 
 use crate::isa::{Flags, Format, Instruction, Opcode, Opcode::*, Operand, Reg};
 
 /// The most instructions that are cheaper to run with no lanes than to branch over.
 const LONGEST_UNSKIPPED: usize = 10;
+
+/// The most instructions in a loop's test, with its branch, that are worth writing twice.
+const LONGEST_TEST: usize = 4;
 
 type Blocks = [Vec<Instruction>];
 
@@ -33,6 +36,28 @@ pub fn tidy(blocks: &mut Blocks) {
         let entered = thread(blocks);
         simplify(blocks, &entered);
     }
+    (0..blocks.len()).for_each(|index| _ = rotate(blocks, index));
+}
+
+/// Where the block `last` branches back to a loop's test, repeats the test there. Each iteration
+/// then takes one branch, and not two.
+fn rotate(blocks: &mut Blocks, last: usize) -> Option<()> {
+    let start = target(&blocks[last]).filter(|&start| start < last)?;
+    let head = (start..last).find(|&index| !blocks[index].is_empty())?;
+    let (leave, test) = blocks[head].split_last()?;
+    let exit = target(&blocks[head]).filter(|&exit| exit > last)?;
+    let stay = Instruction::new(
+        opposite(leave.opcode)?,
+        &[],
+        &[Operand::Label(head as u32 + 1)],
+    );
+    if test.len() >= LONGEST_TEST || !blocks[last + 1..exit].iter().all(Vec::is_empty) {
+        return None;
+    }
+    let test = test.to_vec();
+    blocks[last].pop_if(|back| back.opcode == s_branch)?;
+    blocks[last].extend(test.into_iter().chain([stay]));
+    Some(())
 }
 
 /// Aims each forward branch at the first instruction that does anything, and empties the blocks

@@ -4,7 +4,7 @@ mod branches;
 mod shrink;
 
 use crate::allocate::Assignment;
-use crate::isa::{self, Instruction, Opcode::*, Program, Reg};
+use crate::isa::{self, Instruction, Opcode::*, Program, Reg, Wait};
 use crate::mir::{Function, Inst, Op, Operand};
 
 pub fn emit(
@@ -73,7 +73,7 @@ pub fn emit(
     };
     let reads = function.read_counts();
     let mut code = prologue;
-    for block in &function.blocks {
+    for (index, block) in function.blocks.iter().enumerate() {
         // The constants in SGPRs that one instruction reads, by their places in the code.
         let mut constants = Vec::new();
         for inst in &block.insts {
@@ -96,6 +96,21 @@ pub fn emit(
         }
         code.retain(|instruction| instruction.opcode != v_nop);
         shrink::remove_comparisons(&mut code);
+        // A wait inside the loop would be issued in every iteration. This goes if it is needless.
+        let enters_loop = function
+            .blocks
+            .get(index + 1)
+            .is_some_and(|next| block.depth == 0 && next.depth > 0);
+        if enters_loop && block.insts.last().and_then(Inst::target).is_none() {
+            let wait = Wait {
+                lgkm: Some(0),
+                ..Wait::default()
+            };
+            code.push(Instruction::immediate(
+                s_waitcnt,
+                wait.encode(function.chip),
+            ));
+        }
         program.blocks.push(std::mem::take(&mut code));
     }
     branches::tidy(&mut program.blocks);

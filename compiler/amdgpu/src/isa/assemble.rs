@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Instruction, Opcode, Operand, Program, Reg, check, encode};
+use super::{Instruction, Opcode, Operand, Program, Reg, check, dual, encode};
 
 /// A program's bytes, and what they use.
 #[derive(Clone, Debug, Default)]
@@ -11,7 +11,7 @@ pub struct Code {
     pub bytes: Vec<u8>,
     /// The bytes of instructions.
     pub code_size: u32,
-    /// How many instructions there are, waits and idle ones included.
+    /// How many instructions there are, waits and idle ones included. A dual one counts once.
     pub instructions: u32,
     /// One more than the highest general SGPR that is named.
     pub sgprs: u32,
@@ -29,6 +29,7 @@ const STRETCH: usize = 12_000;
 pub(super) enum Item {
     Label(u32),
     Instruction(Instruction),
+    Dual([Instruction; 2]),
 }
 
 fn branch(label: u32) -> Item {
@@ -50,15 +51,27 @@ pub(super) fn flatten(program: &Program) -> Result<Vec<Item>, String> {
         items.push(Item::Label(label));
         stretches.push(words.len() / STRETCH);
         homes.push(words.len() / STRETCH);
-        for instruction in block {
+        let mut instructions = block.iter();
+        while let Some(instruction) = instructions.next() {
             check(program.chip, program.wave_size, instruction)?;
             if matches!(instruction.sources[0], Operand::Label(label) if label as usize >= program.blocks.len())
             {
                 return Err("a branch goes to a block that does not exist".into());
             }
-            items.push(Item::Instruction(*instruction));
             stretches.push(words.len() / STRETCH);
-            encode(program.chip, instruction, &mut words);
+            if instruction.fields.dual.is_some() {
+                let second = instructions
+                    .next()
+                    .ok_or("a dual instruction has one part")?;
+                let both = [*instruction, *second];
+                check(program.chip, program.wave_size, second)?;
+                dual::check(program.chip, program.wave_size, &both)?;
+                items.push(Item::Dual(both));
+                dual::encode(program.chip, &both, &mut words);
+            } else {
+                items.push(Item::Instruction(*instruction));
+                encode(program.chip, instruction, &mut words);
+            }
         }
     }
     if words.len() <= i16::MAX as usize {
@@ -119,23 +132,29 @@ pub fn assemble(program: &Program) -> Result<Code, String> {
     let mut data_uses = Vec::new();
     let mut last_pc = None;
     for item in flatten(program)? {
-        let instruction = match item {
-            Item::Instruction(instruction) => instruction,
+        let parts = match &item {
             Item::Label(label) => {
-                places.insert(label, words.len());
+                places.insert(*label, words.len());
                 continue;
             }
+            Item::Instruction(instruction) => {
+                encode(program.chip, instruction, &mut words);
+                std::slice::from_ref(instruction)
+            }
+            Item::Dual(both) => {
+                dual::encode(program.chip, both, &mut words);
+                both
+            }
         };
-        encode(program.chip, &instruction, &mut words);
         code.instructions += 1;
-        if instruction.opcode == Opcode::s_getpc_b64 {
+        if parts[0].opcode == Opcode::s_getpc_b64 {
             last_pc = Some(words.len());
         }
-        for operand in instruction
-            .sources
-            .into_iter()
-            .chain(instruction.defs.into_iter().flatten().map(Operand::Reg))
-        {
+        let operands = |part: &Instruction| {
+            let results = part.defs.into_iter().flatten().map(Operand::Reg);
+            part.sources.into_iter().chain(results)
+        };
+        for operand in parts.iter().flat_map(operands) {
             match operand {
                 Operand::Label(label) => branches.push((words.len(), label)),
                 Operand::Data(offset) => {

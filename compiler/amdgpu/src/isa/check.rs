@@ -57,7 +57,10 @@ fn source_kinds(chip: Chip, instruction: &Instruction, index: usize, ty: Type) -
         (Format::Matrix, 2) => VGPR | INLINE,
         (Format::Vector | Format::Packed, _) => match (opcode, index) {
             _ if ty == Type::Mask => SGPR,
-            _ if opcode.has(Flags::MIXED) => SGPR | VGPR,
+            _ if opcode.has(Flags::MIXED) => match instruction.sources[index] {
+                Operand::Constant(0) => INLINE,
+                _ => SGPR | VGPR,
+            },
             (
                 v_readfirstlane_b32 | v_readlane_b32 | v_permlane16_b32 | v_permlanex16_b32
                 | v_permlane64_b32,

@@ -130,11 +130,15 @@ pub fn encode(chip: Chip, instruction: &Instruction, words: &mut Vec<u32>) {
             }
         };
     }
+    // A tied source is the result's register, and its field stays zero.
+    if opcode.has(Flags::TIED) && (opcode.has(Flags::LOAD) || info.format == Format::Vector) {
+        encoder.sources[info.sources.len() - 1] = 0;
+    }
     encoder.write(instruction, words);
     words.extend(literal);
 }
 
-fn register_code(chip: Chip, index: u16) -> u32 {
+pub(super) fn register_code(chip: Chip, index: u16) -> u32 {
     u32::from(match chip.generation {
         // M0 and the null register have changed places.
         Generation::Gfx11 | Generation::Gfx12 if index & !1 == Reg::M0 => index ^ 1,
@@ -181,14 +185,8 @@ impl Encoder {
                 let prefix = prefixes.long_vector;
                 let middle =
                     self.defs[1] << 8 | u32::from(fields.abs) << 8 | u32::from(fields.opsel) << 11;
-                // A tied source is the result's register, and its field stays zero.
-                let tied = if instruction.opcode.has(Flags::TIED) {
-                    c << 18
-                } else {
-                    0
-                };
                 words.push(prefix | number << 16 | bit(fields.clamp, 15) | middle | def);
-                words.push(three ^ tied | u32::from(fields.omod) << 27);
+                words.push(three | u32::from(fields.omod) << 27);
             }
             Format::Packed => {
                 let prefix = prefixes.packed;
@@ -202,7 +200,8 @@ impl Encoder {
                 ]);
             }
             Format::Matrix => {
-                // WMMA wants all of `opsel_hi` set. MFMA would take those bits to name accumulators.
+                // WMMA wants all of `opsel_hi` set. MFMA would take those bits to name
+                // accumulators.
                 let is_wmma = !chip.has_accumulators;
                 words.extend([
                     prefixes.packed | number << 16 | bit(is_wmma, 14) | def,

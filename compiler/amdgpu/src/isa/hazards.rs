@@ -11,7 +11,7 @@
 //! old. This runs after the waits are in place, as those count as instructions too.
 
 use super::walk::{self, Event, record};
-use super::{Flags, Format, Generation, Instruction, Opcode, Operand, Program, Reg, Type};
+use super::{Flags, Format, Generation, Instruction, Opcode, Operand, Program, Reg, Slot, Type};
 
 /// Adds `s_nop` on GFX9, and `s_waitcnt_depctr` from GFX11 on.
 pub(super) fn avoid(program: &mut Program, is_kernel: bool) {
@@ -356,7 +356,9 @@ impl Gfx11 {
         }
         output.push(next);
 
-        if format.is_vector_alu() {
+        if next.fields.dual == Some(Slot::X) {
+            // A dual instruction takes the time of one, and starts no risk in a wave of 32.
+        } else if format.is_vector_alu() {
             self.note_vector(events, &next);
         } else if is_memory && self.has_parameters {
             record_all(

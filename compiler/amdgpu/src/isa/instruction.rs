@@ -96,6 +96,8 @@ pub struct Fields {
     pub dpp: Option<Dpp>,
     /// Works on parts of registers. Not on gfx1100.
     pub sdwa: Option<Sdwa>,
+    /// It is one of two that issue together. The two are neighbours in the code.
+    pub dual: Option<Slot>,
     /// The format's immediate.
     pub immediate: u16,
     /// Added to the address, in bytes. For `ds_swizzle_b32`, its pattern.
@@ -131,6 +133,15 @@ pub struct Fields {
     pub attribute: u8,
     /// Its component.
     pub channel: u8,
+}
+
+/// An instruction's place in a [dual](super::dual) one.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Slot {
+    /// The first.
+    X,
+    /// The second.
+    Y,
 }
 
 /// The targets of exports.

@@ -26,6 +26,10 @@ pub fn listing(program: &Program) -> Result<String, String> {
         match item {
             Item::Label(label) if targets.contains(label) => lines += &format!(".L{label}:\n"),
             Item::Label(_) => {}
+            Item::Dual(both) => {
+                let [first, second] = both.map(|part| text(program.chip, &part));
+                lines += &format!("    {first} :: {second}\n");
+            }
             Item::Instruction(instruction) => {
                 lines += &format!("    {}\n", line(program.chip, instruction, counters));
                 if instruction.opcode == Opcode::s_getpc_b64 {
@@ -358,6 +362,12 @@ fn line(chip: Chip, instruction: &Instruction, counter: u32) -> String {
             after
                 .number("offset", if has_register { fields.offset } else { 0 })
                 .caches(chip, instruction);
+        }
+        Format::Vector if fields.dual.is_some() => {
+            name.insert_str("v_".len(), "dual_");
+            // The mask of a selection is implied.
+            let is_written = |index: &usize| info.sources[*index] != Type::Mask;
+            operands.extend((0..count).filter(is_written).map(source));
         }
         Format::Vector => {
             let has_one_form =

@@ -4,6 +4,8 @@
 mod assemble;
 mod check;
 mod chip;
+pub mod dual;
+mod dual_pairs;
 mod encode;
 mod gfx12;
 mod gfx9_4;
@@ -14,6 +16,7 @@ mod matrix_hazards;
 mod opcode;
 mod operand;
 mod table;
+mod wait_groups;
 mod waits;
 mod walk;
 
@@ -21,7 +24,7 @@ pub use assemble::{Code, assemble};
 pub use check::{WORKGROUP_BARRIER, check, offset_range};
 pub use chip::{Chip, Wait};
 pub use encode::{encode, is_short};
-pub use instruction::{Dimension, Dpp, Fields, Instruction, Part, Program, Sdwa, export};
+pub use instruction::{Dimension, Dpp, Fields, Instruction, Part, Program, Sdwa, Slot, export};
 pub use listing::{listing, text};
 pub use opcode::{Flags, Format, Info, Type};
 pub use operand::{Operand, Reg};
@@ -29,12 +32,14 @@ pub use shaderkiln_info::amd::Generation;
 pub use table::Opcode;
 
 /// Adds the waits for memory, and the idle states between instructions, that the hardware does not
-/// keep by itself.
+/// keep by itself. On the way it pairs the instructions that can issue together.
 ///
 /// It does not order memory accesses: a fence is a wait that the program already has. `is_kernel`
 /// asks for code that can be replayed after a page fault, as a code object for gfx900 promises.
 pub fn finish(program: &mut Program, is_kernel: bool) {
     waits::insert(program);
+    wait_groups::merge(program);
+    dual_pairs::pair(program);
     hazards::avoid(program, is_kernel);
     matrix_hazards::avoid(program);
 }

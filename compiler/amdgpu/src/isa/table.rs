@@ -343,6 +343,9 @@ opcodes! {
         ds_load_u8(58, 58, 58, "ds_read_u8") ds_load_i8(57, 57, 57, "ds_read_i8") ds_load_u16(60, 60, 60, "ds_read_u16")
         ds_load_i16(59, 59, 59, "ds_read_i16") ds_load_b32(54, 54, 54, "ds_read_b32")
     }
+    // GFX9 has the loads into a half too, but clears the other half where its memory corrects
+    // errors.
+    Ds [B32] [B32, B32] LOAD TIED { ds_load_u16_d16_hi(NO, 167, 167, "ds_read_u16_d16_hi") }
     Ds [B64] [B32] LOAD { ds_load_b64(118, 118, 118, "ds_read_b64") }
     Ds [B96] [B32] LOAD { ds_load_b96(254, 254, 254, "ds_read_b96") }
     Ds [B128] [B32] LOAD { ds_load_b128(255, 255, 255, "ds_read_b128") }
@@ -406,6 +409,7 @@ opcodes! {
         global_store_d16_hi_b8(25, 25, 36, "global_store_byte_d16_hi")
         global_store_d16_hi_b16(27, 27, 37, "global_store_short_d16_hi")
     }
+    Global [B32] [Any, B64, B32] LOAD TIED { global_load_d16_hi_b16(NO, 37, 35, "global_load_short_d16_hi") }
     Global [B64] [Any, B64] LOAD { global_load_b64(21, 13, 21, "global_load_dwordx2") }
     Global [] [Any, B64, B64] STORE { global_store_b64(29, 29, 27, "global_store_dwordx2") }
     Global [B96] [Any, B64] LOAD { global_load_b96(22, 15, 22, "global_load_dwordx3") }

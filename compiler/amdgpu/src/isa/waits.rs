@@ -14,13 +14,13 @@
 //! ```
 
 use super::walk::{self, Event, record};
-use super::{Chip, Flags, Format, Instruction, Opcode, Program, Reg, Wait, export};
+use super::{Chip, Flags, Format, Instruction, Opcode, Operand, Program, Reg, Wait, export};
 
 /// Operations in one queue finish in order, except scalar loads. So when one has `n` younger ones
 /// in its queue, it is over once its counter is down to `n`, whatever other queues share that
 /// counter.
 #[derive(Clone, Copy, PartialEq)]
-enum Queue {
+pub(super) enum Queue {
     Memory,
     Sampler,
     Scalar,
@@ -30,14 +30,14 @@ enum Queue {
     Export(u8),
 }
 
-const VM: usize = 0;
+pub(super) const VM: usize = 0;
 const EXP: usize = 1;
-const LGKM: usize = 2;
+pub(super) const LGKM: usize = 2;
 /// Where waits are split, scalar loads leave `LGKM` for this.
 const KM: usize = 3;
 
 impl Queue {
-    fn of(chip: Chip, instruction: &Instruction) -> Option<Queue> {
+    pub fn of(chip: Chip, instruction: &Instruction) -> Option<Queue> {
         let opcode = instruction.opcode;
         match opcode.format() {
             Format::Smem => Some(Queue::Scalar),
@@ -71,7 +71,7 @@ impl Queue {
     }
 
     /// An index into [`Counts`].
-    fn counter(self, chip: Chip) -> usize {
+    pub fn counter(self, chip: Chip) -> usize {
         match self {
             Queue::Scalar if chip.has_split_waits => KM,
             Queue::Memory | Queue::Sampler => VM,
@@ -82,21 +82,33 @@ impl Queue {
 }
 
 /// What each counter must fall to, in the order of [`Wait`]'s fields, and then [`KM`].
-type Counts = [Option<u8>; 4];
+pub(super) type Counts = [Option<u8>; 4];
 
 /// Makes `count` wait for at least as much as `other` does.
-fn tighten(count: &mut Option<u8>, other: Option<u8>) {
+pub(super) fn tighten(count: &mut Option<u8>, other: Option<u8>) {
     *count = count.iter().copied().chain(other).min();
 }
 
-/// What an `s_waitcnt` waits for.
-fn counts_of(chip: Chip, instruction: &Instruction) -> Option<Counts> {
-    let Wait { vm, exp, lgkm } = Wait::decode(chip, instruction.fields.immediate);
-    (instruction.opcode == Opcode::s_waitcnt).then_some([vm, exp, lgkm, lgkm])
+/// What an instruction waits for, if it is a wait for one of these counters.
+pub(super) fn counts_of(chip: Chip, instruction: &Instruction) -> Option<Counts> {
+    let immediate = instruction.fields.immediate;
+    let counter = match instruction.opcode {
+        Opcode::s_waitcnt => {
+            let Wait { vm, exp, lgkm } = Wait::decode(chip, immediate);
+            return Some([vm, exp, lgkm, lgkm.filter(|_| chip.has_split_waits)]);
+        }
+        Opcode::s_wait_loadcnt => VM,
+        Opcode::s_wait_dscnt => LGKM,
+        Opcode::s_wait_kmcnt => KM,
+        _ => return None,
+    };
+    let mut counts = Counts::default();
+    counts[counter] = Some(immediate as u8);
+    Some(counts)
 }
 
 /// Appends what waits for `counts`.
-fn append_wait(chip: Chip, mut counts: Counts, output: &mut Vec<Instruction>) {
+pub(super) fn append_wait(chip: Chip, mut counts: Counts, output: &mut Vec<Instruction>) {
     if chip.has_split_waits {
         let waits = [
             (Opcode::s_wait_loadcnt, counts[VM]),
@@ -153,7 +165,12 @@ fn needed(
     if events.is_empty() {
         return counts;
     }
-    let reads = RegisterSet::of(walk::reads(instruction));
+    // A load into a half keeps the other, but need not wait for one that lands before it.
+    let mut reading = *instruction;
+    if queue.is_some() && instruction.opcode.has(Flags::TIED) {
+        reading.sources[instruction.opcode.info().sources.len() - 1] = Operand::None;
+    }
+    let reads = RegisterSet::of(walk::reads(&reading));
     let writes = RegisterSet::of(walk::writes(instruction));
     for event in events {
         let is_read = || reads.overlaps(event.reg);
@@ -165,6 +182,9 @@ fn needed(
             Queue::Memory | Queue::Sampler
                 if queue == Some(event.kind) && chip.writes_loads_in_order =>
             {
+                is_read()
+            }
+            Queue::Lds if queue == Some(Queue::Lds) && instruction.opcode.has(Flags::TIED) => {
                 is_read()
             }
             _ => is_read() || is_written(),
@@ -186,6 +206,14 @@ fn step(
     let queue = Queue::of(chip, &instruction);
     let explicit = counts_of(chip, &instruction);
     let mut counts = explicit.unwrap_or_else(|| needed(chip, events, &instruction, queue));
+    // All that these counters count is on the books, so a fence need not wait for what is not.
+    for counter in [LGKM, KM] {
+        counts[counter].take_if(|_| {
+            !events
+                .iter()
+                .any(|event| event.kind.counter(chip) == counter)
+        });
+    }
     // A wait inside a branch settles nothing for the path around it, so loads could stay on the
     // books through any number of branches. Those that the counter has lost count of are settled
     // here, which hardly holds the wave up.
@@ -225,7 +253,10 @@ fn step(
         .reads()
         .chain([Reg::exec(64)])
         .filter(|_| matches!(kind, Queue::Export(_)));
-    for reg in instruction.writes().chain(sources) {
+    // A fence waits even for what has no result.
+    let nothing = (instruction.defs[0].is_none() && matches!(kind, Queue::Lds | Queue::Scalar))
+        .then_some(Reg::scalar(Reg::NULL, 1));
+    for reg in instruction.writes().chain(sources).chain(nothing) {
         record(events, Event { kind, reg, age: 0 });
     }
 }

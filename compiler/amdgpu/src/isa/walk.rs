@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Flags, Instruction, Opcode, Operand, Program, Reg};
+use super::{Flags, Instruction, Opcode, Operand, Program, Reg, Slot};
 
 /// Something that happened to registers, `age` steps ago on the path where it is youngest.
 #[derive(Clone, Copy)]
@@ -105,7 +105,13 @@ pub(super) fn rewrite<Kind: Copy + PartialEq>(
         };
         rewritten[index].clear();
         for instruction in &program.blocks[index] {
-            step(&mut events, *instruction, &mut rewritten[index]);
+            // What the second of a dual instruction needs goes before both.
+            let output = &mut rewritten[index];
+            let partner = output.pop_if(|_| instruction.fields.dual == Some(Slot::Y));
+            step(&mut events, *instruction, output);
+            if let Some(partner) = partner {
+                output.insert(output.len() - 1, partner);
+            }
             if let Operand::Label(label) = instruction.sources[0] {
                 flow(label as usize, &events);
             }

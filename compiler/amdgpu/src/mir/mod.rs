@@ -20,6 +20,7 @@ mod print;
 mod validate;
 
 pub use live::{LiveSet, Liveness, Point};
+use rustc_hash::FxHashMap;
 use shaderkiln_ir::Memory;
 pub use validate::validate;
 
@@ -402,6 +403,18 @@ impl Function {
         self.insts()
             .for_each(|inst| inst.each_written(|word, _| counts[word] += 1));
         counts
+    }
+
+    /// Makes each source that starts at one of these words start at another.
+    pub fn rename_sources(&mut self, renamed: &FxHashMap<usize, usize>) {
+        let insts = self.blocks.iter_mut().flat_map(|block| &mut block.insts);
+        for source in insts.flat_map(|inst| &mut inst.sources) {
+            if let Operand::Temp(temp) = source
+                && let Some(&word) = renamed.get(&(temp.first as usize))
+            {
+                temp.first = word as u32;
+            }
+        }
     }
 
     /// For each block, those that the wave may have run just before it.

@@ -2,6 +2,8 @@
 //!
 //! A load stops at the previous one of its kind, unless that is itself waiting for a load. So they
 //! mostly keep their order, which lets each be waited for in turn, and they gather into clauses.
+//! A load from the LDS goes further than its latency asks to join a short clause, as one wait then
+//! serves them all.
 
 use std::ops::Range;
 
@@ -13,6 +15,10 @@ use crate::mir::{Function, Inst};
 
 /// The most bundles that a load takes along.
 const MOST_FOLLOWERS: usize = 24;
+/// The most bundles that a load from the LDS passes to join a clause, and the most words that this
+/// may then load.
+const JOINING_REACH: usize = 96;
+const CLAUSE_WORDS: u32 = 24;
 const NOBODY: u32 = u32::MAX;
 
 /// A path to memory.
@@ -174,6 +180,33 @@ impl<'a> Hoister<'a> {
         memory
     }
 
+    /// How many bundles the load at `position` may pass.
+    fn reach(&self, unit: Unit, position: usize) -> usize {
+        let is_alike = |bundle: &&usize| self.bundles[**bundle].unit == Some(unit);
+        let above = self.order[..position].iter().rev();
+        let distance = above
+            .clone()
+            .take(JOINING_REACH)
+            .position(|it| is_alike(&it));
+        let Some(distance) = distance.filter(|_| unit == Unit::Shared) else {
+            return unit.reach();
+        };
+        let clause = above.skip(distance).take_while(is_alike);
+        let mut words = 0;
+        for &bundle in clause
+            .take(CLAUSE_WORDS as usize)
+            .chain([&self.order[position]])
+        {
+            for inst in self.members(bundle) {
+                inst.each_written(|_, _| words += 1);
+            }
+        }
+        match words <= CLAUSE_WORDS {
+            true => JOINING_REACH,
+            false => unit.reach(),
+        }
+    }
+
     /// Moves the load at `position`, above which `live` words are live.
     fn hoist(&mut self, unit: Unit, position: usize, mut live: [i32; 2]) {
         *self.moves += 1;
@@ -182,9 +215,10 @@ impl<'a> Hoister<'a> {
         let mut moving = position..position + 1;
         let mut memory = self.enlist(load);
         let mut change = self.bundles[load].change;
+        let reach = self.reach(unit, position);
         // `moving` is the load and what it needs. At each step the bundle above either joins it,
         // stops it, or is passed.
-        while moving.start > 0 && position + 1 - moving.end < unit.reach() {
+        while moving.start > 0 && position + 1 - moving.end < reach {
             let above = self.order[moving.start - 1];
             let members = self.members(above);
             let &Bundle {

@@ -1,7 +1,7 @@
 //! Arithmetic on floats, and conversions. Negation and absolute values become modifiers of their
 //! users.
 
-use shaderkiln_ir::{Alu, Op, Scalar, Value};
+use shaderkiln_ir::{Alu, Module, Op, Scalar, Value};
 
 use super::Selector;
 use crate::isa::{Fields, Opcode, Opcode::*};
@@ -69,24 +69,26 @@ fn conversion(alu: Alu, from: Scalar, to: Scalar) -> Option<Opcode> {
     })
 }
 
+/// What lies under the negations and absolute values of `value`, and those as modifiers of nothing.
+pub fn strip_sign(module: &Module, mut value: Value) -> (Value, Signed) {
+    let mut sign = Signed::from(Operand::None);
+    loop {
+        match module[value].op {
+            Op::Alu(Alu::FNegate) => sign.neg ^= !sign.abs,
+            Op::Alu(Alu::FAbs) => sign.abs = true,
+            _ => return (value, sign),
+        }
+        value = module.operand(value, 0);
+    }
+}
+
 impl Selector<'_> {
     /// `value` as modifiers on what lies under its negations and absolute values.
-    pub(super) fn signed(&self, mut value: Value) -> Signed {
-        let mut neg = false;
-        let mut abs = false;
-        loop {
-            match self.module[value].op {
-                Op::Alu(Alu::FNegate) => neg ^= !abs,
-                Op::Alu(Alu::FAbs) => abs = true,
-                _ => {
-                    return Signed {
-                        operand: self.scalar(value),
-                        neg,
-                        abs,
-                    };
-                }
-            }
-            value = self.module.operand(value, 0);
+    pub(super) fn signed(&self, value: Value) -> Signed {
+        let (bare, sign) = strip_sign(self.module, value);
+        Signed {
+            operand: self.scalar(bare),
+            ..sign
         }
     }
 
@@ -109,6 +111,11 @@ impl Selector<'_> {
         let operands = self.module.operands(value);
         let from = module.ty(operands[0]).component()?;
         let to = module.ty(value).component()?;
+        if [from, to] == [Scalar::F16; 2]
+            && let Some(result) = self.on_high_halves(value, alu)
+        {
+            return Some(result);
+        }
         let mut sources: Vec<Signed> = operands
             .iter()
             .map(|&operand| self.signed(operand))

@@ -45,6 +45,15 @@ pub fn transfers(space: Space) -> [[Opcode; 6]; 2] {
     }
 }
 
+fn high_half_store(space: Space) -> Opcode {
+    match space {
+        Space::Argument | Space::Global | Space::Table => global_store_d16_hi_b16,
+        Space::Buffer => buffer_store_d16_hi_b16,
+        Space::Shared => ds_store_b16_d16_hi,
+        Space::Scratch => scratch_store_d16_hi_b16,
+    }
+}
+
 /// The place in a row of [`transfers`] of the opcode for `size` bytes.
 pub fn size_class(size: u32) -> usize {
     if size < 4 {
@@ -356,9 +365,14 @@ impl Selector<'_> {
     }
 
     fn store(&mut self, stored: Value, address: Address, place: Place) -> Vec<Operand> {
-        let data = self.split(&self.components(stored), words(self.module.ty(stored)));
+        let mut data = self.split(&self.components(stored), words(self.module.ty(stored)));
+        let half = (address.size == 2).then(|| self.half_of(stored));
+        data[0] = half.map_or(data[0], |half| half.word);
         for (start, size) in pieces(address, false, 0..address.size) {
             let mut store = self.transfer(address, place, start, size, true);
+            if half.is_some_and(|half| half.is_high) {
+                store.op = Op::Machine(high_half_store(address.space));
+            }
             let words = size.div_ceil(4) as usize;
             let parts = 1 + usize::from(store.has(Flags::TWO_ADDRESSES));
             let first = store

@@ -12,6 +12,7 @@ mod control;
 mod descriptor;
 mod float;
 mod fragment;
+mod halves;
 mod image;
 mod image_address;
 mod integer;
@@ -23,6 +24,7 @@ mod subgroup;
 mod synchronise;
 mod vertex;
 
+pub use halves::half_selector;
 use rustc_hash::FxHashMap;
 use shaderkiln_ir::float_controls::FloatControls;
 use shaderkiln_ir::source::Diagnostic;
@@ -279,6 +281,13 @@ impl Selector<'_> {
             UDot4 | SDot4 | SUDot4 => self.dot_product(value, intrinsic),
             HalfToBits => self.and(self.source(value, 0), Operand::word(0xffff)),
             HalfFromBits => self.source(value, 0),
+            PackHalves => self.pack_halves(value),
+            PairAdd => self.pair_operation(value, Alu::FAdd),
+            PairSub => self.pair_operation(value, Alu::FSub),
+            PairMul => self.pair_operation(value, Alu::FMul),
+            PairMin => self.pair_operation(value, Alu::FMin),
+            PairMax => self.pair_operation(value, Alu::FMax),
+            PairFma => self.pair_operation(value, Alu::Fma),
             SinTurns => self.trigonometry(value, v_sin_f32),
             CosTurns => self.trigonometry(value, v_cos_f32),
             Ballot | ReadFirst | ReadLane | Shuffle | ShuffleXor => {

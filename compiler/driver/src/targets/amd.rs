@@ -6,7 +6,7 @@ use shaderkiln_info::amd;
 use shaderkiln_ir::artifact::Artifact;
 use shaderkiln_ir::source::Diagnostic;
 use shaderkiln_ir::{Module, Stage};
-use shaderkiln_passes::{DotProducts, Flrp, MatrixUnit, ScalarTarget, run_scalar};
+use shaderkiln_passes::{DotProducts, Flrp, MatrixUnit, Registers, ScalarTarget, run_scalar};
 
 use super::Request;
 
@@ -28,6 +28,7 @@ fn prepare(
             .location
             .map(|location| location.saturating_add(1));
     }
+    let subgroup_size = wave_size(chip, module.info.stage);
     let target = ScalarTarget {
         // Drivers give graphics stages the shortest form.
         flrp: if module.info.stage == Stage::Compute {
@@ -35,7 +36,7 @@ fn prepare(
         } else {
             Flrp::OneFma
         },
-        subgroup_size: wave_size(chip, module.info.stage),
+        subgroup_size,
         angles_in_turns: true,
         dot_products: match chip.dot_products {
             amd::DotProducts::None => DotProducts::None,
@@ -49,6 +50,11 @@ fn prepare(
             amd::MatrixUnit::Mfma => Some(MatrixUnit::Cdna3),
         },
         indexed_registers: 32,
+        pairs_halves: true,
+        registers_for_loops: Some(Registers {
+            free: chip.vgprs_for_waves(subgroup_size, chip.most_waves),
+            of_workgroup: 64 * chip.vgpr_file * chip.simds,
+        }),
         ..ScalarTarget::default()
     };
     run_scalar(module, passes, &target).map(drop)

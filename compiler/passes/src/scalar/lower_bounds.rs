@@ -37,6 +37,12 @@ struct Bounds {
     prologue: Vec<Value>,
 }
 
+/// Whether it reaches one of a kernel's buffers. A buffer reference has no size, and is the only
+/// base that is not known to be aligned.
+pub fn is_clamped(address: Address) -> bool {
+    address.space == Space::Global && address.hints.has(Hints::ALIGNED_BASE)
+}
+
 fn run(context: &mut Context) -> Result<bool, Diagnostic> {
     let module = &mut *context.module;
     if module.info.stage != Stage::Compute || context.target.checks_bounds {
@@ -53,10 +59,7 @@ fn run(context: &mut Context) -> Result<bool, Diagnostic> {
     let mut untraced = None;
     rewrite_region(module, body, &mut |build, value| {
         bounds.ranges.note(build.module, value);
-        // A buffer reference has no size, and is the only base that is not known to be aligned.
-        let in_buffer =
-            |it: &Address| it.space == Space::Global && it.hints.has(Hints::ALIGNED_BASE);
-        if let Some(address) = Address::of(build.module, value).filter(in_buffer) {
+        if let Some(address) = Address::of(build.module, value).filter(|&it| is_clamped(it)) {
             match bounds.clamp(build, address) {
                 Some(clamped) => {
                     let operands = clamped.operands(build.module);

@@ -6,13 +6,16 @@
 //! ```
 //!
 //! An offset wraps at 32 bits and an address does not, so a constant moves only as far as the rest
-//! is known to leave room for it: `a[i + 1]` is a valid access when `i` is -1.
+//! is known to leave room for it: `a[i + 1]` is a valid access when `i` is -1. What `lower_bounds`
+//! will clamp needs no room, as that adds the constant to the offset again. Until then it shows
+//! which accesses are neighbours.
 
 use shaderkiln_ir::artifact::Arguments;
 use shaderkiln_ir::native::{Address, Hints, Space};
 use shaderkiln_ir::spv::BuiltIn;
 use shaderkiln_ir::{Alu, Intrinsic, Module, Op, Stage, Type, Value};
 
+use super::lower_bounds::is_clamped;
 use super::words::alignment_after;
 use crate::context::Context;
 use crate::edit::{Builder, rewrite_region};
@@ -61,6 +64,7 @@ fn run(context: &mut Context) -> bool {
     let mut progress = false;
     let mut ranges = Ranges::new();
     let is_kernel = module.info.stage == Stage::Compute;
+    let clamps = is_kernel && !context.target.checks_bounds;
     let arguments = Arguments::of(&module.info.interface)
         .ok()
         .filter(|_| is_kernel)
@@ -68,7 +72,7 @@ fn run(context: &mut Context) -> bool {
     rewrite_region(module, module[module.entry].body, &mut |build, value| {
         ranges.note(build.module, value);
         if let Some(old) = Address::of(build.module, value) {
-            let new = ranges.improve(build, old);
+            let new = ranges.improve(build, old, clamps && is_clamped(old));
             if new.space == Space::Argument && new.constant.saturating_add(new.size) > arguments {
                 // Out of bounds, and perhaps never run; but a back end could not even spell it.
                 let zero = build.module.zero(build.module.ty(value));
@@ -200,11 +204,12 @@ impl Ranges {
     }
 
     /// `address` with as much as is safe moved from its offset to its constant.
-    fn improve(&mut self, build: &mut Builder, mut address: Address) -> Address {
+    fn improve(&mut self, build: &mut Builder, mut address: Address, is_clamped: bool) -> Address {
         let zero = build.module.constant_u32(0);
         let (rest, found) = self.split(build, address.offset, MOST_DEPTH);
         let range = self.get(build.module, rest.unwrap_or(zero));
-        let has_room = address.space == Space::Shared || range.most.checked_add(found).is_some();
+        let may_wrap = address.space == Space::Shared || is_clamped;
+        let has_room = may_wrap || range.most.checked_add(found).is_some();
         let moved = match has_room && address.constant.saturating_add(found) <= MOST_CONSTANT {
             true => found,
             // Bits below those that the rest can have set never carry, so they can always move.

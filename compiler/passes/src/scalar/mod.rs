@@ -25,8 +25,11 @@ mod lower_spec_constants;
 mod lower_subgroups;
 mod lower_types;
 mod opt_fuse_fma;
+mod opt_hoist_invariants;
 mod opt_merge_accesses;
+mod opt_pair_halves;
 mod opt_unwritten_loads;
+mod pressure;
 mod support;
 mod words;
 
@@ -62,7 +65,9 @@ pub const PASSES: &[Pass] = &[
     lower_subgroups::PASS,
     lower_types::PASS,
     opt_fuse_fma::PASS,
+    opt_hoist_invariants::PASS,
     opt_merge_accesses::PASS,
+    opt_pair_halves::PASS,
     opt_unwritten_loads::PASS,
 ];
 
@@ -152,7 +157,13 @@ fn to_hardware(context: &mut Context) -> Result<(), Diagnostic> {
         opt_cse::PASS,
         opt_fuse_fma::PASS,
         opt_dce::PASS,
-        opt_unwritten_loads::PASS,
     ])?;
+    // Each leaves copies: of the halves that it reads, and of what several branches computed.
+    for pass in [opt_pair_halves::PASS, opt_hoist_invariants::PASS] {
+        if context.run(&[pass])? {
+            context.run(&[opt_cse::PASS, opt_dce::PASS])?;
+        }
+    }
+    context.run(&[opt_unwritten_loads::PASS])?;
     Ok(())
 }

@@ -7,6 +7,7 @@
 
 use shaderkiln_ir::{Alu, Flags, Intrinsic, Module, Op, Value};
 
+use super::code::F16;
 use crate::context::Context;
 use crate::edit::lower_each;
 use crate::pass::{Body, Pass, Role};
@@ -28,6 +29,7 @@ fn is_loose_sum(module: &Module, value: Value) -> bool {
 fn run(context: &mut Context) -> bool {
     let module = &*context.module;
     let fuses = context.target.fuses;
+    let fuses_halves = context.target.pairs_halves;
     // A product that anything but a loose sum uses is needed anyway, so fusing it would save
     // nothing.
     let mut uses = Table::new(0, 0u32);
@@ -73,6 +75,7 @@ fn run(context: &mut Context) -> bool {
             .into_iter()
             .filter(is_spare_product)
             .min_by_key(|product| uses.get(product.0));
+        let fuses = fuses || (fuses_halves && inst.ty == F16);
         let product = product.filter(|_| fuses && is_loose_sum(module, value))?;
         let mut operands = [
             module.operand(product, 0),

@@ -5,14 +5,16 @@
 //! b = load p + 4, one word       =>     a = v.x;  b = v.y
 //! ```
 //!
-//! Loads join the first of their group, and stores the last. A group ends at a construct, and at
-//! whatever may touch its memory in a way that the order would matter for.
+//! A wide load stands where the first of its parts did, and the stores of a group where the last
+//! did. A group ends at a construct, and at whatever may touch its memory in a way that the order
+//! would matter for.
 
 use rustc_hash::FxHashMap;
 use shaderkiln_ir::native::{Address, Hints, Space};
 use shaderkiln_ir::{Intrinsic, Memory, Module, Op, Region, Scalar, Type, Value};
 
 use super::code::{Code, Term};
+use super::lower_offsets::Ranges;
 use super::words::{self, access_size, alignment_after};
 use crate::context::Context;
 use crate::edit::{Builder, each_child, resolve_region};
@@ -25,27 +27,60 @@ pub const PASS: Pass = Pass {
     body: Body::Module(run),
 };
 
-/// How many instructions a load may rise past. What it loads takes registers all that way.
-const MOST_DISTANCE: usize = 128;
+/// How many instructions may lie between the loads of neighbouring bytes. What is loaded early
+/// takes registers all that way.
+const MOST_DISTANCE: usize = 256;
+/// The most groups of stores that can be open at once, and the most stores in each.
+const MOST_OPEN: usize = 8;
+const MOST_STORES: usize = 16;
 const ALL_WORDS: u8 = 15;
+
+#[derive(Clone, Copy)]
+struct Member {
+    /// Its place in the region.
+    at: usize,
+    value: Value,
+    address: Address,
+}
 
 /// Accesses of one kind that differ only in their constants.
 struct Group {
-    /// Where in the region the first and the last stand.
-    first: usize,
-    last: usize,
-    members: Vec<(Value, Address)>,
+    is_store: bool,
+    members: Vec<Member>,
 }
 
-/// For each vector, a bit for each of its words that is used.
-struct Merger(Table<u8>);
+/// The wide loads that serve a group, in the order of their addresses.
+struct Loads {
+    accesses: Vec<Address>,
+    /// The result of each, once something has needed it.
+    results: Vec<Option<Value>>,
+}
+
+/// What takes the place of an access.
+#[derive(Clone, Copy)]
+enum Fate {
+    /// Words of the [`Loads`] with this number.
+    Loaded(usize, Address),
+    /// All the stores of the group with this number.
+    Stored(usize),
+    /// Nothing: a later store does its work.
+    Postponed,
+}
+
+struct Merger {
+    /// For each vector, a bit for each of its words that is used.
+    used: Table<u8>,
+    ranges: Ranges,
+}
 
 fn run(context: &mut Context) -> bool {
     let module = &mut *context.module;
     let body = module[module.entry].body;
     let before = module.value_count();
     let mut used = Table::new(0, 0);
+    let mut ranges = Ranges::new();
     module.walk(body, &mut |value| {
+        ranges.note(module, value);
         let words = if let Op::Extract(index @ ..4) = module[value].op {
             1 << index
         } else {
@@ -56,128 +91,56 @@ fn run(context: &mut Context) -> bool {
             .iter()
             .for_each(|operand| used.set(operand.0, used.get(operand.0) | words));
     });
-    Merger(used).region(module, body);
+    Merger { used, ranges }.region(module, body);
     resolve_region(module, body);
     module.value_count() > before
 }
 
-/// The groups of a list of instructions. Every plain load, and every plain store of whole words, is
-/// in one.
-fn groups(module: &Module, list: &[Value]) -> Vec<Group> {
-    let mut groups: Vec<Group> = Vec::new();
-    // Loads of what never changes are kept apart, so that a store need not look through them.
-    let mut loads: [FxHashMap<(Space, Hints, Value, Value), usize>; 2] = Default::default();
-    let mut stores: Vec<usize> = Vec::new();
-    for (at, &value) in list.iter().enumerate() {
-        let op = module[value].op;
-        let effects = module.effects(value);
-        let plain =
-            Address::of(module, value).filter(|address| !address.hints.has(Hints::COHERENT));
-        let is_store = Intrinsic::of(module, value) == Some(Intrinsic::Store);
-        let key = |address: Address| (address.space, address.hints, address.base, address.offset);
-        // Stores that overlap must keep their order, so they are never in one group.
-        let joins = |group: &Group, new: Address| {
-            let is_apart = |old: &Address| {
-                old.constant >= new.constant + new.size || new.constant >= old.constant + old.size
-            };
-            is_store
-                && new.size >= 4
-                && key(group.members[0].1) == key(new)
-                && group.members.len() < 16
-                && group.members.iter().all(|(_, old)| is_apart(old))
-        };
-        let is_fence = op.is_construct() || effects.writes.has(Memory::ORDER);
-        let touched = if is_fence {
-            Memory::ALL
-        } else {
-            effects.reads | effects.writes
-        };
-        // A store cannot sink past anything else that touches its memory, nor a load rise past a
-        // write to it.
-        stores.retain(|&open| {
-            !touched.has(groups[open].members[0].1.memory())
-                || plain.is_some_and(|new| joins(&groups[open], new))
-        });
-        if is_fence {
-            loads = Default::default();
-        } else if effects.writes != Memory::NONE {
-            let is_open = |group: &Group| {
-                at - group.first < MOST_DISTANCE && !effects.writes.has(group.members[0].1.memory())
-            };
-            loads[1].retain(|_, &mut open| is_open(&groups[open]));
-        }
-        let Some(address) = plain.filter(|address| !is_store || address.size >= 4) else {
-            continue;
-        };
-        let loads = &mut loads[usize::from(address.memory() != Memory::NONE)];
-        let open = match is_store {
-            true => stores
-                .iter()
-                .copied()
-                .find(|&open| joins(&groups[open], address)),
-            false => loads
-                .get(&key(address))
-                .copied()
-                .filter(|&open| at - groups[open].first < MOST_DISTANCE),
-        };
-        let index = open.unwrap_or_else(|| {
-            if is_store {
-                stores.push(groups.len());
-            } else {
-                loads.insert(key(address), groups.len());
-            }
-            groups.push(Group {
-                first: at,
-                last: at,
-                members: Vec::new(),
-            });
-            groups.len() - 1
-        });
-        groups[index].last = at;
-        groups[index].members.push((value, address));
-    }
-    groups
+/// What the accesses of a group have in common.
+fn key(address: Address) -> (Space, Hints, Value, Value) {
+    (address.space, address.hints, address.base, address.offset)
 }
 
 impl Group {
-    /// The accesses that cover exactly the bytes of `spans`, in order.
-    fn cover(&self, mut spans: Vec<(u32, u32)>) -> Vec<Address> {
-        // They differ only in their constants, so the best aligned one tells the alignment of all.
-        let best = self
-            .members
-            .iter()
-            .map(|member| member.1)
+    /// They differ only in their constants, so the best aligned one tells the alignment of all.
+    fn best(&self) -> Address {
+        let addresses = self.members.iter().map(|member| member.address);
+        addresses
             .max_by_key(|address| address.alignment)
-            .expect("a member");
-        spans.sort_unstable();
-        spans.dedup_by(|next, run| {
-            let touches = next.0 <= run.1;
-            run.1 = if touches { run.1.max(next.1) } else { run.1 };
-            touches
-        });
-        let mut accesses = Vec::new();
-        for (mut constant, end) in spans {
-            while constant < end {
-                let past = constant.wrapping_sub(best.constant);
-                let alignment = alignment_after(best.alignment, past);
-                // A long run is cut where the next access will be aligned.
-                let most = if end - constant > 16 && best.alignment == 16 {
-                    16 - past % 16
-                } else {
-                    16
-                };
-                let size = access_size((end - constant).min(most), alignment);
-                accesses.push(Address {
-                    constant,
-                    alignment,
-                    size,
-                    ..best
-                });
-                constant += size;
-            }
-        }
-        accesses
+            .expect("a member")
     }
+}
+
+/// The accesses like `best` that cover exactly the bytes of `spans`, in order.
+fn cover(best: Address, mut spans: Vec<(u32, u32)>) -> Vec<Address> {
+    spans.sort_unstable();
+    spans.dedup_by(|next, run| {
+        let touches = next.0 <= run.1;
+        run.1 = if touches { run.1.max(next.1) } else { run.1 };
+        touches
+    });
+    let mut accesses = Vec::new();
+    for (mut constant, end) in spans {
+        while constant < end {
+            let past = constant.wrapping_sub(best.constant);
+            let alignment = alignment_after(best.alignment, past);
+            // A long run is cut where the next access will be aligned.
+            let most = if end - constant > 16 && best.alignment == 16 {
+                16 - past % 16
+            } else {
+                16
+            };
+            let size = access_size((end - constant).min(most), alignment);
+            accesses.push(Address {
+                constant,
+                alignment,
+                size,
+                ..best
+            });
+            constant += size;
+        }
+    }
+    accesses
 }
 
 /// Stores `stored` at `address`, or else loads from there.
@@ -199,93 +162,187 @@ fn emit<'c>(code: &'c Code<'c>, address: Address, stored: Option<Term<'c>>) -> T
 }
 
 impl Merger {
+    /// Whether two accesses are sure to have no byte in common.
+    fn are_apart(&self, module: &Module, a: Address, b: Address) -> bool {
+        let has_same_start = (a.space, a.base, a.offset) == (b.space, b.base, b.offset);
+        let bytes = |it: Address| {
+            let spread = match has_same_start {
+                true => 0,
+                false => self.ranges.most(module, it.offset),
+            };
+            let start = u64::from(it.constant);
+            start..start + u64::from(spread) + u64::from(it.size)
+        };
+        let is_shared = a.space == Space::Shared && b.space == Space::Shared;
+        let [a, b] = [a, b].map(bytes);
+        let may_wrap = a.end.max(b.end) > 1 << 32;
+        (has_same_start || is_shared) && !may_wrap && (a.end <= b.start || b.end <= a.start)
+    }
+
+    /// The groups of a list of instructions. Every plain load, and every plain store of whole
+    /// words, is in one.
+    fn groups(&self, module: &Module, list: &[Value]) -> Vec<Group> {
+        let mut groups: Vec<Group> = Vec::new();
+        // The open groups. Those of loads are by the memory that could change them.
+        let mut loads: Vec<(Memory, FxHashMap<_, usize>)> = Vec::new();
+        let mut stores: Vec<usize> = Vec::new();
+        for (at, &value) in list.iter().enumerate() {
+            let effects = module.effects(value);
+            let is_store = Intrinsic::of(module, value) == Some(Intrinsic::Store);
+            if module[value].op.is_construct() || effects.writes.has(Memory::ORDER) {
+                loads.clear();
+                stores.clear();
+                continue;
+            }
+            let plain = Address::of(module, value).filter(|it| !it.hints.has(Hints::COHERENT));
+            // A load cannot rise past a write to its memory, nor a store sink past anything else
+            // that may touch its bytes.
+            loads.retain(|(memory, _)| !effects.writes.has(*memory));
+            stores.retain(|&open| {
+                let members = &groups[open].members;
+                let is_apart = |new| {
+                    members
+                        .iter()
+                        .all(|old| self.are_apart(module, old.address, new))
+                };
+                !(effects.reads | effects.writes).has(members[0].address.memory())
+                    || plain.is_some_and(is_apart)
+            });
+            let Some(address) = plain.filter(|address| !is_store || address.size >= 4) else {
+                continue;
+            };
+            let new = groups.len();
+            let index = if is_store {
+                let has_room = |&open: &usize| {
+                    let members = &groups[open].members;
+                    key(members[0].address) == key(address) && members.len() < MOST_STORES
+                };
+                stores.iter().copied().find(has_room).unwrap_or_else(|| {
+                    stores.drain(..stores.len().saturating_sub(MOST_OPEN - 1));
+                    stores.push(new);
+                    new
+                })
+            } else {
+                let known = loads.iter().position(|it| it.0 == address.memory());
+                let kind = known.unwrap_or_else(|| {
+                    loads.push((address.memory(), FxHashMap::default()));
+                    loads.len() - 1
+                });
+                *loads[kind].1.entry(key(address)).or_insert(new)
+            };
+            if index == new {
+                let members = Vec::new();
+                groups.push(Group { is_store, members });
+            }
+            groups[index].members.push(Member { at, value, address });
+        }
+        groups
+    }
+
+    /// The bytes of a load that are used.
+    fn needed(&self, member: &Member) -> (u32, u32) {
+        let Address { constant, size, .. } = member.address;
+        let used = self.used.get(member.value.0).max(1);
+        (
+            constant + 4 * used.trailing_zeros(),
+            constant + size.min(4 * (used.ilog2() + 1)),
+        )
+    }
+
     fn region(&self, module: &mut Module, region: Region) {
         let old = std::mem::take(&mut module[region]);
-        let mut list = Vec::new();
-        let is_store = |module: &Module, group: &Group| module.ty(group.members[0].0) == Type::VOID;
-        let stands = |group: &Group| {
-            if is_store(module, group) {
-                group.last
-            } else {
-                group.first
+        let mut groups = self.groups(module, &old);
+        let mut fates = vec![None; old.len()];
+        let mut loads = Vec::new();
+        for (number, group) in groups.iter_mut().enumerate() {
+            if group.is_store {
+                for member in &group.members {
+                    fates[member.at] = Some(Fate::Postponed);
+                }
+                fates[group.members[group.members.len() - 1].at] = Some(Fate::Stored(number));
+                continue;
             }
-        };
-        let groups: FxHashMap<usize, Group> = groups(module, &old)
-            .into_iter()
-            .map(|it| (stands(&it), it))
-            .collect();
-        let members = groups.values().flat_map(|group| &group.members);
-        let grouped: rustc_hash::FxHashSet<Value> = members.map(|member| member.0).collect();
-        for (at, value) in old.into_iter().enumerate() {
+            group.members.sort_by_key(|it| it.address.constant);
+            let mut runs = Vec::new();
+            for near in group
+                .members
+                .chunk_by(|a, b| a.at.abs_diff(b.at) <= MOST_DISTANCE)
+            {
+                for member in near {
+                    fates[member.at] = Some(Fate::Loaded(loads.len() + runs.len(), member.address));
+                }
+                runs.push(near.iter().map(|it| self.needed(it)).collect());
+            }
+            let best = group.best();
+            loads.extend(runs.into_iter().map(|spans| {
+                let accesses = cover(best, spans);
+                let results = vec![None; accesses.len()];
+                Loads { accesses, results }
+            }));
+        }
+        let mut list = Vec::new();
+        for (value, fate) in old.into_iter().zip(fates) {
             each_child(module, value, &mut |module, child| {
                 self.region(module, child)
             });
-            if let Some(group) = groups.get(&at) {
-                let loc = module[value].loc;
-                let is_store = is_store(module, group);
-                let mut build = Builder {
-                    module,
-                    list: &mut list,
-                    loc,
-                };
-                let code = Code::new(&mut build);
-                if is_store {
-                    store(&code, group)
-                } else {
-                    self.load(&code, group)
+            let loc = module[value].loc;
+            let mut build = Builder {
+                module,
+                list: &mut list,
+                loc,
+            };
+            match fate {
+                None => build.list.push(value),
+                Some(Fate::Postponed) => {}
+                Some(Fate::Stored(number)) => store(&Code::new(&mut build), &groups[number]),
+                Some(Fate::Loaded(number, address)) => {
+                    let used = self.used.get(value.0).max(1);
+                    let code = Code::new(&mut build);
+                    let whole = loads[number].read(&code, address, used).value;
+                    build.module.replace(value, whole);
                 }
-            } else if !grouped.contains(&value) {
-                list.push(value);
             }
         }
         module[region] = list;
     }
+}
 
-    /// Loads the words of a group that are used, and gives each member its value from them.
-    fn load<'c>(&self, code: &'c Code<'c>, group: &Group) {
-        let needed = |&(value, address): &(Value, Address)| {
-            let used = self.0.get(value.0).max(1);
-            (
-                address.constant + 4 * used.trailing_zeros(),
-                address.constant + address.size.min(4 * (used.ilog2() + 1)),
-            )
-        };
-        let accesses = group.cover(group.members.iter().map(needed).collect());
-        let loaded: Vec<Vec<Term>> = accesses
-            .iter()
-            .map(|&address| emit(code, address, None).components())
-            .collect();
-        for &(value, address) in &group.members {
-            let word = |constant: u32| {
-                let found = accesses
-                    .iter()
-                    .position(|it| (it.constant..it.constant + it.size).contains(&constant));
-                let Some(at) = found else { return code.word(0) };
-                let byte = constant - accesses[at].constant;
-                let word = loaded[at][byte as usize / 4];
-                match address.size < accesses[at].size.min(4) {
-                    true => (word >> u64::from(byte % 4 * 8)) & ((1 << (8 * address.size)) - 1),
-                    false => word,
-                }
+impl Loads {
+    /// What a load at `address` gives, in the words that are `used`.
+    fn read<'c>(&mut self, code: &'c Code<'c>, address: Address, used: u8) -> Term<'c> {
+        let word = |index: u32| {
+            if used >> index & 1 == 0 {
+                return code.word(0);
+            }
+            let constant = address.constant + 4 * index;
+            let at = self.accesses.partition_point(|it| it.constant <= constant) - 1;
+            let access = self.accesses[at];
+            let result = self.results[at].get_or_insert_with(|| emit(code, access, None).value);
+            let result = code.term(*result);
+            let byte = constant - access.constant;
+            let word = match access.size {
+                ..=4 => result,
+                _ => result.part(byte / 4),
             };
-            let words: Vec<Term> = (address.constant..address.constant + address.size)
-                .step_by(4)
-                .map(word)
-                .collect();
-            let whole = words::vector(code, &words);
-            code.module().replace(value, whole.value);
-        }
+            match address.size < access.size.min(4) {
+                true => (word >> u64::from(byte % 4 * 8)) & ((1 << (8 * address.size)) - 1),
+                false => word,
+            }
+        };
+        let words: Vec<Term> = (0..address.size.div_ceil(4)).map(word).collect();
+        words::vector(code, &words)
     }
 }
 
 /// Stores all the words of a group, with as few accesses as their alignment allows.
 fn store<'c>(code: &'c Code<'c>, group: &Group) {
     let mut stored = FxHashMap::default();
-    for &(value, address) in &group.members {
+    for &Member { value, address, .. } in &group.members {
         let words = code.term(value).operands()[Address::OPERANDS].components();
         stored.extend((address.constant..).step_by(4).zip(words));
     }
-    for address in group.cover(
+    for address in cover(
+        group.best(),
         stored
             .keys()
             .map(|&constant| (constant, constant + 4))

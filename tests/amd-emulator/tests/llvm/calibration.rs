@@ -162,3 +162,29 @@ fn gfx1100_waits_for_transcendentals() {
     assert_all_caught(Chip::named("gfx1100").unwrap(), &outcomes);
     assert!(outcomes.contains(&(Opcode::s_waitcnt_depctr, true)));
 }
+
+#[test]
+fn dual_instructions_and_loads_into_halves_run() {
+    let input = noise(32);
+    let results = |lane: usize| {
+        let word = input[lane] & 0xffff | input[lane ^ 3] << 16;
+        let bytes = word.to_le_bytes().map(f32::from);
+        [0, 1, 2, 3].map(|at| ((bytes[at] + 100.0) * bytes[(at + 1) % 4] - bytes[at]).to_bits())
+    };
+    let expected: Vec<u32> = (0..32).flat_map(results).collect();
+    let chip = Chip::named("gfx1100").unwrap();
+    let object = compile(chip, include_str!("kernels/dual.ll"));
+    assert_eq!(run(&object, 1, 32, &input).unwrap()[..128], expected);
+
+    let mut code = &object.image[object.code.clone()];
+    let mut seen = Vec::new();
+    while let Ok((instruction, size)) = decode(chip, 32, code) {
+        seen.push(instruction);
+        code = &code[size..];
+    }
+    assert!(seen.iter().any(|it| it.fields.dual.is_some()));
+    assert!(
+        seen.iter()
+            .any(|it| it.opcode == Opcode::global_load_d16_hi_b16)
+    );
+}

@@ -1,6 +1,6 @@
 //! Every opcode of the table, with many choices of operands and modifiers, beside `llvm-mc`.
 
-use shaderkiln_amd_emulator::{decode, llvm};
+use shaderkiln_amd_emulator::{decode, decode_dual, llvm};
 use shaderkiln_amdgpu::isa::{self, *};
 
 /// Steps through choices, so that each sample has another mix of them.
@@ -359,4 +359,65 @@ fn gfx1201_agrees_with_llvm() {
 #[test]
 fn gfx942_agrees_with_llvm() {
     check_chip(Chip::named("gfx942").unwrap(), 64);
+}
+
+/// A part of a dual instruction that may or may not be allowed.
+fn dual_part(dice: &mut Dice, opcode: Opcode, slot: Slot) -> Instruction {
+    let vgpr = |dice: &mut Dice| Reg::vector(dice.pick(&[0, 1, 2, 3, 6, 129, 255]), 1);
+    let result = vgpr(dice);
+    let mut part = Instruction::new(opcode, &[result], &[]);
+    for (source, &ty) in part.sources.iter_mut().zip(opcode.info().sources) {
+        *source = match dice.source(ty, 1) {
+            other if other.is_vector() => vgpr(dice).into(),
+            other => other,
+        };
+    }
+    if opcode.has(Flags::TIED) {
+        part.sources[2] = result.into();
+    }
+    part.fields.dual = Some(slot);
+    part
+}
+
+#[test]
+fn dual_instructions_agree_with_llvm() {
+    for chip in ["gfx1100", "gfx1201"].map(|name| Chip::named(name).unwrap()) {
+        let mut dice = Dice(1);
+        let mut allowed = |opcode: Opcode, slot: Slot| {
+            std::iter::repeat_with(|| dual_part(&mut dice, opcode, slot))
+                .find(|part| isa::check(chip, 32, part).is_ok() && is_short(chip, part))
+                .unwrap()
+        };
+        let mut samples = Vec::new();
+        let opcodes = dual::OPERATIONS.map(|row| row.0);
+        for x in opcodes
+            .into_iter()
+            .filter(|&it| dual::number(it, Slot::X).is_some())
+        {
+            for y in opcodes {
+                let attempts =
+                    std::iter::repeat_with(|| [allowed(x, Slot::X), allowed(y, Slot::Y)]);
+                samples.extend(
+                    attempts
+                        .filter(|it| dual::check(chip, 32, it).is_ok())
+                        .take(4),
+                );
+            }
+        }
+        for sample in &samples {
+            let mut words = Vec::new();
+            dual::encode(chip, sample, &mut words);
+            let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+            assert_eq!(decode_dual(chip, &bytes), Some(Ok((*sample, bytes.len()))));
+        }
+        let program = Program {
+            chip,
+            wave_size: 32,
+            blocks: vec![samples.concat()],
+            data: Vec::new(),
+        };
+        let bytes = assemble(&program).unwrap().bytes;
+        let outcome = llvm::round_trip(chip, 32, &listing(&program).unwrap(), &bytes);
+        outcome.unwrap_or_else(|complaint| panic!("{complaint}"));
+    }
 }

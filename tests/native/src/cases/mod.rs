@@ -119,7 +119,7 @@ pub fn stages() -> Result<Vec<Case>, String> {
 
 /// The random program with this seed, or a reduced `text` of it.
 pub fn random(seed: u64, text: &str) -> Case {
-    let (buffers, constant) = shaderkiln_random::inputs(seed);
+    let (buffers, constant) = shaderkiln_random::inputs_of_any(seed);
     let job = Job {
         spec_constants: vec![(0, constant.to_le_bytes().to_vec())],
         ..Job::on_buffers(buffers)

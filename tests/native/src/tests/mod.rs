@@ -1,5 +1,6 @@
 //! What every native target must do alike.
 
+mod benchmark_kernels;
 mod bounds;
 mod cooperative_matrices;
 mod cpu;

@@ -3,7 +3,7 @@
 use shaderkiln_amd_emulator::{CodeObject, decode};
 use shaderkiln_amdgpu::isa::{Chip, Instruction, Opcode, encode};
 use shaderkiln_compiler::{Compiler, Target};
-use shaderkiln_random::generate;
+use shaderkiln_random::{generate, generate_any};
 
 use super::{Compiled, draw, figure};
 use crate::check::options;
@@ -78,6 +78,16 @@ fn random_programs_agree_with_the_interpreter() {
             ..amd_kernels()
         },
     );
+}
+
+#[test]
+fn random_kernels_with_halves_agree_with_the_interpreter_and_satisfy_llvm() {
+    let programs = [6, 7, 8].map(|seed| cases::random(seed, &generate_any(seed)));
+    let settings = Settings {
+        judges: true,
+        ..amd_kernels()
+    };
+    assert_all_pass(&programs, &settings);
 }
 
 #[test]

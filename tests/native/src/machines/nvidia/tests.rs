@@ -39,7 +39,7 @@ fn functions_are_precise_enough() {
 #[test]
 fn random_programs_agree_with_the_interpreter() {
     let programs: Vec<Case> = (0..25)
-        .map(|seed| cases::random(seed, &shaderkiln_random::generate(seed)))
+        .map(|seed| cases::random(seed, &shaderkiln_random::generate_any(seed)))
         .collect();
     all_pass(&programs, &[Target::Sm86]);
 }
