@@ -63,20 +63,31 @@ pub fn write_all(files: &[OutputFile]) -> Result<(), String> {
     for (path, bytes) in files {
         if path == Path::new(STANDARD_STREAM) {
             output::print(bytes)?;
-        } else if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+            continue;
+        }
+        // Most outputs are new or plain files, which one system call shows.
+        let is_plain = fs::symlink_metadata(path)
+            .ok()
+            .is_none_or(|found| found.is_file());
+        if !is_plain && fs::metadata(path).is_ok_and(|found| !found.is_file()) {
             // A device or a pipe must be written, not replaced. That may block, so it stays open to
             // Ctrl-C.
             fs::write(path, bytes).map_err(|error| failure(path, error))?;
         } else {
-            replaced.push((path, bytes));
+            replaced.push((path, bytes, is_plain));
         }
     }
     let _uninterrupted = interrupts::postpone();
     let mut drafts = Vec::new();
-    for &(path, bytes) in &replaced {
-        drafts.push(Draft::write(path, bytes).map_err(|error| failure(path, error))?);
+    for &(path, bytes, is_plain) in &replaced {
+        let draft = if is_plain {
+            Draft::write_at(path.clone(), bytes)
+        } else {
+            Draft::write(path, bytes)
+        };
+        drafts.push(draft.map_err(|error| failure(path, error))?);
     }
-    for (draft, (path, _)) in drafts.into_iter().zip(replaced) {
+    for (draft, (path, ..)) in drafts.into_iter().zip(replaced) {
         draft.commit().map_err(|error| failure(path, error))?;
     }
     Ok(())

@@ -39,11 +39,9 @@ pub fn main() -> ExitCode {
         || is_called("glslang")
         || arguments.next_if_eq("glslang").is_some()
     {
-        interrupts::watch();
         return glslang::main(arguments.collect());
     }
     let result = if is_called("dxc") || arguments.next_if_eq("dxc").is_some() {
-        interrupts::watch();
         dxc::run(arguments.collect())
     } else {
         run(arguments.collect())
@@ -82,9 +80,6 @@ fn run(arguments: Vec<OsString>) -> Result<bool, String> {
         #[cfg(not(feature = "editing"))]
         Some(name @ ("check" | "lsp")) => Err(format!("`{name}` needs the `editing` feature")),
         Some("reflect") => reflect::run(&arguments[1..]),
-        _ => {
-            interrupts::watch();
-            compile::run(&Invocation::parse(arguments)?)
-        }
+        _ => compile::run(&Invocation::parse(arguments)?),
     }
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use shaderkiln_compiler::spawn_worker;
 
-use crate::output;
+use crate::{interrupts, output};
 
 /// A run that has taken this long shows its progress, if standard error is a terminal.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -28,13 +28,16 @@ struct Queue<R, F> {
 pub fn for_each_in_order<T: Sync, R: Send>(
     items: &[T],
     work: impl Fn(&T) -> R + Sync,
-    finish: impl FnMut(R) + Send,
+    mut finish: impl FnMut(R) + Send,
 ) -> Result<(), String> {
-    let threads = if items.len() > 1 {
-        thread::available_parallelism().map_or(1, usize::from)
-    } else {
-        1
-    };
+    if let [item] = items {
+        // A build system starts a process for each shader, so it pays to start no more than the
+        // compiler's own thread, which has ended by the time that anything is written.
+        finish(work(item));
+        return Ok(());
+    }
+    interrupts::watch();
+    let threads = thread::available_parallelism().map_or(1, usize::from);
     let started = Instant::now();
     let next = AtomicUsize::new(0);
     let queue = Mutex::new(Queue {

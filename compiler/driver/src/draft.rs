@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// How the name of each temporary file starts.
@@ -27,12 +28,17 @@ pub struct Draft {
 impl Draft {
     /// Writes `bytes` for the file at `path`, or for the file that a symbolic link there leads to.
     pub fn write(path: &Path, bytes: &[u8]) -> io::Result<Draft> {
+        Draft::write_at(Draft::destination_of(path)?, bytes)
+    }
+
+    /// The same for a path that is known to be no symbolic link.
+    pub fn write_at(destination: PathBuf, bytes: &[u8]) -> io::Result<Draft> {
         static DRAFTS: AtomicUsize = AtomicUsize::new(0);
-        let destination = Draft::destination_of(path)?;
+        static PROCESS: LazyLock<u32> = LazyLock::new(std::process::id);
         loop {
             // The destination's own name may leave no room for a suffix.
             let number = DRAFTS.fetch_add(1, Ordering::Relaxed);
-            let name = format!("{PREFIX}{}-{number}.tmp", std::process::id());
+            let name = format!("{PREFIX}{}-{number}.tmp", *PROCESS);
             let temporary = destination.with_file_name(name);
             let mut file = match File::create_new(&temporary) {
                 // Processes in different containers can have one id.

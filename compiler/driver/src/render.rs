@@ -14,7 +14,7 @@
 use std::fmt::Write;
 
 use shaderkiln_front::preprocess::token_length;
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::{CollectVec, PushEach};
 use shaderkiln_ir::source::{self, Loc, Position, SourceMap, Span};
 
 use crate::Diagnostic;
@@ -60,8 +60,10 @@ impl<'a> Excerpt<'a> {
         });
         let last = last.min(rest.len());
         let (marked, after) = rest.split_at(last + token_length(&rest[last..]));
-        let [before, marked, after] =
-            [before, marked, after].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        let before = text(before);
+        let marked = text(marked);
+        let after = text(after);
         Some(Excerpt {
             position,
             before,
@@ -85,8 +87,9 @@ impl<'a> Excerpt<'a> {
 
     /// Adds the line, with its number in a `gutter` of this width, and a row of markers under it.
     fn write(&self, out: &mut String, gutter: usize, marker: &str, label: &str) {
-        let [mut before, marked, after] =
-            [&self.before, &self.marked, &self.after].map(|text| printable(text));
+        let mut before = printable(&self.before);
+        let marked = printable(&self.marked);
+        let after = printable(&self.after);
         let mut indent = before.chars().count();
         if indent > COLUMNS_BEFORE && indent + marked.len() + after.len() > MOST_COLUMNS {
             before = "..."
@@ -120,7 +123,7 @@ pub(crate) fn render(
 ) -> Diagnostic {
     let primary = Excerpt::new(sources, diagnostic.span);
     let mut labels = macro_origins(sources, diagnostic.span);
-    labels.extend(
+    labels.push_each(
         diagnostic
             .labels
             .iter()

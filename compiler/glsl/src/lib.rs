@@ -40,5 +40,7 @@ pub mod version;
 
 #[cfg(feature = "editor")]
 pub use parse::analyse;
-pub use parse::{translate, translate_functions};
+pub use parse::translate;
+#[cfg(feature = "functions")]
+pub use parse::translate_functions;
 pub use type_names::type_name;

@@ -10,6 +10,7 @@ use shaderkiln_front::preprocess::{
 };
 use shaderkiln_front::symbol::{Interner, Symbol};
 use shaderkiln_ir::Stage;
+use shaderkiln_ir::lean::PushEach;
 use shaderkiln_ir::source::{Diagnostic, Loc, SourceMap};
 
 use crate::number::{Number, parse_number};
@@ -105,8 +106,13 @@ fn add_empty_main(text: &mut Preprocessed) {
         return;
     }
     let Some(end) = text.tokens.pop() else { return };
-    let words = [text.symbols.intern("void"), main].map(|word| (Identifier, word));
-    let marks = [LeftParen, RightParen, LeftBrace, RightBrace].map(|kind| (kind, end.symbol));
+    let words = [
+        (Identifier, text.symbols.intern("void")),
+        (Identifier, main),
+    ];
+    let marks = [LeftParen, RightParen, LeftBrace, RightBrace]
+        .iter()
+        .map(|&kind| (kind, end.symbol));
     for (kind, symbol) in words.into_iter().chain(marks) {
         text.tokens.push(Token::new(kind, symbol, end.loc));
     }
@@ -353,7 +359,7 @@ impl GlslDialect<'_> {
         }
         if self.options.forced_stage.is_none() {
             let changed = self.stage.replace(named).into_iter().chain([named]);
-            host.changed.extend(changed.map(stage::macro_name));
+            host.changed.push_each(changed.map(stage::macro_name));
         }
         Ok(())
     }

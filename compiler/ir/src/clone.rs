@@ -63,8 +63,10 @@ impl Cloner {
 
     /// Gives the next copy the debug notes of `value`, which is left out of the copied code.
     pub fn pass_over(&mut self, module: &Module, value: Value) {
-        let notes = module.debug.as_ref().and_then(|it| it.notes.get(&value));
-        for &note in notes.into_iter().flatten() {
+        let Some(notes) = module.debug.as_ref().and_then(|it| it.notes.get(&value)) else {
+            return;
+        };
+        for &note in notes {
             let value = note.value.map(|value| self.get(module.resolve(value)));
             self.notes.push(Note { value, ..note });
         }

@@ -8,7 +8,7 @@
 //! A front end applies these steps to give a block its explicit layout. Everything after it asks a
 //! [`Measurer`], which respects an explicit layout and applies the steps to a type that has none.
 
-use crate::lean::{Map, Set};
+use crate::lean::{Map, PushEach, Set};
 use crate::spv::Opcode;
 use crate::{MatrixLayout, Module, Packing, Type, TypeKind, Value};
 
@@ -220,7 +220,7 @@ impl Measurer {
                     length
                 }
                 TypeKind::Struct(_) if !self.structs.contains_key(&part) && seen.insert(part) => {
-                    pending.extend(module.types.members(part).iter().map(|member| member.ty));
+                    pending.push_each(module.types.members(part).iter().map(|member| member.ty));
                     None
                 }
                 _ => module

@@ -183,7 +183,7 @@ impl Module {
             match self[value].op {
                 Op::Call(callee) => callees.push(callee),
                 Op::Loop(id) => {
-                    for label in [self[id].header, self[id].next, self[id].merge] {
+                    for &label in &[self[id].header, self[id].next, self[id].merge] {
                         mark(&self[label], live);
                     }
                 }
@@ -218,7 +218,7 @@ impl Module {
             + held(&self.loops)
             + held(&self.switches)
             + held(&self.functions);
-        for lists in [&self.regions, &self.labels] {
+        for &lists in &[&self.regions, &self.labels] {
             for list in lists {
                 bytes += held(list);
             }

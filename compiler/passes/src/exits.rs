@@ -135,7 +135,7 @@ fn nest(module: &mut Module, region: Region, exit: Op, types: &[Type]) {
     }
     // Now an arm has exits only at its end, once it is gathered in turn. They yield their values
     // instead, and one exit after the branch passes those on.
-    for arm in [then, otherwise] {
+    for &arm in &[then, otherwise] {
         nest(module, arm, exit, types);
         let last = edit::exit(module, arm);
         if module[last].op == exit {

@@ -25,6 +25,7 @@ mod lower_precise;
 mod lower_returns;
 mod notes;
 mod opt_algebraic;
+mod opt_combine_stores;
 mod opt_conditional_discard;
 mod opt_constant_folding;
 mod opt_copy_prop;
@@ -70,6 +71,7 @@ const PASSES: &[Pass] = &[
     lower_handles::PASS,
     lower_precise::PASS,
     opt_algebraic::PASS,
+    opt_combine_stores::PASS,
     opt_conditional_discard::PASS,
     opt_constant_folding::PASS,
     opt_copy_prop::PASS,

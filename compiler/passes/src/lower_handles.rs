@@ -12,7 +12,7 @@
 //! can. Each use loads the handle again, in a switch over the variables that its token may still
 //! name.
 
-use shaderkiln_ir::lean::{CollectVec, Map, Set, sort_by_number};
+use shaderkiln_ir::lean::{CollectVec, Map, PushEach, Set, sort_by_number};
 use shaderkiln_ir::source::{Diagnostic, Loc};
 use shaderkiln_ir::spv::Opcode;
 use shaderkiln_ir::{Alu, Case, Flags, Memory, Module, Op, Scalar, Switch, Type, TypeKind, Value};
@@ -122,10 +122,9 @@ fn run(context: &mut Context) -> Result<bool, Diagnostic> {
     for &body in &bodies {
         module.walk(body, &mut |value| {
             let params = module.target(value).map_or(&[][..], |label| &module[label]);
-            params
-                .iter()
-                .zip(module.operands(value))
-                .for_each(|(param, &from)| this.arguments.push(param.0, from));
+            for (param, &from) in params.iter().zip(module.operands(value)) {
+                this.arguments.push(param.0, from);
+            }
         });
         rewrite_region(module, body, &mut |build, value| {
             if !is_redeemed(build.module, value) {
@@ -390,8 +389,10 @@ impl Lowering {
                 Op::Composite | Op::Construct | Op::Insert(1) => {
                     pending.push(module.operand(value, 0))
                 }
-                Op::Alu(Alu::Select) if is_short => pending.extend(&module.operands(value)[1..]),
-                Op::Param if is_short => pending.extend(self.arguments.get(value.0)),
+                Op::Alu(Alu::Select) if is_short => {
+                    pending.extend_from_slice(&module.operands(value)[1..])
+                }
+                Op::Param if is_short => pending.push_each(self.arguments.get(value.0)),
                 // The trail is lost, so it may be any.
                 _ => (named, pending) = ((0..self.sources.len()).collect_vec(), Vec::new()),
             }

@@ -9,6 +9,7 @@
 //! conditions that decide what is stored. It takes a variable as a whole and ignores order, so it
 //! may mark more than it must.
 
+use shaderkiln_ir::lean::PushEach;
 use shaderkiln_ir::{Flags, FunctionId, Memory, Module, Op, Region, Traits, Type, Value};
 
 use crate::context::Context;
@@ -39,7 +40,7 @@ fn run(context: &mut Context) -> bool {
             declared |= member.qualifiers.traits;
         }
     }
-    for (quality, flag) in [
+    for &(quality, flag) in &[
         (Traits::PRECISE, Flags::PRECISE),
         (Traits::INVARIANT, Flags::INVARIANT),
     ] {
@@ -65,11 +66,12 @@ fn run(context: &mut Context) -> bool {
             pending: Vec::new(),
         };
         for &function in &context.calls.order {
-            graph.pending.extend(
+            graph.pending.push_each(
                 module[function]
                     .params
                     .iter()
-                    .filter(|&&param| module[param].flags.has(flag)),
+                    .copied()
+                    .filter(|&param| module[param].flags.has(flag)),
             );
             graph.region(function, module[function].body, None);
         }
@@ -182,7 +184,7 @@ impl Graph<'_> {
                 source
             });
             self.pending
-                .extend(self.sources.get(source.0).filter(|_| is_store));
+                .push_each(self.sources.get(source.0).filter(|_| is_store));
         }
         if !module.memory(module.ty(pointer)).has(Memory::BUFFER) {
             self.sources.push(root.0, source);
@@ -202,8 +204,8 @@ impl Graph<'_> {
                 {
                     operations.push(value);
                 }
-                self.pending.extend(self.module.operands(value));
-                self.pending.extend(self.sources.get(value.0));
+                self.pending.extend_from_slice(self.module.operands(value));
+                self.pending.push_each(self.sources.get(value.0));
             }
         }
         operations

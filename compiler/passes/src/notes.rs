@@ -6,7 +6,7 @@
 //! region, as `vars_to_ssa` notes after each construct every variable that it changes.
 
 use shaderkiln_ir::debug::{DebugInfo, Note};
-use shaderkiln_ir::lean::{CollectVec, Map, Set};
+use shaderkiln_ir::lean::{CollectVec, Map, PushEach, Set};
 use shaderkiln_ir::{Flags, Module, Op, Region, Value};
 
 use crate::calls::Calls;
@@ -63,7 +63,7 @@ impl Outline {
         }
         let mut mover = Mover {
             module,
-            flattened: debug.flattened.drain(..).collect(),
+            flattened: std::mem::take(&mut debug.flattened).into_iter().collect(),
             debug: &mut debug,
             is_present,
             first_new: self.value_count,
@@ -103,7 +103,7 @@ impl Mover<'_> {
     fn region(&mut self, entries: &[Entry], mut waiting: Vec<Note>) -> Vec<Note> {
         let mut inherited = waiting.len();
         for entry in entries {
-            waiting.extend(self.debug.notes.remove(&entry.value).unwrap_or_default());
+            waiting.push_each(self.debug.notes.remove(&entry.value).unwrap_or_default());
             let heir = self.heir(entry.value);
             if let Some(heir) = heir {
                 self.debug.prepend(heir, std::mem::take(&mut waiting));
@@ -128,7 +128,9 @@ impl Mover<'_> {
     fn forget(&mut self, entries: &[Entry]) {
         for entry in entries {
             self.debug.notes.remove(&entry.value);
-            entry.regions.iter().for_each(|region| self.forget(region));
+            for region in &entry.regions {
+                self.forget(region);
+            }
         }
     }
 }
@@ -188,7 +190,7 @@ impl Settler<'_> {
             }
             let first = defined.len();
             match module.merge_label(value) {
-                Some(merge) => defined.extend(&module[merge]),
+                Some(merge) => defined.extend_from_slice(&module[merge]),
                 None => defined.push(value),
             }
             self.set_scope(&defined[first..], true);

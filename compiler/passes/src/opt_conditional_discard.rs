@@ -81,14 +81,15 @@ pub fn merge(walk: &mut Walk, branch: Value) {
 
 /// Makes `branch` run its arm under its own condition joined with that of `other`.
 fn join(walk: &mut Walk, branch: Value, parts: Guarded, op: Alu, other: Value, other_when: bool) {
-    let conditions = [(branch, parts.when), (other, other_when)].map(|(branch, when)| {
+    let mut taken = |branch, when| {
         let condition = walk.module.operand(branch, 0);
         if when {
             condition
         } else {
             walk.emit(branch, Op::Alu(Alu::LogicalNot), Type::BOOL, &[condition])
         }
-    });
+    };
+    let conditions = [taken(branch, parts.when), taken(other, other_when)];
     let condition = walk.emit(branch, Op::Alu(op), Type::BOOL, &conditions);
     walk.module.set_operands(branch, &[condition]);
     walk.module[branch].op = Op::If {

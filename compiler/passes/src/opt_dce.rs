@@ -128,7 +128,7 @@ impl Marker<'_> {
                     let parts = module[id];
                     // The loop's own operands are the header's first arguments.
                     self.jumps.push(parts.header.0, value);
-                    for label in [parts.header, parts.next, parts.merge] {
+                    for &label in &[parts.header, parts.next, parts.merge] {
                         self.own(value, label);
                     }
                     self.survey(parts.body, value, value);
@@ -255,7 +255,7 @@ impl Sweeper {
                 Op::Jump(label) => self.arguments(module, value, label),
                 Op::Loop(id) => {
                     let parts = module[id];
-                    for label in [parts.header, parts.next, parts.merge] {
+                    for &label in &[parts.header, parts.next, parts.merge] {
                         self.label(module, label);
                     }
                     self.arguments(module, value, parts.header);

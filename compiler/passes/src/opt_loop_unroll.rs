@@ -12,7 +12,7 @@
 
 use shaderkiln_ir::eval::{self, Lanes};
 use shaderkiln_ir::float_controls::FloatControls;
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::{CollectVec, PushEach};
 use shaderkiln_ir::spv::LoopControl;
 use shaderkiln_ir::{AluShape, Cloner, Label, Loop, Module, Op, Region, Type, Value};
 
@@ -128,7 +128,7 @@ impl Unroller<'_> {
         };
         let mut size = 0u32;
         let mut continues = 0;
-        for region in [parts.body, parts.continuing] {
+        for &region in &[parts.body, parts.continuing] {
             module.walk(region, &mut |inner| match module[inner].op {
                 Op::Jump(label) => continues += (label == parts.next) as u32,
                 Op::Loop(_) => size += LOOP_SIZE,
@@ -209,7 +209,7 @@ impl Unroller<'_> {
     }
 
     fn copy(&mut self, module: &mut Module, instructions: &[Value], list: &mut Vec<Value>) {
-        list.extend(
+        list.push_each(
             instructions
                 .iter()
                 .map(|&value| self.cloner.instruction(module, value)),
@@ -231,10 +231,9 @@ impl Unroller<'_> {
             .iter()
             .map(|&argument| self.cloner.get(module.resolve(argument)))
             .collect_vec();
-        module[label]
-            .iter()
-            .zip(arguments)
-            .for_each(|(&param, argument)| self.cloner.map(param, argument));
+        for (&param, argument) in module[label].iter().zip(arguments) {
+            self.cloner.map(param, argument);
+        }
     }
 }
 

@@ -44,7 +44,7 @@ pub fn flatten(walk: &mut Walk, branch: Value) -> bool {
     {
         return false;
     }
-    for arm in [then, otherwise] {
+    for &arm in &[then, otherwise] {
         let limit = walk.tuning.select_cost * if flags.has(Flags::FLATTEN) { HINTED } else { 1 };
         if !fits(module, &module[arm][..module[arm].len() - 1], limit) {
             return false;
@@ -55,7 +55,7 @@ pub fn flatten(walk: &mut Walk, branch: Value) -> bool {
     if let Some(debug) = &mut walk.module.debug {
         debug.flattened.push(branch);
     }
-    for arm in [then, otherwise] {
+    for &arm in &[then, otherwise] {
         // Offered again, because in the outer scope each arm can reuse the other's work.
         let list = std::mem::take(&mut walk.module[arm]);
         for &value in &list[..list.len() - 1] {

@@ -20,6 +20,7 @@ const LOOP: &[Pass] = &[
     opt_constant_folding::PASS,
     opt_algebraic::PASS,
     opt_undef::PASS,
+    opt_combine_stores::PASS,
     opt_forward_loads::PASS,
     opt_cse::PASS,
     opt_dead_cf::PASS,

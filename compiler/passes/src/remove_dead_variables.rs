@@ -33,7 +33,9 @@ fn run(context: &mut Context) -> bool {
     for variable in module.globals.iter().filter_map(|&it| module.variable(it)) {
         // A decoration may name another variable.
         for (_, operands) in &variable.qualifiers.decorations {
-            operands.iter().for_each(|named| used.set(named.0, true));
+            for named in operands {
+                used.set(named.0, true);
+            }
         }
     }
     let keep =
@@ -52,10 +54,11 @@ pub fn used_pointers(module: &Module, bodies: &[shaderkiln_ir::Region]) -> Table
             Op::Access | Op::Load(_) | Op::Store(_) | Op::ArrayLength(_) => {
                 used.set(module.operand(value, 0).0, true)
             }
-            op if is_opaque(op) => module
-                .operands(value)
-                .iter()
-                .for_each(|operand| used.set(operand.0, true)),
+            op if is_opaque(op) => {
+                for operand in module.operands(value) {
+                    used.set(operand.0, true);
+                }
+            }
             _ => {}
         });
     }

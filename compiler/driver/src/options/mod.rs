@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use shaderkiln_front::export::Exports;
 use shaderkiln_glsl::options::{BindingBases, EntryPoint};
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::{CollectVec, PushEach};
 use shaderkiln_ir::{Environment, Packing};
 use shaderkiln_passes::Patch;
 
@@ -408,7 +408,7 @@ impl Options {
     #[must_use]
     pub fn export(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Options {
         let exports = self.exports.get_or_insert_default();
-        exports.names.extend(names.into_iter().map(Into::into));
+        exports.names.push_each(names.into_iter().map(Into::into));
         self
     }
 

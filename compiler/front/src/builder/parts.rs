@@ -1,6 +1,6 @@
 //! Taking composites apart, and putting vectors and matrices together.
 
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::{CollectVec, PushEach};
 use shaderkiln_ir::{Alu, Op, Scalar, Type};
 
 use super::state::{Builder, Language};
@@ -83,9 +83,9 @@ impl<L: Language> Builder<L> {
         let mut picked = [0; 4];
         picked[..lanes.len()].copy_from_slice(lanes);
         if let ExprKind::Swizzle(inner) = self.tree[base].kind {
-            picked[..lanes.len()]
-                .iter_mut()
-                .for_each(|lane| *lane = inner[*lane as usize]);
+            for lane in &mut picked[..lanes.len()] {
+                *lane = inner[*lane as usize];
+            }
             base = self.tree.arg(base, 0);
         }
         let swizzle = self.part_node(ExprKind::Swizzle(picked), ty, &[base]);
@@ -131,7 +131,7 @@ impl<L: Language> Builder<L> {
         for &piece in pieces {
             match self.ty(piece).rows() {
                 1 => scalars.push(piece),
-                size => scalars.extend((0..size).map(|index| self.extract(piece, index))),
+                size => scalars.push_each((0..size).map(|index| self.extract(piece, index))),
             }
         }
         scalars
@@ -178,7 +178,7 @@ impl<L: Language> Builder<L> {
                 let kept = builder.leading(kept, filled);
                 pieces.push(builder.convert(kept, scalar));
             }
-            pieces.extend(
+            pieces.push_each(
                 (filled..ty.rows())
                     .map(|row| builder.small_number(ty.component_type(), u8::from(row == column))),
             );

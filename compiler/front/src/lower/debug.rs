@@ -4,7 +4,7 @@ use shaderkiln_ir::debug::{
     DebugInfo, Note, SourceFunction, SourceFunctionId, SourceScope, SourceVariable,
     SourceVariableId,
 };
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::{CollectVec, PushEach};
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{FunctionId, Op, Value};
 
@@ -20,7 +20,7 @@ pub(super) fn begin(scopes: &Scopes) -> Box<DebugInfo> {
         parent: (scope.parent.0 as usize).checked_sub(1),
         span: scope.span,
     });
-    debug.scopes.extend(inner);
+    debug.scopes.push_each(inner);
     for declaration in scopes.declarations() {
         if let Entity::Type(ty) = declaration.entity {
             debug.type_places.get_or_insert(ty, declaration.name.loc);

@@ -5,7 +5,6 @@
 //! case 1: a; case 2: b; break;    =>    case 1, 2: if (x == 1) { a; } b; break;
 //! ```
 
-use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::{Alu, Case, Flags, Op, Switch, Type, Value};
 
 use super::state::Lowerer;
@@ -39,11 +38,7 @@ impl Lowerer<'_> {
                 default = Some(region);
             } else {
                 cases.push(Case {
-                    values: chain
-                        .iter()
-                        .flat_map(|section| &section.values)
-                        .copied()
-                        .collect_vec(),
+                    values: labels(chain),
                     region,
                 });
             }
@@ -113,4 +108,13 @@ impl Lowerer<'_> {
             }))
         })
     }
+}
+
+/// The values that select any of these sections.
+fn labels(chain: &[Section]) -> Vec<u64> {
+    let mut values = Vec::new();
+    for section in chain {
+        values.extend_from_slice(&section.values);
+    }
+    values
 }

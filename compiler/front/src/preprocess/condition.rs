@@ -89,7 +89,9 @@ impl Preprocessor<'_> {
     fn branch(&mut self, scan: &mut Scan<'_>, branch: Branch, name: Token) -> Result<bool, Stop> {
         let line = self.rest_of_line(&mut scan.lexer)?;
         if self.is_editor {
-            line.iter().for_each(|&token| self.outline_mention(token));
+            for &token in &line {
+                self.outline_mention(token);
+            }
         }
         if let Branch::If | Branch::Ifdef | Branch::Ifndef = branch {
             let chosen = match branch {

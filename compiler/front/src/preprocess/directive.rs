@@ -1,5 +1,6 @@
 //! Dispatches directives, carries out `#line` and `#error`, and hands the dialect its own.
 
+use shaderkiln_ir::lean::PushEach;
 use shaderkiln_ir::source::{Diagnostic, Loc, closest_name};
 
 use super::dialect::{Dialect, Directive, Host};
@@ -153,7 +154,7 @@ impl Preprocessor<'_> {
         let answer = question(self.dialect, &mut host);
         let Host { found, changed, .. } = host;
         self.errors += found.iter().filter(|message| message.is_error()).count();
-        self.diagnostics.extend(found);
+        self.diagnostics.push_each(found);
         for name in changed {
             self.forget(name);
         }

@@ -28,6 +28,16 @@ static IS_WORD: [bool; 256] = {
     table
 };
 
+/// Whether a byte may end a line, or start a comment or a string.
+static ENDS_PLAIN_TEXT: [bool; 256] = {
+    let mut table = [false; 256];
+    table[b'\n' as usize] = true;
+    table[b'\r' as usize] = true;
+    table[b'/' as usize] = true;
+    table[b'"' as usize] = true;
+    table
+};
+
 /// A text without its line continuations.
 pub(super) struct Spliced {
     text: Vec<u8>,
@@ -313,6 +323,9 @@ impl<'t> Lexer<'t> {
         let text = self.text;
         let mut at = self.at;
         loop {
+            while !ENDS_PLAIN_TEXT[text[at] as usize] {
+                at += 1;
+            }
             match text[at] {
                 b'\n' | b'\r' => break,
                 b'/' if text[at + 1] == b'/' || text[at + 1] == b'*' => at = self.skip_comment(at),

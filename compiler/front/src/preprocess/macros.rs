@@ -190,7 +190,8 @@ impl Preprocessor<'_> {
                 .iter()
                 .all(|it| it.kind == TokenKind::Dot)
         {
-            line.drain(close - 2..close);
+            line.remove(close - 1);
+            line.remove(close - 2);
             line[close - 3].kind = TokenKind::Identifier;
             line[close - 3].symbol = self.symbols.intern(VARIADIC);
         }
@@ -209,7 +210,7 @@ impl Preprocessor<'_> {
             .as_ref()
             .map_or(1, |names| 2 + (2 * names.len()).max(1));
         line.pop();
-        line.drain(..body_start);
+        let mut line = line[body_start..].to_vec();
 
         let body = line.as_mut_slice();
         let names = parameters.as_deref().unwrap_or_default();

@@ -71,7 +71,7 @@ pub fn preprocess(
         errors: 0,
         symbols,
         output: List::with_room(
-            input.text.bytes.len().min(1 << 20) / 4,
+            input.text.bytes.len().min(1 << 16) / 4,
             Token::new(TokenKind::End, NO_SYMBOL, Loc::NONE),
         ),
         directives: Vec::new(),

@@ -138,10 +138,7 @@ impl<'a> Printer<'a> {
             }
         }
         if self.previous.is_none() && !is_directive {
-            self.text.extend(std::iter::repeat_n(
-                ' ',
-                position.column.min(80) as usize - 1,
-            ));
+            self.text += &" ".repeat(position.column.min(80) as usize - 1);
         }
     }
 
@@ -177,7 +174,9 @@ impl<'a> Printer<'a> {
             .iter()
             .all(|word| word.kind != TokenKind::Invalid)
         {
-            directive.words.iter().for_each(|word| self.token(*word));
+            for &word in &directive.words {
+                self.token(word);
+            }
         }
         self.end_line();
     }

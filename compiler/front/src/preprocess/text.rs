@@ -4,6 +4,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+use shaderkiln_ir::lean::PushEach;
 use shaderkiln_ir::source::Loc;
 
 use super::lexer::{Branch, Lexer, Shortcut, Spliced};
@@ -62,7 +63,7 @@ impl Text {
             if name.kind == TokenKind::Identifier
                 && Branch::from_name(symbols.text(name.symbol)).is_some()
             {
-                shortcuts.extend(line_end.map(|from| Shortcut { from, to: hash }));
+                shortcuts.push_each(line_end.map(|from| Shortcut { from, to: hash }));
                 lexer.skip_line();
                 line_end = Some(lexer.offset());
             }

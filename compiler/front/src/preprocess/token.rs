@@ -80,7 +80,9 @@ impl Token {
         } else {
             ""
         };
-        text.extend([quote, self.text(symbols), quote]);
+        *text += quote;
+        *text += self.text(symbols);
+        *text += quote;
     }
 }
 

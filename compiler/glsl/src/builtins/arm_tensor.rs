@@ -4,6 +4,7 @@ use shaderkiln_front::fault::Checked;
 use shaderkiln_front::refuse;
 use shaderkiln_front::tree::{ExprId, Marks};
 use shaderkiln_ir::Type;
+use shaderkiln_ir::lean::PushEach;
 use shaderkiln_ir::spv::Opcode;
 
 use super::{common, texture};
@@ -90,8 +91,8 @@ pub(super) fn arm_tensor_function(
     }
 
     let mut operands = vec![tensor, place];
-    operands.extend((!is_read).then_some(data));
-    operands.extend((mask != 0).then(|| cx.literal(mask)));
+    operands.push_each((!is_read).then_some(data));
+    operands.push_each((mask != 0).then(|| cx.literal(mask)));
     if let Some(&outside) = rest.get(1) {
         operands.push(values::coerce(cx, outside, element)?);
     }

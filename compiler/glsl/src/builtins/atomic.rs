@@ -4,7 +4,7 @@ use shaderkiln_front::fault::Checked;
 use shaderkiln_front::tree::{ExprId, Marks};
 use shaderkiln_front::{fault, refuse};
 use shaderkiln_ir::Scalar::*;
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::{CollectVec, PushEach};
 use shaderkiln_ir::spv::{Capability, MemorySemantics as Semantics, Opcode, Scope, StorageClass};
 use shaderkiln_ir::{Scalar, Stage, Type};
 
@@ -225,12 +225,12 @@ pub(super) fn atomic_instruction(
         });
     }
     let mut operands = vec![pointer, scope];
-    operands.extend(
+    operands.push_each(
         semantics
             .into_iter()
             .map(|word| cx.unsigned(word | volatile)),
     );
-    operands.extend(args[..data].iter().rev());
+    operands.push_each(args[..data].iter().rev().copied());
     let result = cx.generic(
         opcode,
         if opcode == Opcode::AtomicStore {

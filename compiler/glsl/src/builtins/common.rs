@@ -4,6 +4,7 @@ use shaderkiln_front::fault;
 use shaderkiln_front::fault::{Checked, Fault};
 use shaderkiln_front::tree::ExprId;
 use shaderkiln_ir::Type;
+use shaderkiln_ir::lean::PushEach;
 use shaderkiln_ir::spv::{GroupOperation, Opcode, Scope};
 
 use crate::check::{assign, values};
@@ -17,8 +18,8 @@ pub(super) fn subgroup_instruction(
     args: &[ExprId],
 ) -> ExprId {
     let mut operands = vec![cx.unsigned(Scope::Subgroup.0)];
-    operands.extend(operation.map(|operation| cx.literal(operation.0)));
-    operands.extend(args);
+    operands.push_each(operation.map(|operation| cx.literal(operation.0)));
+    operands.extend_from_slice(args);
     cx.generic(opcode, ty, &operands)
 }
 

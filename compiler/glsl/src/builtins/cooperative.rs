@@ -3,7 +3,7 @@
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::refuse;
 use shaderkiln_front::tree::{ExprId, ExprKind, FuncId, Marks};
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::{CollectVec, PushEach};
 use shaderkiln_ir::spv::{Capability, MemoryAccess, Opcode, StorageClass};
 use shaderkiln_ir::{Coherence, Scalar, Type, Value};
 
@@ -304,7 +304,7 @@ fn multiply_add(cx: &mut Context, args: &[ExprId], [a, b, c]: [&[Value]; 3]) -> 
             cx,
             [Some(args[0]), Some(args[1]), Some(args[2]), Some(args[2])],
         );
-    operands.extend((mask != 0).then(|| cx.literal(mask)));
+    operands.push_each((mask != 0).then(|| cx.literal(mask)));
     Ok(cx.generic(Opcode::CooperativeMatrixMulAddKHR, ty, &operands))
 }
 

@@ -5,7 +5,7 @@ use shaderkiln_front::fault::Checked;
 use shaderkiln_front::refuse;
 use shaderkiln_front::tree::ExprId;
 use shaderkiln_ir::Type;
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::{CollectVec, PushEach};
 use shaderkiln_ir::spv::Opcode;
 
 use super::{common, cooperative};
@@ -105,7 +105,7 @@ pub(super) fn cooperative_vector_function(
         opcode,
         Opcode::CooperativeVectorLoadNV | Opcode::CooperativeVectorStoreNV
     ) {
-        operands.extend(memory);
+        operands.push_each(memory);
     } else if name.contains("MatMul") {
         let length = cx
             .long_vector_length(cx.ty(args[0]))
@@ -121,7 +121,7 @@ pub(super) fn cooperative_vector_function(
             );
         }
         let mask = cooperative::signed_operands(cx, [None, Some(args[1]), None, Some(args[0])]);
-        operands.extend((mask != 0).then(|| cx.literal(mask)));
+        operands.push_each((mask != 0).then(|| cx.literal(mask)));
     }
     if order.contains(&0) {
         let call = cx.generic(opcode, Type::VOID, &operands);

@@ -2,6 +2,7 @@
 
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::tree::ExprId;
+use shaderkiln_ir::lean::PushEach;
 use shaderkiln_ir::spv::{Capability, Opcode, Scope};
 use shaderkiln_ir::{Alu, Type};
 
@@ -51,8 +52,8 @@ fn counter(cx: &mut Context, call: &Overload, args: &[ExprId]) -> Checked<ExprId
     }
     let relaxed = cx.unsigned(0);
     let mut operands = vec![args[0], cx.unsigned(Scope::Device.0), relaxed];
-    operands.extend((opcode == Opcode::AtomicCompareExchange).then_some(relaxed));
-    operands.extend(data.iter().rev());
+    operands.push_each((opcode == Opcode::AtomicCompareExchange).then_some(relaxed));
+    operands.push_each(data.iter().rev().copied());
     let mut result = cx.generic(opcode, Type::U32, &operands);
     if opcode == Opcode::AtomicIDecrement {
         // This function alone gives the value after the change.

@@ -4,7 +4,7 @@ use shaderkiln_front::fault::Checked;
 use shaderkiln_front::record::{Bulk, Contents, Field, Record};
 use shaderkiln_front::scope::{Entity, Name, Scopes};
 use shaderkiln_front::tree::{ExprId, Marks, Precision};
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::{CollectVec, PushEach};
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::{Dim, ImageOperands as Operands, Opcode};
 use shaderkiln_ir::{Member, Op, Scalar, Struct, Type};
@@ -116,18 +116,18 @@ pub(super) fn footprint_function(cx: &mut Context, name: &str, args: &[ExprId]) 
         .filter(|entry| entry.1.is_some())
         .fold(0, |mask, entry| mask | entry.0.0);
     let mut operands = vec![args[0], bound.0[0].1];
-    operands.extend(
+    operands.push_each(
         bound
             .0
             .iter()
             .filter(|entry| entry.0 == Role::Data)
             .map(|entry| entry.1),
     );
-    operands.extend((mask != 0).then(|| cx.literal(mask)));
-    operands.extend(optional.iter().filter_map(|entry| entry.1));
+    operands.push_each((mask != 0).then(|| cx.literal(mask)));
+    operands.push_each(optional.iter().filter_map(|entry| entry.1));
     let result = cx.guarded(Opcode::ImageSampleFootprintNV, footprint.result, &operands);
 
-    let members = [1, 2, 3, 4, 5].map(|index| cx.extract(result, index));
+    let members = (1..6).map(|index| cx.extract(result, index)).collect_vec();
     let value = cx.op(Op::Construct, footprint.declared, &members);
     let mut steps: Vec<ExprId> = bound
         .0
@@ -135,7 +135,7 @@ pub(super) fn footprint_function(cx: &mut Context, name: &str, args: &[ExprId]) 
         .filter(|entry| entry.0 != Role::Texel)
         .map(|entry| entry.1)
         .collect_vec();
-    steps.extend(bound.get(Role::Texel).map(|place| cx.store(place, value)));
+    steps.push_each(bound.get(Role::Texel).map(|place| cx.store(place, value)));
     steps.push(cx.extract(result, 0));
     Ok(cx.sequence(&steps))
 }
@@ -150,15 +150,15 @@ fn footprint_form(name: &str, size: u32, footprint: Type) -> Form {
     };
     if name.contains("Grad") {
         form.required
-            .extend([(Role::GradientX, position), (Role::GradientY, position)]);
+            .extend_from_slice(&[(Role::GradientX, position), (Role::GradientY, position)]);
     } else if name.contains("Lod") {
         form.required.push((Role::Lod, Type::F32));
     } else {
         form.optional.push((Role::Bias, Type::F32));
     }
     form.required
-        .extend(name.contains("Clamp").then_some((Role::Clamp, Type::F32)));
-    form.required.extend([
+        .push_each(name.contains("Clamp").then_some((Role::Clamp, Type::F32)));
+    form.required.extend_from_slice(&[
         (Role::Data, Type::I32),
         (Role::Data, Type::BOOL),
         (Role::Texel, footprint),

@@ -3,7 +3,7 @@
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::refuse;
 use shaderkiln_front::tree::{ExprId, Marks, Precision};
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::{CollectVec, PushEach};
 use shaderkiln_ir::spv::{
     Capability, Dim, ImageFormat, ImageOperands as Operands, Opcode, Scope, StorageClass,
 };
@@ -85,16 +85,16 @@ fn read_attachment(cx: &mut Context, name: &str, args: &[ExprId], image: Image) 
     let texel = Type::vector(image.texel, 4);
     let is_tile = image.dim == Dim::TileImageDataEXT;
     form.required
-        .extend(image.multisampled.then_some((Role::Sample, Type::I32)));
+        .push_each(image.multisampled.then_some((Role::Sample, Type::I32)));
     form.optional
-        .extend(is_tile.then_some((Role::Sample, Type::I32)));
+        .push_each(is_tile.then_some((Role::Sample, Type::I32)));
     let bound = texture::bind(cx, name, args, &form)?;
     let mut operands = vec![args[0]];
     if !is_tile {
         operands.push(cx.scalar(Type::vector(Scalar::I32, 2), 0));
-        operands.extend(image.multisampled.then(|| cx.literal(Operands::Sample.0)));
+        operands.push_each(image.multisampled.then(|| cx.literal(Operands::Sample.0)));
     }
-    operands.extend(bound.get(Role::Sample));
+    operands.push_each(bound.get(Role::Sample));
     texture::read_texel(
         cx,
         [if is_tile {
@@ -133,11 +133,12 @@ fn load_or_store(cx: &mut Context, name: &str, args: &[ExprId], image: Image) ->
         )?;
         form.required.push((Role::Texel, texel));
     }
-    form.required.extend(writes.then_some((Role::Data, texel)));
+    form.required
+        .push_each(writes.then_some((Role::Data, texel)));
     let bound = texture::bind(cx, name, args, &form)?;
     let mut operands = vec![args[0], bound.0[0].1];
-    operands.extend(bound.get(Role::Data));
-    operands.extend(texel_operands(cx, cx.tree[args[0]].marks, &bound, writes));
+    operands.push_each(bound.get(Role::Data));
+    operands.push_each(texel_operands(cx, cx.tree[args[0]].marks, &bound, writes));
     if !writes {
         return texture::read_texel(
             cx,
@@ -275,11 +276,12 @@ fn image_atomic(
         "CompSwap" => (2, 5),
         _ => (1, 3),
     };
-    form.required.extend(vec![(Role::Data, ty); data]);
+    form.required.push_each(vec![(Role::Data, ty); data]);
     if matches!(operation, "Load" | "Store") || args.len() > 1 + form.required.len() {
         cx.language
             .require(&SCOPED, cx.span, format_args!("`{name}` with a scope"))?;
-        form.required.extend(vec![(Role::Data, Type::I32); scopes]);
+        form.required
+            .push_each(vec![(Role::Data, Type::I32); scopes]);
     }
     let bound = texture::bind(cx, name, args, &form)?;
     let sample = bound.get(Role::Sample).unwrap_or_else(|| cx.unsigned(0));
@@ -305,7 +307,7 @@ fn texel_address(image: Image) -> Form {
     // A cube array folds its layer and face into one coordinate.
     let size = (dimensions(image) + u32::from(image.arrayed)).min(3);
     let mut required = vec![(Role::Coordinate, Type::vector(Scalar::I32, size))];
-    required.extend(image.multisampled.then_some((Role::Sample, Type::I32)));
+    required.push_each(image.multisampled.then_some((Role::Sample, Type::I32)));
     Form {
         required,
         optional: Vec::new(),

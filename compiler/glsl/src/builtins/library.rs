@@ -7,7 +7,7 @@ use shaderkiln_front::name_index::NameIndex;
 use shaderkiln_front::symbol::Symbol;
 use shaderkiln_front::tree::ExprId;
 use shaderkiln_ir::Scalar;
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::{CollectVec, PushEach};
 
 use super::signature::Signature;
 use super::table::{Group, Overload, Row};
@@ -194,7 +194,7 @@ pub(crate) fn builtin_signatures(name: &str) -> Vec<String> {
             .copied()
             .filter(|scalar| matches!(scalar.bits(), 1 | 32));
         let before = lines.len();
-        lines.extend(common.map(|scalar| signature.describe(scalar)));
+        lines.push_each(common.map(|scalar| signature.describe(scalar)));
         if lines.len() == before {
             lines.push(
                 signature.describe(signature.row.types.first().copied().unwrap_or(Scalar::F32)),
@@ -213,17 +213,13 @@ fn has_type(cx: &Context, scalar: Scalar) -> bool {
     }
 }
 
-fn rows() -> impl Iterator<Item = (&'static Group, &'static Row)> {
-    TABLES
-        .into_iter()
-        .flatten()
-        .flat_map(|group| group.rows.iter().map(move |row| (group, row)))
-}
-
 /// The name of every built-in function, for suggestions.
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
-    let functions = rows().flat_map(|(_, row)| row.names.iter().copied());
-    functions.chain(IRREGULAR.iter().flat_map(|rule| rule.0.iter().copied()))
+    let mut names = LIBRARY.entries.iter().map(|entry| entry.name).collect_vec();
+    for (irregular, _) in &IRREGULAR {
+        names.extend_from_slice(irregular);
+    }
+    names.into_iter()
 }
 
 /// The functions that a shader may be able to call. One that no signature describes has its gate in
@@ -233,8 +229,10 @@ pub(crate) fn available(
     stage: shaderkiln_ir::Stage,
     is_open: &dyn Fn(&crate::extensions::Gate) -> bool,
 ) -> impl Iterator<Item = &'static str> {
-    let rows = rows().filter(move |(group, _)| group.stages.has(stage) && is_open(&group.gate));
-    let functions = rows.flat_map(|(_, row)| row.names.iter().copied());
+    let entries = LIBRARY.entries.iter();
+    let functions = entries
+        .filter(move |it| it.group.stages.has(stage) && is_open(&it.group.gate))
+        .map(|it| it.name);
     functions.chain(IRREGULAR.iter().flat_map(|rule| rule.0.iter().copied()))
 }
 
@@ -245,7 +243,7 @@ mod tests {
 
     #[test]
     fn every_signature_parses_and_is_generic_only_with_types() {
-        for (group, row) in rows() {
+        for &Entry { group, row, .. } in &LIBRARY.entries {
             let signature = Signature::parse(group, row, row.names[0]);
             let mut slots = signature
                 .params

@@ -366,10 +366,12 @@ fn count_bits(cx: &mut Context, call: &Overload, args: &[ExprId]) -> Checked<Exp
     }
     let width = cx.small_number(ty, 32);
     let high = operators::binary(cx, Binary::ShiftRight, value, width)?;
-    let [low, high] = [value, high].map(|half| {
+    let mut of_half = |half| {
         let half = cx.convert(half, U32);
         cx.alu(alu, ty, &[half])
-    });
+    };
+    let low = of_half(value);
+    let high = of_half(high);
     if alu == A::BitCount {
         return Ok(cx.alu(A::IAdd, ty, &[low, high]));
     }
@@ -379,7 +381,8 @@ fn count_bits(cx: &mut Context, call: &Overload, args: &[ExprId]) -> Checked<Exp
     if alu == A::FindUMsb {
         return Ok(cx.alu(A::SMax, ty, &[low, high]));
     }
-    let [low, high] = [low, high].map(|half| cx.convert(half, U32));
+    let low = cx.convert(low, U32);
+    let high = cx.convert(high, U32);
     let least = cx.alu(A::UMin, cx.ty(low), &[low, high]);
     Ok(cx.convert(least, I32))
 }
@@ -411,7 +414,8 @@ fn narrow_bit_field(cx: &mut Context, call: &Overload, args: &[ExprId]) -> Check
 }
 
 fn integer_dot(cx: &mut Context, call: &Overload, args: &[ExprId]) -> Checked<ExprId> {
-    let [left, right] = [0, 1].map(|index| cx.component(call.params[index].ty).unwrap_or(I32));
+    let left = cx.component(call.params[0].ty).unwrap_or(I32);
+    let right = cx.component(call.params[1].ty).unwrap_or(I32);
     let opcodes = match (left.is_signed(), right.is_signed()) {
         (true, true) => [Opcode::SDot, Opcode::SDotAccSat],
         (false, false) => [Opcode::UDot, Opcode::UDotAccSat],

@@ -126,8 +126,9 @@ fn is_line_of(cx: &Context, array: Type, matrix: Type) -> bool {
     else {
         return false;
     };
-    let [rows, columns, usage] =
-        [2, 3, 4].map(|index| cx.module.constant_bits(generic.operands[index]));
+    let rows = cx.module.constant_bits(generic.operands[2]);
+    let columns = cx.module.constant_bits(generic.operands[3]);
+    let usage = cx.module.constant_bits(generic.operands[4]);
     let line = Row {
         scalar,
         length: usage.and_then(|usage| if usage == USE_B { rows } else { columns }),

@@ -4,7 +4,7 @@ use shaderkiln_front::fault::Checked;
 use shaderkiln_front::refuse;
 use shaderkiln_front::scope::{Entity, Name, Scopes};
 use shaderkiln_front::tree::{Precision, Var, VarId};
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::{CollectVec, PushEach};
 use shaderkiln_ir::spv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 use shaderkiln_ir::{Member, Traits, Type};
 
@@ -387,7 +387,7 @@ pub(crate) fn redeclare_builtin_block(
         cx.tree[id]
             .qualifiers
             .decorations
-            .extend(passes_through.then_some((Decoration::PassthroughNV, Vec::new())));
+            .push_each(passes_through.then_some((Decoration::PassthroughNV, Vec::new())));
         variables.push(id);
         definitions.push(Member::new("", member.ty));
     }
@@ -411,7 +411,7 @@ pub(crate) fn redeclare_builtin_block(
         cx.tree[id]
             .qualifiers
             .decorations
-            .extend(shared.chain(&own).cloned());
+            .push_each(shared.chain(&own).cloned());
     }
     builtins.redeclared.push(block);
     members

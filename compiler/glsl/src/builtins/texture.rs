@@ -4,6 +4,7 @@
 use shaderkiln_front::fault::{Checked, Fault};
 use shaderkiln_front::tree::{ExprId, Precision};
 use shaderkiln_front::{fault, refuse};
+use shaderkiln_ir::lean::PushEach;
 use shaderkiln_ir::spv::{Capability, Dim, ImageOperands as Operands, Opcode};
 use shaderkiln_ir::{Image, Scalar, Type, TypeKind};
 
@@ -233,7 +234,7 @@ fn texture_query(cx: &mut Context, name: &str, args: &[ExprId], image: Image) ->
         }
         "fragmentMaskFetchAMD" | "fragmentFetchAMD" if image.multisampled => {
             form.required
-                .extend((!image.storage).then_some((Role::Coordinate, size_type(image))));
+                .push_each((!image.storage).then_some((Role::Coordinate, size_type(image))));
             if name == "fragmentFetchAMD" {
                 form.required.push((Role::Sample, Type::U32));
                 (
@@ -258,12 +259,12 @@ fn texture_query(cx: &mut Context, name: &str, args: &[ExprId], image: Image) ->
     } else {
         without_sampler(cx, args[0])
     }];
-    operands.extend(
+    operands.push_each(
         image
             .storage
             .then(|| cx.scalar(Type::vector(Scalar::I32, 2), 0)),
     );
-    operands.extend(bind(cx, name, args, &form)?.0.iter().map(|entry| entry.1));
+    operands.push_each(bind(cx, name, args, &form)?.0.iter().map(|entry| entry.1));
     Ok(cx.guarded(opcode, ty, &operands))
 }
 
@@ -512,7 +513,7 @@ fn lookup(
         },
         coordinate,
     ];
-    operands.extend(reference);
+    operands.push_each(reference);
     if is.gather && !image.shadow {
         let component = bound
             .get(Role::Component)
@@ -537,7 +538,7 @@ fn lookup(
         operands.push(cx.scalar(Type::I32, pattern as u64));
     }
     let (optional, is_explicit) = lookup_operands(cx, image, is, bound)?;
-    operands.extend(optional);
+    operands.push_each(optional);
     let [plain, sparse] = match (is.projects, image.shadow, is_explicit) {
         _ if is.fetch => [O::ImageFetch, O::ImageSparseFetch],
         _ if is.pattern.is_some() => [O::ImageGatherQCOM; 2],
@@ -577,7 +578,7 @@ pub(super) fn read_texel(
     bound: &Bound,
 ) -> Checked<ExprId> {
     let mut in_order = vec![handle];
-    in_order.extend(
+    in_order.push_each(
         bound
             .0
             .iter()
@@ -594,7 +595,7 @@ pub(super) fn read_texel(
     let pair = cx.with_precision(pair, Precision::High);
     let code = cx.extract(pair, 0);
     let value = cx.extract(pair, 1);
-    in_order.extend([common::write_back(cx, place, value)?, code]);
+    in_order.extend_from_slice(&[common::write_back(cx, place, value)?, code]);
     Ok(cx.sequence(&in_order))
 }
 

@@ -6,7 +6,7 @@ use shaderkiln_front::record::Contents;
 use shaderkiln_front::scope::{Entity, Name, Scopes};
 use shaderkiln_front::tree::{Marks, Stmt, Var, VarId};
 use shaderkiln_front::{fault, refuse};
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::{CollectVec, PushEach};
 use shaderkiln_ir::spv::{Opcode, StorageClass};
 use shaderkiln_ir::{Member, Struct, Type};
 
@@ -378,7 +378,7 @@ pub(crate) fn define_block_type(
     members.iter().try_for_each(|member| {
         qualifier::reject_rest(&member.qualifier, "a member of this block")
     })?;
-    qualifier.layout.0.extend(stride);
+    qualifier.layout.0.push_each(stride);
     if is_reference {
         return Ok(cx.module.types.pointer(
             laid_out.unwrap_or(block),

@@ -8,7 +8,7 @@ use shaderkiln_front::record::Contents;
 use shaderkiln_front::scope::{Entity, Name, Scopes};
 use shaderkiln_front::tree::{ExprId, ExprKind, FuncId, Passing};
 use shaderkiln_front::{fault, overload, refuse};
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::{CollectVec, PushEach};
 use shaderkiln_ir::{Op, Type};
 
 use super::function::Functions;
@@ -133,7 +133,7 @@ fn no_overload(
         .iter()
         .map(|&function| signature(cx, function))
         .collect_vec();
-    signatures.extend(library::builtin_signatures(text));
+    signatures.push_each(library::builtin_signatures(text));
     if signatures.is_empty() {
         return names::undeclared(cx, scopes, name, "function");
     }

@@ -7,7 +7,7 @@ use shaderkiln_front::symbol::Symbol;
 use shaderkiln_front::tree::{Func, FuncId, Marks, Param, Passing, Uses, Var};
 use shaderkiln_front::{calls, fault, refuse};
 use shaderkiln_ir::Type;
-use shaderkiln_ir::lean::{CollectVec, Map};
+use shaderkiln_ir::lean::{CollectVec, Map, PushEach};
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::StorageClass;
 
@@ -122,8 +122,8 @@ impl Functions {
         }
         // The initialisers of globals run at the start of the entry point.
         let Uses { calls, globals } = std::mem::take(&mut cx.uses);
-        cx.tree[main].uses.calls.extend(calls);
-        cx.tree[main].uses.globals.extend(globals);
+        cx.tree[main].uses.calls.push_each(calls);
+        cx.tree[main].uses.globals.push_each(globals);
         calls::check(&cx.tree, &cx.symbols, main, "GLSL")?;
         calls::mark_live(&mut cx.tree, main);
         Ok(main)

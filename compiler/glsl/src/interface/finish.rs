@@ -58,7 +58,7 @@ pub(crate) fn finish(
 /// Where a vendor's extension shares its SPIR-V with a later, common one, asks for the one that
 /// the shader named.
 fn choose_vendor_extensions(cx: &mut Context) {
-    for (ext, name) in [
+    for &(ext, name) in &[
         (Ext::NV_shading_rate_image, "SPV_NV_shading_rate"),
         (
             Ext::NV_fragment_shader_barycentric,

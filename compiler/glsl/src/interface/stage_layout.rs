@@ -297,7 +297,7 @@ impl StageLayout {
         }
         match cx.language.stage {
             Stage::TessEvaluation => {
-                for (key, default) in [
+                for &(key, default) in &[
                     ("spacing", Mode::SpacingEqual),
                     ("vertex order", Mode::VertexOrderCcw),
                 ] {
@@ -346,7 +346,7 @@ impl StageLayout {
     /// Refuses the built-in that lists the vertices of another kind of primitive than a mesh shader
     /// makes.
     fn check_index_list(&self, cx: &Context) -> Checked<()> {
-        for (id, builtin) in [
+        for &(id, builtin) in &[
             ("points", BuiltIn::PrimitivePointIndicesEXT),
             ("lines", BuiltIn::PrimitiveLineIndicesEXT),
             ("triangles", BuiltIn::PrimitiveTriangleIndicesEXT),

@@ -5,6 +5,7 @@ use shaderkiln_front::record::Contents;
 use shaderkiln_front::scope::Name;
 use shaderkiln_front::tree::Var;
 use shaderkiln_front::{fault, refuse};
+use shaderkiln_ir::lean::PushEach;
 use shaderkiln_ir::source::Span;
 use shaderkiln_ir::spv::{BuiltIn, Decoration, StorageClass};
 use shaderkiln_ir::{Op, Qualifiers, Stage, Traits, Type};
@@ -120,7 +121,7 @@ fn begin_varying(
     variable
         .qualifiers
         .decorations
-        .extend(passes_through.then_some((Decoration::PassthroughNV, Vec::new())));
+        .push_each(passes_through.then_some((Decoration::PassthroughNV, Vec::new())));
     variable.arrayed &= !is_builtin || cx.as_array(variable.ty).is_some();
     if passes_through || has_passthrough_member {
         // An input that is only passed through need not be declared as an array.

@@ -5,6 +5,7 @@ use shaderkiln_front::preprocess::TokenKind;
 use shaderkiln_front::scope::{Entity, Name};
 use shaderkiln_front::tree::{DeclId, Func, FuncId, Marks, Param, Var, VarId};
 use shaderkiln_front::{fault, limits, refuse};
+use shaderkiln_ir::lean::PushEach;
 use shaderkiln_ir::{Traits, Type};
 
 use super::parser::Parser;
@@ -36,7 +37,7 @@ impl Parser<'_, '_> {
             values::check_copyable(self.cx, result, name.loc.into(), "returned")?;
         }
         let (params, variables) = self.parameters()?;
-        attributes.extend(self.attributes()?);
+        attributes.push_each(self.attributes()?);
         let inline = attributes::function_attributes(self.cx, &attributes)?;
         if self.cx.language.is_entry_point(self.cx.text(name.symbol))
             && (result != Type::VOID || !params.is_empty())

@@ -4,7 +4,7 @@ use shaderkiln_front::fault::Checked;
 use shaderkiln_front::preprocess::TokenKind;
 use shaderkiln_front::tree::ExprKind;
 use shaderkiln_front::{fault, refuse};
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::{CollectVec, PushEach};
 use shaderkiln_ir::spv::{Capability, Decoration, ExecutionMode, Opcode, StorageClass};
 use shaderkiln_ir::{Flags, Op, Scalar, Type, Value};
 
@@ -149,7 +149,7 @@ impl Parser<'_, '_> {
                     .ty(expr)
                     .component()
                     .map_or(1, |scalar| scalar.bits().div_ceil(32));
-                operands.extend(
+                operands.push_each(
                     (0..words).map(|word| self.cx.module.literal((bits >> (32 * word)) as u32)),
                 );
             }

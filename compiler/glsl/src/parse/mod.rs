@@ -10,6 +10,7 @@ mod recovery;
 mod block;
 mod declaration;
 mod directives;
+#[cfg(feature = "functions")]
 mod entries;
 mod exports;
 mod expression;
@@ -30,6 +31,7 @@ use shaderkiln_front::lower;
 use shaderkiln_ir::source::Diagnostic;
 use shaderkiln_ir::{Module, Stage};
 
+#[cfg(feature = "functions")]
 pub use self::entries::translate_functions;
 use self::parser::Purpose;
 use self::unit::{Parsed, parse};

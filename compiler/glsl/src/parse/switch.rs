@@ -4,7 +4,7 @@ use shaderkiln_front::fault::Checked;
 use shaderkiln_front::preprocess::TokenKind;
 use shaderkiln_front::tree::{Section, Stmt};
 use shaderkiln_front::{fault, limits, refuse};
-use shaderkiln_ir::lean::Map;
+use shaderkiln_ir::lean::{Map, PushEach};
 use shaderkiln_ir::source::Span;
 use shaderkiln_ir::{Scalar, Type};
 
@@ -70,7 +70,7 @@ impl Parser<'_, '_> {
                 Section::default()
             };
             section.is_default |= value.is_none();
-            section.values.extend(value);
+            section.values.push_each(value);
             sections.push(section);
             last_label = Some(span);
         }
@@ -95,7 +95,7 @@ impl Parser<'_, '_> {
         // them all.
         let earlier = sections.len().saturating_sub(1);
         for section in &mut sections[..earlier] {
-            out.extend(
+            out.push_each(
                 section
                     .body
                     .extract_if(.., |statement| matches!(statement, Stmt::Declare(_))),

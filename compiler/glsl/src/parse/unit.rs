@@ -6,6 +6,7 @@ use shaderkiln_front::preprocess::{Preprocessed, TokenKind};
 use shaderkiln_front::scope::{Entity, Scopes};
 use shaderkiln_front::tree::FuncId;
 use shaderkiln_ir::Stage;
+use shaderkiln_ir::lean::PushEach;
 use shaderkiln_ir::source::Diagnostic;
 
 use super::parser::{Parser, Purpose};
@@ -55,7 +56,7 @@ pub(super) fn parse<'a>(
     }
     let scopes = parser.scopes;
     let main = main.map_err(|fault| cx.messages.report(fault)).ok();
-    diagnostics.extend(cx.messages.take());
+    diagnostics.push_each(cx.messages.take());
     Parsed { cx, scopes, main }
 }
 

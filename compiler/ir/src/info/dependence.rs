@@ -1,7 +1,7 @@
 //! Which specialisation constants a length, a count or a size depends on.
 
 use super::{Interface, SpecConstant};
-use crate::lean::{CollectVec, Map, Set, sort_by_number};
+use crate::lean::{Map, PushEach, Set, sort_by_number};
 use crate::spv::Opcode;
 use crate::{Alu, AluEncoding, Module, Op, Type, TypeKind, Value};
 
@@ -56,7 +56,9 @@ impl Dependence {
     pub(super) fn of_all(parts: impl IntoIterator<Item = Dependence>) -> Option<Dependence> {
         let mut parts = parts.into_iter();
         let mut constants = parts.next()?.constants;
-        constants.extend(parts.flat_map(|part| part.constants));
+        for mut part in parts {
+            constants.append(&mut part.constants);
+        }
         sort_by_number(&mut constants, &|&id| id.into());
         constants.dedup();
         Some(Dependence {
@@ -138,21 +140,20 @@ impl Dependences {
         if module.spec_constants.is_empty() {
             return None;
         }
-        let mut parts: Vec<Dependence> = self
-            .of_lengths(module, ty)
-            .into_iter()
-            .flatten()
-            .collect_vec();
+        let mut parts = Vec::new();
+        for length in self.of_lengths(module, ty) {
+            parts.push_each(length);
+        }
         let element = module.types.without_arrays(ty);
         if let Some(generic) = module.types.as_generic(element) {
-            parts.extend(
+            parts.push_each(
                 generic
                     .operands
                     .iter()
                     .filter_map(|&operand| self.of_value(module, operand)),
             );
         } else if let Some(known) = self.structs.get(&element) {
-            parts.extend(known.clone());
+            parts.push_each(known.clone());
         } else if let Some(definition) = module.types.as_struct(element) {
             let members = definition
                 .members
@@ -160,7 +161,7 @@ impl Dependences {
                 .filter_map(|member| self.of_type(module, member.ty));
             let found = Dependence::of_all(members);
             self.structs.insert(element, found.clone());
-            parts.extend(found);
+            parts.push_each(found);
         }
         Dependence::of_all(parts)
     }
@@ -174,7 +175,7 @@ fn constants_in(module: &Module, value: Value) -> Vec<u32> {
         match module[value].op {
             _ if !module.is_specialised(value) || !seen.insert(value) => {}
             Op::SpecConstant { id, .. } => ids.push(id),
-            _ => pending.extend(module.operands(value)),
+            _ => pending.extend_from_slice(module.operands(value)),
         }
     }
     sort_by_number(&mut ids, &|&id| id.into());

@@ -5,7 +5,7 @@ use super::layout::with_dimensions;
 use super::{Constant, Dimension, Element, Field, Layout, Numeric, RayData, RayDataKind, Shape};
 use super::{Descriptor, DescriptorKind, Interface, PushConstants, SpecConstant, Varying};
 use crate::layout::{Measurer, Rules};
-use crate::lean::{CollectVec, Map};
+use crate::lean::{CollectVec, Map, PushEach};
 use crate::spv::{Dim, ImageFormat, Opcode, StorageClass};
 use crate::{Image, MatrixLayout, Module, Op, Packing, Scalar, Traits, Type, TypeKind, Value};
 
@@ -220,7 +220,7 @@ impl Recorder<'_> {
         for export in self.module.info.exports.clone() {
             let Some(value) = export.value else {
                 let layout = self.layout(export.ty);
-                self.interface.exported_structs.extend(layout);
+                self.interface.exported_structs.push_each(layout);
                 continue;
             };
             if let Some(shape) = self.shape(export.ty, export.matrix) {
@@ -538,7 +538,7 @@ fn image_name(image: Image, stem: &str) -> String {
         Dim::Rect => name += &format!("{stem}2DRect"),
         dim => name += &format!("{stem}{dim:?}"),
     }
-    for (applies, suffix) in [
+    for &(applies, suffix) in &[
         (image.multisampled, "MS"),
         (image.arrayed, "Array"),
         (image.shadow, "Shadow"),

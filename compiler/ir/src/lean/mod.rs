@@ -8,6 +8,7 @@
 //! | --- | --- | --- |
 //! | `HashMap`, `HashSet` | [`Map`], [`Set`] | Anywhere in the default build |
 //! | `collect` into a `Vec` | [`CollectVec`] | The same |
+//! | `extend` on a `Vec` | [`PushEach`] | The same |
 //! | `sort_by_key` | [`sort_by_number`] | The same |
 //! | `vec![item; count]` | [`filled`] | A table with an entry for every instruction |
 //! | `Vec` | [`List`] | What is pushed or indexed for every token or instruction |
@@ -37,6 +38,20 @@ pub trait CollectVec: Iterator + Sized {
 }
 
 impl<I: Iterator> CollectVec for I {}
+
+/// Extends a `Vec` with a plain loop, for the same reason.
+pub trait PushEach<T> {
+    /// Adds the items at the end, in order.
+    fn push_each(&mut self, items: impl IntoIterator<Item = T>);
+}
+
+impl<T> PushEach<T> for Vec<T> {
+    fn push_each(&mut self, items: impl IntoIterator<Item = T>) {
+        for item in items {
+            self.push(item);
+        }
+    }
+}
 
 /// A table of at least `count` copies of `item`. Unoptimised, `vec![item; count]` makes several
 /// calls for each copy, and indexing a `Vec` makes three.

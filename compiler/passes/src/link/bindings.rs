@@ -2,7 +2,7 @@
 
 use shaderkiln_ir::Module;
 use shaderkiln_ir::info::{Descriptor, DescriptorKind, Dimension, Element, Field, Layout, Shape};
-use shaderkiln_ir::lean::Map;
+use shaderkiln_ir::lean::{Map, PushEach};
 use shaderkiln_ir::source::{Diagnostic, Loc};
 use shaderkiln_ir::spv::StorageClass;
 
@@ -44,7 +44,7 @@ pub fn check(modules: &[Module]) -> Vec<Diagnostic> {
                 .push((module, descriptor));
         }
         let push_layout = |module: &Module| Some(module.info.interface.push_constants?.layout);
-        errors.extend(modules[..at].iter().find_map(|other| {
+        errors.push_each(modules[..at].iter().find_map(|other| {
             let problem =
                 layout_difference(module, push_layout(module)?, other, push_layout(other)?)?;
             Some(mismatch(
@@ -145,14 +145,16 @@ fn layout_difference(module: &Module, ours: u32, other: &Module, theirs: u32) ->
             related && !(a.offset == b.offset && shapes.agree(&a.shape, &b.shape))
         };
         let b = their_layouts[theirs as usize].fields.iter().find(clashes)?;
-        let [a, b] = [(a, our_layouts), (b, their_layouts)].map(|(field, layouts)| {
+        let describe = |field: &shaderkiln_ir::info::Field, layouts| {
             format!(
                 "`{} {}` at byte {}",
                 field.shape.name(layouts),
                 field.name,
                 field.offset
             )
-        });
+        };
+        let a = describe(a, our_layouts);
+        let b = describe(b, their_layouts);
         Some(format!("{a} in one, and {b} in the other"))
     })
 }

@@ -15,6 +15,7 @@ mod varyings;
 mod widen_inputs;
 
 use shaderkiln_ir::Module;
+use shaderkiln_ir::lean::PushEach;
 use shaderkiln_ir::source::Diagnostic;
 
 use crate::context::Context;
@@ -35,7 +36,7 @@ pub fn link(
     let chain = stages::arrange(modules, patch)
         .map_err(|error| messages.push(error))
         .ok()?;
-    messages.extend(bindings::check(modules));
+    messages.push_each(bindings::check(modules));
     payloads::check(modules, messages);
     for pair in chain.windows(2) {
         let [producer, consumer] = both(modules, pair);

@@ -80,17 +80,15 @@ pub fn generate(evaluation: &mut Module, patch: &Patch) -> Result<Module, Diagno
         }
         variable.qualifiers.decorations.clear();
         let ty = import(build.module, evaluation, per_vertex, &mut types);
-        let [from, to] = [
-            (MOST_VERTICES, StorageClass::Input),
-            (patch.vertices, StorageClass::Output),
-        ]
-        .map(|(count, class)| {
+        let mut declare = |count, class| {
             let count = build.module.constant_u32(count);
             let array = build.module.types.array(ty, Some(count));
             build
                 .module
                 .add_variable(variable.clone(), array, class, evaluation[input].loc)
-        });
+        };
+        let from = declare(MOST_VERTICES, StorageClass::Input);
+        let to = declare(patch.vertices, StorageClass::Output);
         // A block is copied member by member.
         let block = build.module.types.as_struct(ty).filter(|found| found.block);
         let paths: Vec<Vec<Value>> = match block.map(|block| block.members.len()) {

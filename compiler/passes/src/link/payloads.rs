@@ -5,7 +5,7 @@
 //! hold shaders that were not linked with these. So all that can be said is that no linked shader
 //! gives what another takes, as a warning.
 
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::{CollectVec, PushEach};
 use shaderkiln_ir::source::Diagnostic;
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{Module, Op, Stage, Value};
@@ -45,11 +45,11 @@ struct End {
 }
 
 pub fn check(modules: &mut [Module], messages: &mut Vec<Diagnostic>) {
-    let ends: Vec<End> = modules
-        .iter()
-        .enumerate()
-        .flat_map(|(index, module)| ends(index, module))
-        .collect_vec();
+    let mut all = Vec::new();
+    for (index, module) in modules.iter().enumerate() {
+        all.push_each(ends(index, module));
+    }
+    let ends = all;
     for taker in ends.iter().filter(|end| !end.gives) {
         let givers: Vec<&End> = ends
             .iter()

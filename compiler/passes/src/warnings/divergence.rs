@@ -269,7 +269,7 @@ impl Checker<'_> {
         self.branch = outer;
         if differs {
             // Only some invocations have made these assignments.
-            for variable in self.stored.drain(first_store..) {
+            for variable in self.stored.split_off(first_store) {
                 let is_tracked = pointee(module, variable).is_numeric();
                 self.contents.set(variable.0, all_if(is_tracked));
             }

@@ -4,6 +4,7 @@
 //! branches to it have been written. Each is recorded at the label's [`Junction`], from which the
 //! phis are made.
 
+use shaderkiln_ir::lean::PushEach;
 use shaderkiln_ir::spv::Opcode;
 use shaderkiln_ir::{Label, Module, Value};
 
@@ -110,7 +111,7 @@ impl Writer<'_> {
         let arguments = self.ids(self.module.operands(jump));
         let edges = &mut self.flow.junctions[label.index()].edges;
         edges.push(from);
-        edges.extend(arguments);
+        edges.push_each(arguments);
         self.label_id(label)
     }
 

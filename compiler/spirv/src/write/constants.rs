@@ -52,6 +52,20 @@ impl Writer<'_> {
         self.id(value)
     }
 
+    /// The same for an index. Array lengths are unsigned, so a shader that has one and computes
+    /// nothing signed need not declare that type for its indices alone.
+    pub(super) fn index_id(&mut self, index: Value) -> u32 {
+        let has_only_unsigned = !self.plan.has_signed
+            && self.type_ids[Type::I32.index()] == 0
+            && self.type_ids[Type::U32.index()] != 0;
+        match (self.module[index].op, self.module.ty(index)) {
+            (Op::Constant(bits), Type::I32) if has_only_unsigned && bits <= i32::MAX as u64 => {
+                self.constant(Type::U32, bits)
+            }
+            _ => self.id_of_either_sign(index),
+        }
+    }
+
     /// The constant of numeric type `ty`, other than a matrix, whose every component is `bits`.
     pub(super) fn constant(&mut self, ty: Type, bits: u64) -> u32 {
         if let Some(&id) = self.scalars.get(&(ty, bits)) {

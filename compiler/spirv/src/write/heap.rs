@@ -2,6 +2,7 @@
 //! SPIR-V there is one untyped variable for each heap, and an access says what type it expects to
 //! find.
 
+use shaderkiln_ir::lean::PushEach;
 use shaderkiln_ir::spv::{BuiltIn, Capability, Decoration, Opcode, StorageClass};
 use shaderkiln_ir::{Op, Qualifiers, Scalar, Traits, Type, TypeKind, Value};
 
@@ -48,7 +49,7 @@ impl Writer<'_> {
                     &[pointer, id, StorageClass::UniformConstant.0],
                 );
                 self.decorate(id, Decoration::BuiltIn, &[builtin.0]);
-                self.interface.extend((self.version >= 4).then_some(id));
+                self.interface.push_each((self.version >= 4).then_some(id));
                 id
             })
     }
@@ -132,7 +133,7 @@ impl Writer<'_> {
         let mut indices = Vec::new();
         let mut step = value;
         while step != view {
-            indices.splice(..0, module.operands(step)[1..].iter().copied());
+            indices = [&module.operands(step)[1..], &indices].concat();
             step = module.operands(step)[0];
         }
         let mut indices = self.ids(&indices);
@@ -165,7 +166,7 @@ impl Writer<'_> {
             )
         };
         let mut operands = vec![self.heap_type(descriptor, stride, traits), base];
-        operands.extend((traits != Traits::NONE).then(|| self.constant(Type::U32, 0)));
+        operands.push_each((traits != Traits::NONE).then(|| self.constant(Type::U32, 0)));
         operands.push(indices[0]);
         let untyped = self.untyped_pointer(StorageClass::UniformConstant);
         let found = self.emit(Opcode::UntypedAccessChainKHR, untyped, &operands);

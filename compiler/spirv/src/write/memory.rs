@@ -64,7 +64,7 @@ impl Writer<'_> {
         let mut at = 1;
         while at < operands.len() {
             let index = without_sign_casts(module, operands[at]);
-            let id = self.id_of_either_sign(index);
+            let id = self.index_id(index);
             self.code.words.push(id);
             // The specification wants the mark on the pointer, but some drivers look at the index.
             if at == 1

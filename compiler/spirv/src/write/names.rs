@@ -1,6 +1,6 @@
 //! Which things keep their names from the source.
 
-use shaderkiln_ir::lean::{CollectVec, Set};
+use shaderkiln_ir::lean::{CollectVec, PushEach, Set};
 use shaderkiln_ir::spv::{Opcode, StorageClass};
 use shaderkiln_ir::{Module, Struct, Type};
 
@@ -48,7 +48,7 @@ pub fn interface_structs(module: &Module, names: Names) -> Set<Type> {
     while let Some(ty) = pending.pop() {
         let element = types.without_arrays(ty);
         if types.as_struct(element).is_some() && found.insert(element) {
-            pending.extend(types.members(element).iter().map(|member| member.ty));
+            pending.push_each(types.members(element).iter().map(|member| member.ty));
         }
     }
     found

@@ -127,7 +127,7 @@ impl Needs {
     /// instructions. `places` say where the source asks for capabilities.
     pub fn finish(mut self, places: &[(Capability, Loc)]) -> Result<Section, Diagnostic> {
         let full = self.computed | self.declared.without(self.stored);
-        for (narrow, capability) in [
+        for &(narrow, capability) in &[
             (Narrow::INT8, Capability::Int8),
             (Narrow::INT16, Capability::Int16),
             (Narrow::FLOAT16, Capability::Float16),

@@ -6,7 +6,7 @@
 //!   lists.
 
 use shaderkiln_ir::lean::filled;
-use shaderkiln_ir::{Alu, Flags, Module, Op, Region, Value};
+use shaderkiln_ir::{Alu, Flags, Module, Op, Region, Type, Value};
 
 /// Past this many users, repeating an index list takes more words than it saves.
 const MOST_CONTINUATIONS: u8 = 3;
@@ -25,6 +25,8 @@ struct Uses {
 
 pub struct Plan {
     uses: Box<[Uses]>,
+    /// Whether the code studied so far computes a signed 32-bit integer.
+    pub has_signed: bool,
 }
 
 /// Whether `alu` gives the same bits whatever the signedness of its operands and result. SPIR-V
@@ -86,6 +88,7 @@ impl Plan {
     pub fn new(module: &Module) -> Plan {
         Plan {
             uses: filled(Uses::default(), module.value_count()),
+            has_signed: false,
         }
     }
 
@@ -94,6 +97,7 @@ impl Plan {
         let uses = &mut *self.uses;
         module.walk(body, &mut |value| {
             let op = module[value].op;
+            self.has_signed |= module[value].ty.component_type().0 == Type::I32.0;
             let operands = module.operands(value);
             let mut index = 0;
             while index < operands.len() {

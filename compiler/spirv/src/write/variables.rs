@@ -1,5 +1,6 @@
 //! Variables: their types and storage classes, and which of their qualifiers Vulkan wants said.
 
+use shaderkiln_ir::lean::PushEach;
 use shaderkiln_ir::spv::{BuiltIn, Capability, Decoration, Dim, ImageFormat, Opcode, StorageClass};
 use shaderkiln_ir::{Op, Qualifiers, Scalar, Stage, Traits, Type, TypeKind, Value};
 
@@ -132,7 +133,7 @@ impl Writer<'_> {
         let id = self.new_id();
         let class = self.class_of(value, storage);
         let mut operands = vec![pointer, id, self.storage_class(class).0];
-        operands.extend(
+        operands.push_each(
             variable
                 .initializer
                 .map(|initializer| match module[initializer].op {

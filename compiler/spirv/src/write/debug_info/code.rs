@@ -1,7 +1,7 @@
 //! Weaves scopes, lines and the values of variables into the finished functions.
 
 use shaderkiln_ir::debug::{Note, SourceFunctionId, SourceVariableId};
-use shaderkiln_ir::lean::Set;
+use shaderkiln_ir::lean::{PushEach, Set};
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::Opcode;
 use shaderkiln_ir::{Op, Scalar, Type, Value};
@@ -115,7 +115,7 @@ impl Describer<'_, '_> {
     fn put_in_force(&mut self, cursor: &mut Cursor, scope: Scope) {
         if cursor.scope.replace(scope) != Some(scope) {
             let mut operands = vec![scope.lexical];
-            operands.extend(scope.inlined_at);
+            operands.push_each(scope.inlined_at);
             self.emit(Instruction::Scope, &operands);
         }
         let place = self.place(self.debug.place(cursor.loc).0);
@@ -173,7 +173,7 @@ impl Describer<'_, '_> {
             it.declare(Instruction::Expression, &[])
         });
         let mut operands = vec![variable, id, expression];
-        operands.extend(indices.into_iter().map(|index| self.number(index)));
+        operands.push_each(indices.into_iter().map(|index| self.number(index)));
         // RenderDoc forgets a value where the scope that it was given in ends, so that is the
         // variable's own. The line lets a debugger stop at an assignment that has left no code.
         let scope = self.scope_of_instance(whole, note.loc, cursor.host);

@@ -105,7 +105,7 @@ impl Writer<'_> {
     pub(super) fn mark_instruction(&mut self, value: Value) {
         let module = self.module;
         let notes = module.debug.as_ref().and_then(|it| it.notes.get(&value));
-        for &note in notes.into_iter().flatten() {
+        for &note in notes.map_or(&[][..], Vec::as_slice) {
             self.mark(Event::Note(note));
         }
         let loc = module[value].loc;

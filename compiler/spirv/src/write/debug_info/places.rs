@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use shaderkiln_ir::debug::DebugInfo;
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::{CollectVec, sort_by_number};
 use shaderkiln_ir::source::{FileId, Loc, SourceMap};
 
 use super::super::debug::fitting;
@@ -36,7 +36,17 @@ pub fn scope_starts(debug: &DebugInfo, sources: &SourceMap) -> Vec<Start> {
         first: reading_order(sources, scope.span.first),
     });
     let mut starts: Vec<Start> = starts.collect_vec();
-    starts.sort_by(|a, b| a.first.cmp(&b.first));
+    // By each place in turn, from the last, as the sort keeps equal ones in order.
+    let mut depth = 0;
+    for start in &starts {
+        depth = depth.max(start.first.len());
+    }
+    while depth > 0 {
+        depth -= 1;
+        sort_by_number(&mut starts, &|start| {
+            start.first.get(depth).map_or(0, |loc| u64::from(loc.0) + 1)
+        });
+    }
     starts
 }
 

@@ -2,6 +2,7 @@
 
 use shaderkiln_ir::Type;
 use shaderkiln_ir::debug::{FrameId, SourceFunctionId, SourceVariableId};
+use shaderkiln_ir::lean::PushEach;
 use shaderkiln_ir::source::Loc;
 
 use super::{Describer, IS_LOCAL, IS_PUBLIC, Instruction, Key};
@@ -68,7 +69,7 @@ impl Describer<'_, '_> {
             let caller = it.scope(call, host);
             let [_, line, _] = it.place(it.debug.place(call).0);
             let mut operands = vec![line, caller.lexical];
-            operands.extend(caller.inlined_at);
+            operands.push_each(caller.inlined_at);
             it.declare(Instruction::InlinedAt, &operands)
         })
     }
@@ -102,9 +103,9 @@ impl Describer<'_, '_> {
             let variable = &it.debug.variables[id.index()];
             let parent = it.declaring_scope(id, host);
             let mut operands = vec![it.string(&variable.name), it.ty(variable.ty, variable.loc)];
-            operands.extend(it.place(variable.loc));
-            operands.extend([parent, it.number(IS_LOCAL)]);
-            operands.extend(variable.argument.map(|position| it.number(position)));
+            operands.push_each(it.place(variable.loc));
+            operands.extend_from_slice(&[parent, it.number(IS_LOCAL)]);
+            operands.push_each(variable.argument.map(|position| it.number(position)));
             it.declare(Instruction::LocalVariable, &operands)
         })
     }

@@ -1,6 +1,7 @@
 //! Types, as a debugger shows them.
 
 use shaderkiln_ir::layout::{Measurer, Rules};
+use shaderkiln_ir::lean::PushEach;
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::{Scalar, Struct, Type, TypeKind};
 
@@ -115,8 +116,12 @@ impl Describer<'_, '_> {
             let size = measurer.extent(module, member.ty, member.matrix).size;
             end = end.max(offset.saturating_add(size));
             let mut operands = vec![self.string(&member.name), self.ty(member.ty, loc)];
-            operands.extend(self.place(loc));
-            operands.extend([bits(offset), bits(size), IS_PUBLIC].map(|it| self.number(it)));
+            operands.push_each(self.place(loc));
+            operands.extend_from_slice(&[
+                self.number(bits(offset)),
+                self.number(bits(size)),
+                self.number(IS_PUBLIC),
+            ]);
             members.push(self.declare(Instruction::TypeMember, &operands));
         }
         let size = self.number(bits(end));
@@ -126,9 +131,9 @@ impl Describer<'_, '_> {
     fn composite(&mut self, names: [&str; 2], loc: Loc, size: u32, members: &[u32]) -> u32 {
         let [name, linkage_name] = names.map(|name| self.string(name));
         let mut operands = vec![name, self.number(STRUCTURE)];
-        operands.extend(self.place(loc));
-        operands.extend([self.unit, linkage_name, size, self.number(IS_PUBLIC)]);
-        operands.extend(members);
+        operands.push_each(self.place(loc));
+        operands.extend_from_slice(&[self.unit, linkage_name, size, self.number(IS_PUBLIC)]);
+        operands.extend_from_slice(members);
         self.declare(Instruction::TypeComposite, &operands)
     }
 }
