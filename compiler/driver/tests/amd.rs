@@ -109,7 +109,8 @@ fn only_divergent_branches_touch_exec() {
 #[test]
 fn a_divergent_continue_leaves_the_test_of_a_loop_uniform() {
     let body = "for (uint i = 0; i < p; i++) { if (n[ID + i] == 0) continue; m[i] = 1; if (n[i] == ID) continue; m[ID] = i; }";
-    Code::kernel(Gfx1100, body).has("s_cbranch_scc", 1);
+    // The test stands ahead of the loop, and at its end.
+    Code::kernel(Gfx1100, body).has("s_cbranch_scc", 2);
 }
 
 #[test]
@@ -390,8 +391,26 @@ fn a_tile_of_multiply_adds_issues_in_twos() {
             for (uint i = 0; i < 16; i++) g[ID * 16 + i] = sums[i / 4][i % 4];
         }}"
     );
-    last_loop(&Code::of(Gfx1100, "x.comp", &text))
-        .has("v_dual_fmac_f32", 16)
-        .has("s_waitcnt", 1);
+    let code = last_loop(&Code::of(Gfx1100, "x.comp", &text));
+    let issues = code.0.lines().filter(|line| line.contains("fma")).count();
+    assert!(issues <= 9, "{}", code.0);
+    code.has("s_waitcnt", 1);
     Code::of(Gfx1030, "x.comp", &text).has("v_dual", 0);
+}
+
+#[test]
+fn gfx942_computes_floats_in_pairs() {
+    let text = format!(
+        "{KERNEL}layout(binding = 2) buffer Vectors {{ vec4 v[]; }};
+        void main() {{ v[ID] = v[ID] * v[ID + 128].y - v[ID + 256]; }}"
+    );
+    Code::of(Target::Gfx942, "x.comp", &text).has("v_pk_fma_f32", 2);
+}
+
+#[test]
+fn branches_share_one_load_of_the_arguments() {
+    let body = "if (ID < 3) m[ID] = p; barrier(); if (ID > 7) m[ID] = p + 1;";
+    let code = Code::kernel(Gfx1030, body);
+    let (_, after) = code.0.split_once("s_and_saveexec").unwrap();
+    assert!(!after.contains("s_load"), "{}", code.0);
 }

@@ -82,6 +82,7 @@ impl Operation {
         let half = |ty: Type| match ty {
             Type::PackedB16 if stem != "dot2" => Type::B16,
             Type::PackedF16 => Type::F16,
+            Type::PackedF32 => Type::F32,
             other => other,
         };
         let result = info.defs.first().map_or(Type::Mask, |&ty| half(ty));

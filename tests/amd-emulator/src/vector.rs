@@ -184,8 +184,13 @@ impl Wave {
             [0, 1, 2].map(|index| self.read(instruction.sources[index], lane)),
         );
         let is_set = |mask: u8, index: usize| mask >> index & 1 == 1;
+        let ty = match instruction.opcode.info().defs {
+            [Type::PackedF32] => Type::F32,
+            _ => Type::F16,
+        };
+        let bits = width(ty);
         let half = |select: u8, index: usize| {
-            values[index].part(16 * u32::from(is_set(select, index)), 16)
+            values[index].part(bits * u32::from(is_set(select, index)), bits)
         };
         if instruction.opcode.has(Flags::MIXED) {
             let mut mixed = *operation;
@@ -211,18 +216,18 @@ impl Wave {
             };
             return mixed.apply([0, 1, 2].map(source)).0;
         }
-        if width(operation.result) == 32 {
+        if width(operation.result) > bits {
             return operation.apply(values).0;
         }
-        let side =
-            |select: u8, neg: u8| {
-                operation
-                    .apply([0, 1, 2].map(|index| {
-                        signed(half(select, index), Type::F16, false, is_set(neg, index))
-                    }))
-                    .0
-            };
-        side(fields.opsel, fields.neg).with_part(16, 16, side(fields.opsel_hi, fields.neg_hi))
+        let side = |select: u8, neg: u8| {
+            operation
+                .apply(
+                    [0, 1, 2]
+                        .map(|index| signed(half(select, index), ty, false, is_set(neg, index))),
+                )
+                .0
+        };
+        side(fields.opsel, fields.neg).with_part(bits, bits, side(fields.opsel_hi, fields.neg_hi))
     }
 
     /// The register after a result has gone into the part of it that the instruction writes.

@@ -85,42 +85,69 @@ pub fn print_driver_listing(spirv: &Path, scratch: &Path) -> Result<()> {
     Ok(())
 }
 
-fn geometric_mean(ratios: &[f64]) -> f64 {
-    ratios
-        .iter()
-        .product::<f64>()
-        .powf(1.0 / ratios.len() as f64)
+/// The geometric mean of our figures over theirs.
+fn mean_ratio(pairs: impl Iterator<Item = (u32, u32)>) -> String {
+    let logs = pairs.map(|(ours, theirs)| (f64::from(ours) / f64::from(theirs)).ln());
+    let logs: Vec<f64> = logs.collect();
+    match logs.len() {
+        0 => "-".into(),
+        count => format!("{:.2}", (logs.iter().sum::<f64>() / count as f64).exp()),
+    }
 }
 
-/// Prints a table for each chip. A ratio is to whichever peer is better in that figure.
+/// One kernel on one chip.
+struct Row {
+    ours: Figures,
+    /// ACO's and LLVM's.
+    peers: [Option<Figures>; 2],
+}
+
+impl Row {
+    /// Each of our figures beside a peer's.
+    fn beside(&self, peer: usize) -> impl Iterator<Item = (u32, u32)> {
+        self.ours
+            .into_iter()
+            .zip(self.peers[peer].into_iter().flatten())
+    }
+
+    /// One of our figures beside the lowest that any peer has.
+    fn beside_best(&self, at: usize) -> Option<(u32, u32)> {
+        let best = self.peers.iter().flatten().map(|peer| peer[at]).min()?;
+        Some((self.ours[at], best))
+    }
+}
+
+/// Prints a table for each chip.
 pub fn compare(chips: &str, scratch: &Path) -> Result<()> {
     let shaderkiln = shaderkiln()?;
     for chip in chips.split(',') {
         let titles = TITLES.join(" | ");
-        println!("| {chip}: ours / ACO / LLVM | {titles} | Mean ratio |");
-        println!("{}|", "| --- ".repeat(TITLES.len() + 2));
+        println!("| {chip}: ours / ACO / LLVM | {titles} | Over ACO | Over LLVM |");
+        println!("{}|", "| --- ".repeat(TITLES.len() + 3));
         let mut rows = Vec::new();
         for kernel in KERNELS {
-            let ours = ours(&shaderkiln, chip, kernel)?;
-            let aco = aco(chip, kernel, scratch)?;
-            let llvm = llvm(chip, kernel)?;
+            let row = Row {
+                ours: ours(&shaderkiln, chip, kernel)?,
+                peers: [aco(chip, kernel, scratch)?, Some(llvm(chip, kernel)?)],
+            };
             print!("| `{kernel}` |");
-            let mut ratios = Vec::new();
-            for at in 0..TITLES.len() {
-                let best = aco.map_or(llvm[at], |aco| aco[at].min(llvm[at]));
-                let aco = aco.map_or("-".into(), |aco| aco[at].to_string());
-                print!(" {} / {aco} / {} |", ours[at], llvm[at]);
-                ratios.push(f64::from(ours[at]) / f64::from(best));
+            for (at, ours) in row.ours.iter().enumerate() {
+                let [aco, llvm] = row
+                    .peers
+                    .map(|it| it.map_or("-".into(), |it| it[at].to_string()));
+                print!(" {ours} / {aco} / {llvm} |");
             }
-            println!(" {:.2} |", geometric_mean(&ratios));
-            rows.push(ratios);
+            let [aco, llvm] = [0, 1].map(|peer| mean_ratio(row.beside(peer)));
+            println!(" {aco} | {llvm} |");
+            rows.push(row);
         }
-        print!("| Mean ratio |");
+        print!("| All, over the better peer in each figure |");
         for at in 0..TITLES.len() {
-            let column: Vec<f64> = rows.iter().map(|row| row[at]).collect();
-            print!(" {:.2} |", geometric_mean(&column));
+            let pairs = rows.iter().filter_map(|row| row.beside_best(at));
+            print!(" {} |", mean_ratio(pairs));
         }
-        println!(" {:.2} |\n", geometric_mean(&rows.concat()));
+        let all = |peer| mean_ratio(rows.iter().flat_map(|row| row.beside(peer)));
+        println!(" {} | {} |\n", all(0), all(1));
     }
     Ok(())
 }

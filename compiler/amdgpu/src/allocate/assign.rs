@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use super::banks::Rivals;
 use super::groups::{Group, Groups};
 use super::spans::{Spans, Track};
-use crate::isa::{Reg, dual};
+use crate::isa::{Opcode::v_pk_fma_f32, Reg, dual};
 use crate::mir::{Bank, Function};
 
 /// The most registers in a bank.
@@ -52,13 +52,14 @@ pub fn assign(
     // Only a multiply-add that is joined to its addend can issue with another, which is worth any
     // registers that cost no wave.
     let is_dual = bank == Bank::Vector && dual::exists(chip, function.wave_size);
+    let has_pairs = is_dual || (bank == Bank::Vector && v_pk_fma_f32.exists(chip));
     let waves = chip.waves_for_registers(function.wave_size, 1, goal);
     let free = limit.min(chip.vgprs_for_waves(function.wave_size, waves));
     let mut best = limit + 1;
     // Joining multiply-adds to their addends makes long groups, which may pack worse. So VGPRs are
     // tried without that too.
     for accumulates in [true, false].into_iter().take(1 + bank as usize) {
-        if is_dual && best <= free {
+        if has_pairs && best <= free {
             break;
         }
         let groups = Groups::of(function, spans, bank, accumulates);

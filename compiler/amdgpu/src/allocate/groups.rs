@@ -5,8 +5,9 @@
 //! is gone if they are. Wishes are granted greedily, the most valuable first. One that is refused
 //! stays as a hint, which packing follows if it can.
 
+use super::float_pairs;
 use super::spans::{Spans, Track};
-use crate::isa::Opcode::{v_fma_f16, v_fma_f32, v_mad_f32};
+use crate::isa::Opcode::{v_fma_f16, v_fma_f32, v_mad_f32, v_pk_fma_f32};
 use crate::isa::{Chip, Fields, Type};
 use crate::mir::{Bank, Function, Inst, Op, Temp};
 
@@ -119,6 +120,9 @@ impl Groups {
         wishes.retain(|wish| {
             (wish.is_optional && !accumulates) || !groups.merge(function, wish.ends.0, wish.ends.1)
         });
+        if accumulates && bank == Bank::Vector && v_pk_fma_f32.exists(function.chip) {
+            float_pairs::join_results(function, &mut groups);
+        }
         for (a, b) in wishes
             .into_iter()
             .flat_map(|Wish { ends: (a, b), .. }| [(a, b), (b, a)])
@@ -133,6 +137,18 @@ impl Groups {
     pub fn place(&self, function: &Function, temp: Temp) -> (usize, u32) {
         let (group, at) = self.places[function.owner(temp)];
         (group, at + temp.first - function.run(temp).temp.first)
+    }
+
+    /// Makes an aligned pair of two groups of one register.
+    pub fn put_side_by_side(&mut self, low: usize, high: usize) {
+        let guest = std::mem::take(&mut self.all[high]);
+        for &member in &guest.members {
+            self.places[member] = (low, 1);
+        }
+        let host = &mut self.all[low];
+        host.tracks.extend(guest.tracks);
+        host.members.extend(guest.members);
+        host.alignment = 2;
     }
 
     /// Puts one group within the other so that `a` and `b` coincide, and says whether they now do.

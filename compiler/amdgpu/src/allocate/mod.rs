@@ -17,6 +17,7 @@
 
 mod assign;
 mod banks;
+mod float_pairs;
 mod groups;
 mod spans;
 mod spill;

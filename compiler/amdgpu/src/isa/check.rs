@@ -57,6 +57,7 @@ fn source_kinds(chip: Chip, instruction: &Instruction, index: usize, ty: Type) -
         (Format::Matrix, 2) => VGPR | INLINE,
         (Format::Vector | Format::Packed, _) => match (opcode, index) {
             _ if ty == Type::Mask => SGPR,
+            _ if ty == Type::PackedF32 => VGPR,
             _ if opcode.has(Flags::MIXED) => match instruction.sources[index] {
                 Operand::Constant(0) => INLINE,
                 _ => SGPR | VGPR,

@@ -1,12 +1,15 @@
 //! Dual instructions: two simple vector operations that a wave of 32 issues at once (RDNA 3's ISA
 //! reference, "Dual Issue VALU" and "VOPD").
 //!
-//! In a [`Program`](super::Program) they are two neighbours, whose `dual` fields say which
-//! [`Slot`] each has.
+//! In a [`Program`] they are two neighbours, whose `dual` fields say which
+//! [`Slot`] each has. Both read before either writes.
 
 use super::check::is_literal_slot;
 use super::encode::register_code;
-use super::{Chip, Fields, Flags, Generation, Instruction, Opcode, Operand, Reg, Slot, is_short};
+use super::{
+    Chip, Fields, Flags, Generation, Instruction, Opcode, Operand, Program, Reg, Slot, is_short,
+    partners,
+};
 
 /// The two first sources must be in different banks, and so must the two second ones. A VGPR's bank
 /// is its number modulo this.
@@ -51,7 +54,7 @@ pub fn number(opcode: Opcode, slot: Slot) -> Option<u16> {
 }
 
 /// Whether an instruction can stand in `slot`, given a partner that suits it.
-pub(super) fn suits(chip: Chip, instruction: &Instruction, slot: Slot) -> bool {
+fn suits(chip: Chip, instruction: &Instruction, slot: Slot) -> bool {
     let others = Fields {
         dual: None,
         ..instruction.fields
@@ -82,7 +85,7 @@ fn literals(both: &[Instruction; 2]) -> impl Iterator<Item = u32> {
 }
 
 /// The first rule that two instructions break by issuing together, given that each suits its slot.
-pub(super) fn conflict(both: &[Instruction; 2]) -> Option<&'static str> {
+fn conflict(both: &[Instruction; 2]) -> Option<&'static str> {
     let collide = |[a, b]: [Option<Reg>; 2], banks: u16| {
         a.zip(b).is_some_and(|(a, b)| {
             a.is_vector() && b.is_vector() && a.index % banks == b.index % banks
@@ -98,20 +101,19 @@ pub(super) fn conflict(both: &[Instruction; 2]) -> Option<&'static str> {
     {
         return Some("two of its sources are in one bank");
     }
-    if x.writes()
-        .any(|result| y.reads().any(|it| it.overlaps(result)))
-    {
-        return Some("its second part reads the result of its first");
-    }
     let first_literal = literals(both).next();
     if literals(both).any(|other| Some(other) != first_literal) {
         return Some("it has two literals");
     }
-    let mut scalars: Vec<Reg> = x.reads().chain(y.reads()).collect();
-    scalars.retain(|reg| !reg.is_vector());
-    scalars.sort_unstable_by_key(|reg| reg.index);
-    scalars.dedup();
-    (scalars.len() + usize::from(first_literal.is_some()) > 2)
+    let [x_scalar, y_scalar] = both.map(|part| part.sources[0].reg().filter(|it| !it.is_vector()));
+    // A selection's mask counts even if VCC is a source besides.
+    let scalars = [
+        x_scalar.is_some(),
+        y_scalar.is_some() && y_scalar != x_scalar,
+        both.iter().any(|part| part.opcode == Opcode::v_cndmask_b32),
+        first_literal.is_some(),
+    ];
+    (scalars.into_iter().filter(|&is_read| is_read).count() > 2)
         .then_some("it reads too many SGPRs and literals")
 }
 
@@ -153,4 +155,41 @@ pub fn encode(chip: Chip, both: &[Instruction; 2], words: &mut Vec<u32>) {
         x_result << 24 | (y_result >> 1) << 17 | y_sources,
     ]);
     words.extend(literals(both).next());
+}
+
+/// Makes dual instructions of the neighbours that can be.
+pub(super) fn pair(program: &mut Program) {
+    let chip = program.chip;
+    if exists(chip, program.wave_size) {
+        partners::pair(program, &|it| suits(chip, it, Slot::Y), arrange);
+    }
+}
+
+/// The same instruction with its first two sources exchanged.
+fn exchanged(mut instruction: Instruction) -> Option<Instruction> {
+    use Opcode::*;
+    instruction.opcode = match instruction.opcode {
+        _ if !instruction.sources[0].is_vector() => return None,
+        v_sub_f32 => v_subrev_f32,
+        v_subrev_f32 => v_sub_f32,
+        same @ (v_fmac_f32 | v_fmaak_f32 | v_mul_f32 | v_add_f32 | v_max_f32 | v_min_f32
+        | v_add_nc_u32 | v_and_b32) => same,
+        _ => return None,
+    };
+    instruction.sources.swap(0, 1);
+    Some(instruction)
+}
+
+/// Two independent instructions as one, if any arrangement of them is allowed.
+fn arrange(a: Instruction, b: Instruction) -> Option<[Option<Instruction>; 2]> {
+    let takes_x = |part: &Instruction| number(part.opcode, Slot::X).is_some();
+    let [mut x, mut y] = if takes_x(&a) { [a, b] } else { [b, a] };
+    x.fields.dual = Some(Slot::X);
+    y.fields.dual = Some(Slot::Y);
+    let forms = |part: Instruction| [Some(part), exchanged(part)].into_iter().flatten();
+    forms(x)
+        .filter(takes_x)
+        .flat_map(|x| forms(y).map(move |y| [x, y]))
+        .find(|both| conflict(both).is_none())
+        .map(|both| both.map(Some))
 }

@@ -5,8 +5,8 @@ mod assemble;
 mod check;
 mod chip;
 pub mod dual;
-mod dual_pairs;
 mod encode;
+mod float_pairs;
 mod gfx12;
 mod gfx9_4;
 mod hazards;
@@ -15,6 +15,7 @@ mod listing;
 mod matrix_hazards;
 mod opcode;
 mod operand;
+mod partners;
 mod table;
 mod wait_groups;
 mod waits;
@@ -37,9 +38,10 @@ pub use table::Opcode;
 /// It does not order memory accesses: a fence is a wait that the program already has. `is_kernel`
 /// asks for code that can be replayed after a page fault, as a code object for gfx900 promises.
 pub fn finish(program: &mut Program, is_kernel: bool) {
+    float_pairs::pair(program);
     waits::insert(program);
     wait_groups::merge(program);
-    dual_pairs::pair(program);
+    dual::pair(program);
     hazards::avoid(program, is_kernel);
     matrix_hazards::avoid(program);
 }

@@ -96,6 +96,7 @@ pub enum Type {
     F32,
     B64,
     F64,
+    PackedF32,
     B96,
     B128,
     B256,
@@ -111,7 +112,7 @@ impl Type {
     pub fn registers(self, wave_size: u32) -> Option<u8> {
         Some(match self {
             Type::B16 | Type::F16 | Type::PackedB16 | Type::PackedF16 | Type::B32 | Type::F32 => 1,
-            Type::B64 | Type::F64 => 2,
+            Type::B64 | Type::F64 | Type::PackedF32 => 2,
             Type::B96 => 3,
             Type::B128 => 4,
             Type::B256 => 8,
@@ -123,7 +124,10 @@ impl Type {
 
     /// Whether `neg` and `abs` apply.
     pub fn is_float(self) -> bool {
-        matches!(self, Type::F16 | Type::PackedF16 | Type::F32 | Type::F64)
+        matches!(
+            self,
+            Type::F16 | Type::PackedF16 | Type::F32 | Type::PackedF32 | Type::F64
+        )
     }
 }
 

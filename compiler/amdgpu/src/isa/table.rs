@@ -308,6 +308,9 @@ opcodes! {
         v_pk_ashrrev_i16(6, 6, 6) v_pk_lshlrev_b16(4, 4, 4) v_pk_lshrrev_b16(5, 5, 5)
     }
     Packed [PackedB16] [PackedB16, PackedB16, PackedB16] { v_pk_mad_u16(9, 9, 9) }
+    // Only on GFX9.4: two floats, in a pair of registers.
+    Packed [PackedF32] [PackedF32, PackedF32] { v_pk_add_f32(NO, NO, NO) v_pk_mul_f32(NO, NO, NO) }
+    Packed [PackedF32] [PackedF32, PackedF32, PackedF32] { v_pk_fma_f32(NO, NO, NO) }
     Packed [F32] [PackedF16, PackedF16, F32] { v_dot2_f32_f16(NO, 19, 19) }
     Packed [B32] [PackedB16, PackedB16, B32] { v_dot2_i32_i16(NO, 20, NO) v_dot2_u32_u16(NO, 21, NO) }
     Packed [B32] [B32, B32, B32] { v_dot4_i32_i8(NO, 22, NO) v_dot4_i32_iu8(NO, NO, 22) v_dot4_u32_u8(NO, 23, 23) }

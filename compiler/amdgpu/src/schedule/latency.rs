@@ -43,7 +43,7 @@ impl Unit {
     fn reach(self) -> usize {
         match self {
             Unit::Vector => 160,
-            Unit::Shared => 24,
+            Unit::Shared => 16,
             Unit::Scalar => 48,
         }
     }

@@ -122,6 +122,13 @@ impl Selector<'_> {
         for &value in list {
             if module[value].op.is_construct() {
                 self.check_parameters(value)?;
+                let is_ahead = match self.stage() {
+                    Stage::Compute => self.interface.nesting == 0,
+                    _ => self.layout.depth == 0 && matches!(module[value].op, Op::Loop(_)),
+                };
+                if is_ahead {
+                    self.load_arguments_ahead_of(value)?;
+                }
                 self.enter_construct(value);
                 let continues = match module[value].op {
                     Op::If {
@@ -373,9 +380,6 @@ impl Selector<'_> {
     }
 
     fn repeat(&mut self, entry: Value, parts: Loop) -> Continues {
-        if self.layout.depth == 0 {
-            self.load_arguments_ahead_of(parts)?;
-        }
         self.open(parts.merge);
         let header = self.declare(parts.header);
         self.depart(entry, header);

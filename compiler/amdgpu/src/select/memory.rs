@@ -6,7 +6,7 @@
 
 use shaderkiln_ir::native::{Address, Hints, Space};
 use shaderkiln_ir::source::Diagnostic;
-use shaderkiln_ir::{Intrinsic, Loop, Memory, Stage, Value};
+use shaderkiln_ir::{Intrinsic, Memory, Stage, Value};
 
 use super::{Parts, Selector, words};
 use crate::convention::Input;
@@ -161,12 +161,12 @@ impl Selector<'_> {
         }))
     }
 
-    /// Loads the arguments that a loop reads, so that it need not. They are loaded again if
-    /// registers run short.
-    pub(super) fn load_arguments_ahead_of(&mut self, parts: Loop) -> Result<(), Diagnostic> {
+    /// Loads the arguments that a construct reads, so that neither each iteration nor each branch
+    /// need. They are loaded again if registers run short.
+    pub(super) fn load_arguments_ahead_of(&mut self, construct: Value) -> Result<(), Diagnostic> {
         let module = self.module;
         let mut loads = Vec::new();
-        for region in [parts.body, parts.continuing] {
+        for region in (0..).map_while(|index| module.child(construct, index)) {
             module.walk(region, &mut |value| {
                 let is_fixed = |at: Address| {
                     at.space == Space::Argument && at.size >= 4 && module.is_constant(at.offset)

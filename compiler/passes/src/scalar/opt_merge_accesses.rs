@@ -179,8 +179,8 @@ impl Merger {
         (has_same_start || is_shared) && !may_wrap && (a.end <= b.start || b.end <= a.start)
     }
 
-    /// The groups of a list of instructions. Every plain load, and every plain store of whole
-    /// words, is in one.
+    /// The groups of a list of instructions. Every plain load, and every plain store of whole or
+    /// half words, is in one.
     fn groups(&self, module: &Module, list: &[Value]) -> Vec<Group> {
         let mut groups: Vec<Group> = Vec::new();
         // The open groups. Those of loads are by the memory that could change them.
@@ -208,14 +208,21 @@ impl Merger {
                 !(effects.reads | effects.writes).has(members[0].address.memory())
                     || plain.is_some_and(is_apart)
             });
-            let Some(address) = plain.filter(|address| !is_store || address.size >= 4) else {
+            let Some(address) = plain.filter(|address| !is_store || address.size >= 2) else {
                 continue;
             };
             let new = groups.len();
             let index = if is_store {
                 let has_room = |&open: &usize| {
                     let members = &groups[open].members;
-                    key(members[0].address) == key(address) && members.len() < MOST_STORES
+                    // A shader may claim alignments of a reference that cannot all be true.
+                    let agrees = |other: &Member| {
+                        let both = other.address.alignment.min(address.alignment);
+                        (other.address.constant ^ address.constant).is_multiple_of(both)
+                    };
+                    key(members[0].address) == key(address)
+                        && members.len() < MOST_STORES
+                        && members.iter().all(agrees)
                 };
                 stores.iter().copied().find(has_room).unwrap_or_else(|| {
                     stores.drain(..stores.len().saturating_sub(MOST_OPEN - 1));
@@ -334,24 +341,29 @@ impl Loads {
     }
 }
 
-/// Stores all the words of a group, with as few accesses as their alignment allows.
+/// Stores all the data of a group, with as few accesses as their alignment allows.
 fn store<'c>(code: &'c Code<'c>, group: &Group) {
+    // Each word or half that is stored, by its constant, with its size.
     let mut stored = FxHashMap::default();
     for &Member { value, address, .. } in &group.members {
         let words = code.term(value).operands()[Address::OPERANDS].components();
-        stored.extend((address.constant..).step_by(4).zip(words));
+        let sized = words.into_iter().map(|word| (word, address.size.min(4)));
+        stored.extend((address.constant..).step_by(4).zip(sized));
     }
-    for address in cover(
-        group.best(),
-        stored
-            .keys()
-            .map(|&constant| (constant, constant + 4))
-            .collect(),
-    ) {
-        let words: Vec<Term> = (0..address.size)
-            .step_by(4)
-            .map(|byte| stored[&(address.constant + byte)])
-            .collect();
+    let spans = stored
+        .iter()
+        .map(|(&start, &(_, size))| (start, start + size));
+    for address in cover(group.best(), spans.collect()) {
+        let word = |constant: u32| match stored[&constant] {
+            (low, 2) if address.size > 2 => {
+                let is_clean =
+                    Intrinsic::of(&code.module(), low.value) == Some(Intrinsic::HalfToBits);
+                (if is_clean { low } else { low & 0xffff }) | stored[&(constant + 2)].0 << 16
+            }
+            (whole, _) => whole,
+        };
+        let constants = address.constant..address.constant + address.size;
+        let words: Vec<Term> = constants.step_by(4).map(word).collect();
         emit(code, address, Some(words::vector(code, &words)));
     }
 }

@@ -168,7 +168,7 @@ fn dual_instructions_and_loads_into_halves_run() {
     let input = noise(32);
     let results = |lane: usize| {
         let word = input[lane] & 0xffff | input[lane ^ 3] << 16;
-        let bytes = word.to_le_bytes().map(f32::from);
+        let bytes = word.wrapping_mul(40503).to_le_bytes().map(f32::from);
         [0, 1, 2, 3].map(|at| ((bytes[at] + 100.0) * bytes[(at + 1) % 4] - bytes[at]).to_bits())
     };
     let expected: Vec<u32> = (0..32).flat_map(results).collect();

@@ -242,9 +242,10 @@ impl Chooser<'_> {
     fn join(&mut self, first: Value, second: Value) {
         let module = self.module;
         let operands = |[a, b]: [Value; 2]| module.operands(a).iter().zip(module.operands(b));
-        // Each keeps to the half in which its operands lie.
-        let is_reversed =
-            operands([first, second]).any(|(&a, &b)| self.half(a).is_high && !self.half(b).is_high);
+        // The components of a vector come in order. Others keep to the halves of their operands.
+        let is_reversed = module[first].loc != module[second].loc
+            && operands([first, second])
+                .any(|(&a, &b)| self.half(a).is_high && !self.half(b).is_high);
         let halves = if is_reversed {
             [second, first]
         } else {

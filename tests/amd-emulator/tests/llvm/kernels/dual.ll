@@ -9,7 +9,8 @@ define amdgpu_kernel void @main(ptr addrspace(1) %in, ptr addrspace(1) %out) #0 
   %half = insertelement <2 x i16> poison, i16 %low, i32 0
   %pair = insertelement <2 x i16> %half, i16 %high, i32 1
   %word = bitcast <2 x i16> %pair to i32
-  %bytes = bitcast i32 %word to <4 x i8>
+  %mixed = mul i32 %word, 40503
+  %bytes = bitcast i32 %mixed to <4 x i8>
   %floats = uitofp <4 x i8> %bytes to <4 x float>
   %turned = shufflevector <4 x float> %floats, <4 x float> poison, <4 x i32> <i32 1, i32 2, i32 3, i32 0>
   %sums = fadd <4 x float> %floats, <float 100.0, float 100.0, float 100.0, float 100.0>

@@ -1,9 +1,15 @@
-//! Brings together the instructions that can be one [dual](super::dual) instruction.
+//! Brings together independent instructions that can run as one, now that their registers are
+//! known.
 //!
-//! Each takes the first of the next few that suits it, with its sources exchanged if need be. One
-//! of the two then moves to the other. Nothing moves past a wait, so the waits stay right.
+//! Each takes the first of the next few that suits it, and one of the two moves to the other.
+//! Nothing moves past a wait, so the waits stay right.
 
-use super::{Chip, Format, Instruction, Opcode::*, Program, Reg, Slot, dual, walk};
+use super::{Format, Instruction, Opcode::s_barrier_signal, Program, Reg, walk};
+
+/// Says whether an instruction could have a partner.
+pub(super) type Suits<'a> = &'a dyn Fn(&Instruction) -> bool;
+/// Gives what runs two instructions as one, if anything does.
+pub(super) type Join = fn(Instruction, Instruction) -> Option<[Option<Instruction>; 2]>;
 
 /// How many instructions ahead a partner is looked for.
 const REACH: usize = 16;
@@ -62,7 +68,7 @@ struct Place {
 }
 
 impl Place {
-    fn of(chip: Chip, instruction: Instruction) -> Place {
+    fn of(instruction: Instruction, suits: Suits) -> Place {
         use Format::*;
         let footprint = Footprint {
             reads: Registers::of(walk::reads(&instruction)),
@@ -76,22 +82,18 @@ impl Place {
         Place {
             parts: [Some(instruction), None],
             footprint,
-            is_single: dual::suits(chip, &instruction, Slot::Y),
+            is_single: suits(&instruction),
             is_fence: !only_uses_registers || writes_exec || instruction.opcode == s_barrier_signal,
         }
     }
 }
 
-pub(super) fn pair(program: &mut Program) {
-    let chip = program.chip;
-    if !dual::exists(chip, program.wave_size) {
-        return;
-    }
+pub(super) fn pair(program: &mut Program, suits: Suits, join: Join) {
     for block in &mut program.blocks {
-        let mut places: Vec<Place> = block.iter().map(|&it| Place::of(chip, it)).collect();
+        let mut places: Vec<Place> = block.iter().map(|&it| Place::of(it, suits)).collect();
         for first in 0..places.len() {
             if places[first].is_single {
-                find_partner(&mut places[first..]);
+                find_partner(&mut places[first..], join);
             }
         }
         *block = places.iter().flat_map(|it| it.parts).flatten().collect();
@@ -99,7 +101,7 @@ pub(super) fn pair(program: &mut Program) {
 }
 
 /// Pairs the instruction at the first of `places`, if it can.
-fn find_partner(places: &mut [Place]) {
+fn find_partner(places: &mut [Place], join: Join) {
     let own = places[0].footprint;
     let mut between = Footprint::default();
     for at in 1..places.len().min(REACH + 1) {
@@ -111,12 +113,12 @@ fn find_partner(places: &mut [Place]) {
             let other_rises = other.footprint.is_independent_of(&between);
             let can_meet = other_rises || own.is_independent_of(&between);
             let both = places[0].parts[0].zip(other.parts[0]).filter(|_| can_meet);
-            if let Some(both) = both.and_then(|(a, b)| arrange(a, b)) {
+            if let Some(both) = both.and_then(|(a, b)| join(a, b)) {
                 let [kept, emptied] = if other_rises { [0, at] } else { [at, 0] };
                 let moved = std::mem::take(&mut places[emptied].footprint);
                 places[emptied].parts = [None; 2];
                 places[emptied].is_single = false;
-                places[kept].parts = both.map(Some);
+                places[kept].parts = both;
                 places[kept].footprint.add(&moved);
                 places[kept].is_single = false;
                 return;
@@ -124,31 +126,4 @@ fn find_partner(places: &mut [Place]) {
         }
         between.add(&other.footprint);
     }
-}
-
-/// The same instruction with its first two sources exchanged.
-fn exchanged(mut instruction: Instruction) -> Option<Instruction> {
-    instruction.opcode = match instruction.opcode {
-        _ if !instruction.sources[0].is_vector() => return None,
-        v_sub_f32 => v_subrev_f32,
-        v_subrev_f32 => v_sub_f32,
-        same @ (v_fmac_f32 | v_fmaak_f32 | v_mul_f32 | v_add_f32 | v_max_f32 | v_min_f32
-        | v_add_nc_u32 | v_and_b32) => same,
-        _ => return None,
-    };
-    instruction.sources.swap(0, 1);
-    Some(instruction)
-}
-
-/// Two independent instructions as one, if any arrangement of them is allowed.
-fn arrange(a: Instruction, b: Instruction) -> Option<[Instruction; 2]> {
-    let takes_x = |part: &Instruction| dual::number(part.opcode, Slot::X).is_some();
-    let [mut x, mut y] = if takes_x(&a) { [a, b] } else { [b, a] };
-    x.fields.dual = Some(Slot::X);
-    y.fields.dual = Some(Slot::Y);
-    let forms = |part: Instruction| [Some(part), exchanged(part)].into_iter().flatten();
-    forms(x)
-        .filter(takes_x)
-        .flat_map(|x| forms(y).map(move |y| [x, y]))
-        .find(|both| dual::conflict(both).is_none())
 }
