@@ -105,16 +105,23 @@ pub use watch::{ReloadError, Watcher};
 pub mod __private {
     #[cfg(feature = "bytemuck")]
     pub use ::bytemuck;
-    #[cfg(feature = "glam")]
-    pub use ::glam;
-    #[cfg(feature = "mint")]
-    pub use ::mint;
     pub use shaderkiln_macro::include_shader;
 
-    pub use crate as runtime;
     pub use crate::generated::*;
     #[cfg(feature = "hot-reload")]
     pub use crate::watch::leak::shaders as leak_shaders;
+
+    /// `__shaderkiln` in generated code. It is flat, as rustc pays for each part of a path.
+    pub mod runtime {
+        #[cfg(feature = "glam")]
+        pub use ::glam;
+        #[cfg(feature = "mint")]
+        pub use ::mint;
+
+        pub use crate::arrays::*;
+        pub use crate::generated::*;
+        pub use crate::*;
+    }
 }
 
 /// Compiles a shader while the crate is built.

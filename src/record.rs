@@ -49,10 +49,6 @@ macro_rules! blanks {
 
 blanks!(bool = false, i32 = 0, u32 = 0, u64 = 0, &str = "");
 
-impl<A: Blank, B: Blank> Blank for (A, B) {
-    const BLANK: Self = (A::BLANK, B::BLANK);
-}
-
 impl<T> Blank for Option<T> {
     const BLANK: Self = None;
 }

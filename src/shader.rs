@@ -10,14 +10,48 @@ use crate::{Binary, ShaderInfo, Target};
 pub struct Shader {
     name: &'static str,
     spirv: &'static [u32],
-    info: &'static ShaderInfo,
-    /// Besides the SPIR-V.
-    binaries: &'static [Binary],
+    records: Records,
     /// The targets whose features are on and that cannot run it, with the reasons.
     missing: &'static [(Target, &'static str)],
     /// How to compile it again; empty without hot reload.
     #[cfg_attr(not(feature = "hot-reload"), allow(dead_code))]
     pub(crate) recipe: &'static [u8],
+}
+
+/// A `&'static ShaderInfo`, and a `&'static [Binary]` of those besides the SPIR-V.
+///
+/// With their types, each of the user's modules that has a shader would get debug information for
+/// every kind of record, which is most of the time that compiling and linking that module takes.
+#[derive(Clone, Copy)]
+struct Records {
+    info: *const (),
+    binaries: *const [()],
+}
+
+// SAFETY: the references are to data that is both.
+#[allow(unsafe_code)]
+unsafe impl Send for Records {}
+#[allow(unsafe_code)]
+unsafe impl Sync for Records {}
+
+#[allow(unsafe_code)]
+impl Records {
+    const fn new(info: &'static ShaderInfo, binaries: &'static [Binary]) -> Records {
+        Records {
+            info: info as *const ShaderInfo as *const (),
+            binaries: binaries as *const [Binary] as *const [()],
+        }
+    }
+
+    const fn info(self) -> &'static ShaderInfo {
+        // SAFETY: it was one.
+        unsafe { &*(self.info as *const ShaderInfo) }
+    }
+
+    const fn binaries(self) -> &'static [Binary] {
+        // SAFETY: it was one.
+        unsafe { &*(self.binaries as *const [Binary]) }
+    }
 }
 
 impl Shader {
@@ -31,8 +65,7 @@ impl Shader {
         Shader {
             name,
             spirv,
-            info,
-            binaries: &[],
+            records: Records::new(info, &[]),
             missing: &[],
             recipe,
         }
@@ -45,7 +78,7 @@ impl Shader {
         missing: &'static [(Target, &'static str)],
     ) -> Shader {
         Shader {
-            binaries,
+            records: Records::new(self.info(), binaries),
             missing,
             ..self
         }
@@ -68,7 +101,7 @@ impl Shader {
 
     /// What it declares and what it does.
     pub const fn info(&self) -> &'static ShaderInfo {
-        self.info
+        self.records.info()
     }
 
     /// Its code for `target`. There is always SPIR-V, and another if that target's feature is on
@@ -77,7 +110,7 @@ impl Shader {
         if let Target::Spirv = target {
             return Some(self.spirv_binary());
         }
-        let mut rest = self.binaries;
+        let mut rest = self.records.binaries();
         while let [binary, others @ ..] = rest {
             if binary.target() as u8 == target as u8 {
                 return Some(*binary);
@@ -102,7 +135,7 @@ impl Shader {
     pub fn binaries(&self) -> impl Iterator<Item = Binary> + use<> {
         [self.spirv_binary()]
             .into_iter()
-            .chain(self.binaries.iter().copied())
+            .chain(self.records.binaries().iter().copied())
     }
 
     /// Why [`binary`](Shader::binary) gives `None`: the line that `target` cannot run, or that its
@@ -127,7 +160,7 @@ impl fmt::Debug for Shader {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_struct("Shader")
             .field("name", &self.name)
-            .field("info", self.info)
+            .field("info", self.info())
             .finish_non_exhaustive()
     }
 }

@@ -21,11 +21,8 @@ pub(crate) fn build(
 ) -> Result<Vec<Built>, Error> {
     let mut all = Vec::new();
     for declaration in declarations {
-        all.push(Built {
-            plan: declaration.plan(&snapshot.package.settings, caller)?,
-            outputs: Vec::new(),
-            recipes: Vec::new(),
-        });
+        let plan = declaration.plan(&snapshot.package.settings, caller)?;
+        all.push(Built::new(plan));
     }
     compile_all(&mut all, snapshot, cache)?;
     for (index, built) in all.iter_mut().enumerate() {

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 
 use shaderkiln_compiler::Draft;
-use shaderkiln_ir::sort_by_number;
+use shaderkiln_ir::lean::sort_by_number;
 
 use crate::Error;
 use crate::wire::Wire;
@@ -32,9 +32,9 @@ const USE_RESOLUTION: Duration = Duration::from_secs(3600);
 pub(crate) fn hash(bytes: &[u8]) -> u64 {
     // The first digits of pi's fraction. Each step folds a full product, as wyhash does.
     const SEEDS: [u64; 2] = [0x243f_6a88_85a3_08d3, 0x1319_8a2e_0370_7344];
-    let mut state = SEEDS[0] ^ bytes.len() as u64;
+    let mut state = SEEDS[0];
     let (whole, tail) = bytes.as_chunks::<16>();
-    let mut last = [[0; 16]; 2];
+    let mut last = [[0; 16], (bytes.len() as u128).to_le_bytes()];
     last[0][..tail.len()].copy_from_slice(tail);
     for mut blocks in [whole, &last] {
         while let [block, rest @ ..] = blocks {

@@ -83,8 +83,8 @@ impl Choices {
             let mut inputs = Vec::new();
             for input in listed.ok_or_else(|| value.expected("`inputs`"))?.list()? {
                 let name = input.text()?.to_owned();
-                let mut taken = self.buffers.iter().flat_map(|it| &it.inputs).chain(&inputs);
-                if taken.any(|it| *it == name) {
+                if inputs.contains(&name) || self.buffers.iter().any(|it| it.inputs.contains(&name))
+                {
                     let message = format!("the input `{name}` is in a vertex buffer already");
                     return Err(Error::new(input.origin, message));
                 }
@@ -124,16 +124,25 @@ impl Choices {
 
     /// Refuses a choice for a vertex input that no variant has, or that does not suit it.
     pub fn check_inputs(&self, stages: &[&ShaderInfo], origin: Origin) -> Result<(), Error> {
-        let vertex_stages = stages.iter().filter(|it| it.stage == Stage::Vertex);
-        let inputs: Vec<&Varying> = vertex_stages.flat_map(|it| &it.inputs).collect();
-        let known: Vec<&str> = inputs.iter().map(|it| &*it.name).collect();
-        let in_buffers = self.buffers.iter().flat_map(|it| &it.inputs);
-        for name in in_buffers.chain(self.formats.iter().map(|it| &it.0)) {
-            if !known.contains(&name.as_str()) {
-                return Err(Error::unknown(origin, "vertex input", name, &known));
+        let mut inputs = Vec::new();
+        let mut known = Vec::new();
+        for stage in stages {
+            if stage.stage == Stage::Vertex {
+                for input in &stage.inputs {
+                    inputs.push(input);
+                    known.push(input.name.as_str());
+                }
             }
         }
-        for input in inputs {
+        for buffer in &self.buffers {
+            for name in &buffer.inputs {
+                check_known(origin, "vertex input", name, &known)?;
+            }
+        }
+        for (name, _) in &self.formats {
+            check_known(origin, "vertex input", name, &known)?;
+        }
+        for input in &inputs {
             if self.format(&input.name).is_some_and(|it| !it.suits(input)) {
                 let message = format!(
                     "the vertex format cannot feed `{} {}`: a normalised or float format feeds a \
@@ -150,30 +159,34 @@ impl Choices {
 /// Refuses a name in a declaration's own `exports` or `types` that is in none of its `stages`. The
 /// layers under it serve many shaders, so theirs may be.
 pub(crate) fn check_names(own: &[Entry], stages: &[&ShaderInfo]) -> Result<(), Error> {
-    let layouts = || stages.iter().flat_map(|it| &it.layouts);
-    let mut known: Vec<&str> = layouts().map(|it| &*it.name).collect();
-    known.dedup();
-    for table in own.iter().filter(|it| it.key == "types") {
-        for Entry { key, origin, value } in table.value.table()? {
-            if key != HALF && !known.contains(&key.as_str()) {
-                return Err(Error::unknown(*origin, "struct or block", key, &known));
-            }
-            let named = layouts().filter(|it| it.name == *key);
-            let members: Vec<&str> = named
-                .flat_map(|it| &it.members)
-                .map(|it| &*it.name)
-                .collect();
-            for field in value.get(&["fields"]).map_or(Ok(&[][..]), Value::table)? {
-                if !members.contains(&field.key.as_str()) {
-                    return Err(Error::unknown(field.origin, "member", &field.key, &members));
-                }
+    let mut known = Vec::new();
+    for stage in stages {
+        for layout in &stage.layouts {
+            if known.last() != Some(&layout.name.as_str()) {
+                known.push(layout.name.as_str());
             }
         }
     }
-    let constants = stages.iter().flat_map(|it| &it.constants);
-    known.extend(constants.map(|it| &*it.member.name));
-    for list in own.iter().filter(|it| it.key == "exports") {
-        for item in list.value.list()? {
+    for option in own {
+        if option.key == "types" {
+            for mapping in option.value.table()? {
+                if mapping.key != HALF {
+                    check_known(mapping.origin, "struct or block", &mapping.key, &known)?;
+                }
+                check_fields(mapping, stages)?;
+            }
+        }
+    }
+    for stage in stages {
+        for constant in &stage.constants {
+            known.push(&constant.member.name);
+        }
+    }
+    for option in own {
+        if option.key != "exports" {
+            continue;
+        }
+        for item in option.value.list()? {
             let name = item.text()?;
             if !name.ends_with('*') && !known.contains(&name) {
                 let message = format!(
@@ -186,11 +199,39 @@ pub(crate) fn check_names(own: &[Entry], stages: &[&ShaderInfo]) -> Result<(), E
     Ok(())
 }
 
-fn check_keys(entries: &[Entry], known: &[&str]) -> Result<(), Error> {
-    match entries.iter().find(|it| !known.contains(&it.key.as_str())) {
-        Some(wrong) => Err(Error::unknown(wrong.origin, "key", &wrong.key, known)),
-        None => Ok(()),
+/// Refuses a name in the `fields` of a `mapping` that is no member of its struct.
+fn check_fields(mapping: &Entry, stages: &[&ShaderInfo]) -> Result<(), Error> {
+    let Some(fields) = mapping.value.get(&["fields"]) else {
+        return Ok(());
+    };
+    let mut members = Vec::new();
+    for stage in stages {
+        for layout in &stage.layouts {
+            if layout.name == mapping.key {
+                for member in &layout.members {
+                    members.push(member.name.as_str());
+                }
+            }
+        }
     }
+    for field in fields.table()? {
+        check_known(field.origin, "member", &field.key, &members)?;
+    }
+    Ok(())
+}
+
+fn check_keys(entries: &[Entry], known: &[&str]) -> Result<(), Error> {
+    for entry in entries {
+        check_known(entry.origin, "key", &entry.key, known)?;
+    }
+    Ok(())
+}
+
+fn check_known(origin: Origin, what: &str, name: &str, known: &[&str]) -> Result<(), Error> {
+    if known.contains(&name) {
+        return Ok(());
+    }
+    Err(Error::unknown(origin, what, name, known))
 }
 
 fn identifier(value: &Value) -> Result<String, Error> {

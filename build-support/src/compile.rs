@@ -5,14 +5,14 @@ use std::hash::{Hash, Hasher};
 #[cfg(feature = "cpu")]
 use shaderkiln_compiler::callable::Callables;
 use shaderkiln_compiler::info::{Arguments, ShaderInfo, Slot};
-use shaderkiln_compiler::{Compiler, Options, Outcome, Shader, Source, Stage, Target, Tool};
-use shaderkiln_ir::sort_by_number;
+use shaderkiln_compiler::{Compiler, Diagnostic, Options, Shader, Source, Stage, Target, Tool};
+use shaderkiln_ir::lean::sort_by_number;
 
 use crate::cache::Cache;
 use crate::files::{Probe, Reader, Snapshot};
 use crate::interner::key_of;
 use crate::settings::CompileSettings;
-use crate::targets::ENABLED;
+use crate::targets::{ENABLED, statistics};
 use crate::wire::Wire;
 
 /// Tells this compiler's cache entries from those of any other.
@@ -170,18 +170,19 @@ impl Unit {
 
     /// The shaders in the order of the inputs, unless there was an error; and the messages.
     fn run_compiler(&self, reader: &mut Reader<'_>) -> (Option<Vec<Shader>>, Vec<String>) {
-        fn split<T>(outcome: Outcome<T>) -> (Option<T>, Vec<String>) {
-            let messages = outcome.diagnostics().iter().map(ToString::to_string);
-            let messages = messages.collect();
-            (outcome.into_result().ok(), messages)
-        }
         let compiler = Compiler::new(self.options());
-        let sources: Vec<Source> = self.inputs.iter().map(Input::source).collect();
+        let mut sources = Vec::new();
+        for input in &self.inputs {
+            sources.push(input.source());
+        }
         if let [source] = &sources[..] {
-            let (shader, messages) = split(compiler.compile_with(source, reader));
-            (shader.map(|shader| vec![shader]), messages)
+            let outcome = compiler.compile_with(source, reader);
+            let messages = texts(outcome.diagnostics());
+            (outcome.into_result().ok().map(|it| vec![it]), messages)
         } else {
-            split(compiler.link_with(&sources, reader))
+            let outcome = compiler.link_with(&sources, reader);
+            let messages = texts(outcome.diagnostics());
+            (outcome.into_result().ok(), messages)
         }
     }
 
@@ -197,6 +198,14 @@ impl Unit {
         sort_by_number(&mut stages, &|stage| stage.info.stage as u64);
         Ok(stages)
     }
+}
+
+fn texts(diagnostics: &[Diagnostic]) -> Vec<String> {
+    let mut texts = Vec::new();
+    for diagnostic in diagnostics {
+        texts.push(diagnostic.to_string());
+    }
+    texts
 }
 
 /// If `message` is about a header that was last sought in a library, adds why there is none such.
@@ -217,12 +226,15 @@ pub(crate) fn with_library_advice(
 impl CompiledStage {
     /// What is embedded of `shader`, which was compiled for `targets`.
     pub fn new(name: &str, shader: &Shader, targets: &[Target]) -> CompiledStage {
-        let binary = |&target: &Target| (target, CompiledBinary::of(shader, target));
+        let mut binaries = Vec::new();
+        for &target in targets {
+            binaries.push((target, CompiledBinary::of(shader, target)));
+        }
         CompiledStage {
             name: name.to_owned(),
             spirv: shader.spirv_bytes(),
             info: shader.info().clone(),
-            binaries: targets.iter().map(binary).collect(),
+            binaries,
             #[cfg(feature = "cpu")]
             callables: shader.callables().clone(),
         }
@@ -244,11 +256,9 @@ impl CompiledBinary {
             });
             return Err(reason.unwrap_or_default());
         };
-        // Only a statistics file marks with `+` the figures of which more is better.
-        let plain = |(name, figure): (&str, u32)| (name.trim_start_matches('+').to_owned(), figure);
         Ok(CompiledBinary {
             bytes: binary.bytes().to_vec(),
-            statistics: binary.statistics().map(plain).collect(),
+            statistics: statistics(binary),
             arguments: binary.arguments(),
             subgroup_size: binary.subgroup_size(),
             slots: binary.slots(),

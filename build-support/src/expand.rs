@@ -6,7 +6,6 @@
 use std::env;
 use std::path::PathBuf;
 
-use crate::Error;
 use crate::batch::{build, distinct_probes};
 use crate::cache::Cache;
 use crate::compile::{COMPILER, Caller};
@@ -17,11 +16,14 @@ use crate::generate::{Generator, literal};
 use crate::interner::key_of;
 use crate::manifest::Package;
 use crate::wire::{Wire, records};
+use crate::{Error, ahead};
 
 /// The Rust for one use of the macro.
 pub struct Expansion {
     probes: Vec<Probe>,
-    /// An item that has rustc tell Cargo of the files that were read, as a macro cannot.
+    /// Statements that have rustc tell Cargo of the files that were read, as a macro cannot.
+    includes: String,
+    /// An item with those, if an attribute may remove the first part, which otherwise has them.
     pub tracking: String,
     /// One for each declaration.
     pub parts: Vec<Part>,
@@ -36,7 +38,7 @@ pub struct Part {
 }
 
 records! {
-    Expansion { probes tracking parts }
+    Expansion { probes includes tracking parts }
     Part { body warnings }
 }
 
@@ -60,10 +62,11 @@ pub fn expand_macro(declarations: &[Declaration]) -> Result<Expansion, Error> {
     if let Some(known) = cache.get::<Expansion>(&key)
         && snapshot.still_holds(&known.probes)
         // A library may have moved.
-        && tracking(&snapshot, &known.probes)? == known.tracking
+        && includes(&snapshot, &known.probes)? == known.includes
     {
         return Ok(known);
     }
+    ahead::on_miss(&package, cache);
     let expansion = expand(declarations, &snapshot, Some(cache))?;
     cache.put(&key, &expansion.to_bytes());
     Ok(expansion)
@@ -75,8 +78,17 @@ fn expand(
     cache: Option<&Cache>,
 ) -> Result<Expansion, Error> {
     let all = build(declarations, Caller::Macro, snapshot, cache)?;
-    let mut embed = literal::bytes;
+    let mut embed = literal::dense_bytes;
     let mut generator = Generator::new(&mut embed);
+    let probes = distinct_probes(&all);
+    let includes = includes(snapshot, &probes)?;
+    let mut tracking = String::new();
+    match &declarations[0].module {
+        Some(first) if first.is_conditional => {
+            tracking = format!("const _: () = {{ {includes} }};")
+        }
+        _ => generator.checks += &includes,
+    }
     let mut parts = Vec::new();
     for built in &all {
         // A macro can warn only by using something deprecated.
@@ -90,24 +102,24 @@ fn expand(
         let body = generator.body(built);
         parts.push(Part { body, warnings });
     }
-    let probes = distinct_probes(&all);
     Ok(Expansion {
-        tracking: tracking(snapshot, &probes)?,
         probes,
+        includes,
+        tracking,
         parts,
     })
 }
 
-/// The includes leave nothing in the program.
-fn tracking(snapshot: &Snapshot<'_>, probes: &[Probe]) -> Result<String, Error> {
+/// They leave nothing in the program.
+fn includes(snapshot: &Snapshot<'_>, probes: &[Probe]) -> Result<String, Error> {
     let mut includes = String::new();
     for path in &snapshot.files_read(probes) {
         let path = path.to_string_lossy();
         check_line(&path)?;
         let path = literal::string(&path);
-        includes += &format!("let _ = ::core::include_bytes!({path});");
+        includes += &format!("let _ = ::core::include_bytes!({path});\n");
     }
-    Ok(format!("const _: () = {{ {includes} }};"))
+    Ok(includes)
 }
 
 /// The crate's `OUT_DIR`, or with no build script, the folder under Cargo's target directory that

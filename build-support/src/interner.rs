@@ -3,17 +3,17 @@
 
 use std::hash::{Hash, Hasher};
 
-use rustc_hash::FxHashMap;
+use shaderkiln_ir::lean::{List, Map};
 
 /// Bytes that are equal if and only if the things are, and never the start of another thing's.
 pub(crate) fn key_of(thing: &(impl Hash + ?Sized)) -> Vec<u8> {
-    let mut key = Key(Vec::with_capacity(64));
+    let mut key = Key(List::with_room(64, 0));
     thing.hash(&mut key);
-    key.0
+    key.0.to_vec()
 }
 
 /// Keeps all that it is given.
-struct Key(Vec<u8>);
+struct Key(List<u8>);
 
 impl Hasher for Key {
     fn write(&mut self, bytes: &[u8]) {
@@ -27,7 +27,7 @@ impl Hasher for Key {
 
 /// Numbers distinct things from 0, in the order in which they come. With a `Vec` it is a map.
 #[derive(Default)]
-pub(crate) struct Interner(FxHashMap<Vec<u8>, usize>);
+pub(crate) struct Interner(Map<Vec<u8>, usize>);
 
 impl Interner {
     /// The number of `thing`, which is the next if it is new.
@@ -37,7 +37,7 @@ impl Interner {
 
     fn number_of_key(&mut self, key: Vec<u8>) -> usize {
         let next = self.0.len();
-        *self.0.entry(key).or_insert(next)
+        *self.0.get_or_insert(key, next)
     }
 
     /// Whether `thing` is new.

@@ -29,6 +29,8 @@
 )]
 
 #[cfg(feature = "__macro")]
+mod ahead;
+#[cfg(feature = "__macro")]
 mod arguments;
 mod batch;
 #[cfg(feature = "builder")]
@@ -37,6 +39,7 @@ mod cache;
 mod choices;
 mod compile;
 mod declaration;
+mod document;
 mod error;
 #[cfg(feature = "__macro")]
 mod expand;
@@ -54,6 +57,8 @@ mod places;
 pub mod project;
 #[cfg(feature = "hot-reload")]
 mod reload;
+#[cfg(any(feature = "__macro", feature = "hot-reload"))]
+mod rust_files;
 mod settings;
 mod targets;
 mod value;

@@ -8,12 +8,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use toml::Spanned;
-use toml::de::{DeTable, DeValue};
-
 use crate::settings::{Settings, join, pads_blocks};
-use crate::value::{Entry, Kind, Value};
-use crate::{Error, library};
+use crate::value::{Entry, Value};
+use crate::{Error, document, library};
 
 /// The package that generated code needs.
 const RUNTIME: &str = "shaderkiln";
@@ -75,7 +72,8 @@ impl Package {
         };
         check_packaged(&package.root, &own)?;
         let workspace = find_workspace(&package.root, &own)?;
-        for Entry { key, value, .. } in own.dependencies() {
+        let mut dependencies = own.dependencies();
+        for Entry { key, value, .. } in &dependencies {
             // An inherited dependency is renamed in the workspace's manifest.
             let inherited = workspace
                 .as_ref()
@@ -89,18 +87,16 @@ impl Package {
         }
         // This goes by the manifests and not by the features that are on. Cargo unifies those, and
         // one crate's feature must not change another's types.
-        let shared = workspace
-            .as_ref()
-            .map(|(workspace, _)| workspace.entries(&["workspace", "dependencies"]));
-        let mut dependencies = own
-            .dependencies()
-            .into_iter()
-            .chain(shared.unwrap_or_default());
-        let mut features = own.entries(&["features"]).iter();
-        package.settings.style.pads_blocks = features.any(|it| needs_padding(&it.value))
-            || dependencies.any(|it| {
-                pads_blocks(&it.key) || it.value.get(&["features"]).is_some_and(needs_padding)
-            });
+        if let Some((workspace, _)) = &workspace {
+            dependencies.extend(workspace.entries(&["workspace", "dependencies"]));
+        }
+        let pads = &mut package.settings.style.pads_blocks;
+        for Entry { key, value, .. } in &dependencies {
+            *pads |= pads_blocks(key) || value.get(&["features"]).is_some_and(needs_padding);
+        }
+        for feature in own.entries(&["features"]) {
+            *pads |= needs_padding(&feature.value);
+        }
         if let Some((workspace, base)) = workspace {
             package.workspace_root = package.root.join(&base);
             package
@@ -134,9 +130,10 @@ impl Package {
 
 /// Whether a list of features, such as `["shaderkiln/wgpu"]`, has one that pads blocks.
 fn needs_padding(features: &Value) -> bool {
-    let features = features.list().unwrap_or_default().iter();
-    let mut names = features.filter_map(|feature| feature.text().ok()?.rsplit('/').next());
-    names.any(pads_blocks)
+    features.list().unwrap_or_default().iter().any(|feature| {
+        let name = feature.text().unwrap_or_default();
+        pads_blocks(name.rsplit_once('/').map_or(name, |it| it.1))
+    })
 }
 
 /// Whether `path` is `folder` or lies under it, by whatever links.
@@ -155,8 +152,13 @@ fn check_packaged(root: &Path, own: &Manifest) -> Result<(), Error> {
     if !is_trial {
         return Ok(());
     }
-    let mut above = root.ancestors().skip(1).map(Manifest::read);
-    let Some(workspace) = above.find_map(Result::transpose).transpose()? else {
+    let mut above = None;
+    let mut folder = root;
+    while let (None, Some(parent)) = (&above, folder.parent()) {
+        above = Manifest::read(parent)?;
+        folder = parent;
+    }
+    let Some(workspace) = above else {
         return Ok(());
     };
     let lacks = |keys: &[&str]| {
@@ -192,10 +194,7 @@ fn find_workspace(
         return Ok(Manifest::read(&root.join(base))?.map(|manifest| (manifest, base.to_owned())));
     }
     // A published or vendored package has left its workspace, and any above it is somebody else's.
-    if ["Cargo.toml.orig", ".cargo-checksum.json"]
-        .iter()
-        .any(|mark| root.join(mark).exists())
-    {
+    if root.join("Cargo.toml.orig").exists() || root.join(".cargo-checksum.json").exists() {
         return Ok(None);
     }
     let mut base = String::new();
@@ -209,10 +208,8 @@ fn find_workspace(
                 .get(&["workspace", key])
                 .and_then(|paths| paths.list().ok())
                 .unwrap_or_default();
-            paths
-                .iter()
-                .filter_map(|path| path.text().ok())
-                .any(|path| root.starts_with(folder.join(path)))
+            let holds_root = |path| root.starts_with(folder.join(path));
+            paths.iter().any(|path| path.text().is_ok_and(holds_root))
         };
         // The nearest workspace that does not exclude it has it; being listed wins over that (the
         // Cargo book, "Workspaces").
@@ -244,22 +241,23 @@ impl Manifest {
             return Ok(None);
         };
         let mut parsed = PARSED.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = parsed
-            .iter()
-            .find(|known| known.text == text && known.path == path)
+        let earlier = (parsed.iter()).position(|known| known.path.as_os_str() == path.as_os_str());
+        if let Some(index) = earlier
+            && parsed[index].text == text
         {
-            return Ok(Some(known.clone()));
+            return Ok(Some(parsed[index].clone()));
         }
-        let table = DeTable::parse(&text)
-            .map_err(|error| Error::new(None, format!("{}: {error}", path.display())))?;
-        let document = Kind::Table(entries(table.get_ref())).into();
-        parsed.retain(|known| known.path != path);
-        parsed.push(Arc::new(Manifest {
+        let document = document::parse(&text).map_err(|error| locate(&path, &text, error))?;
+        let manifest = Arc::new(Manifest {
             path,
             text,
             document,
-        }));
-        Ok(parsed.last().cloned())
+        });
+        match earlier {
+            Some(index) => parsed[index] = manifest.clone(),
+            None => parsed.push(manifest.clone()),
+        }
+        Ok(Some(manifest))
     }
 
     fn get(&self, keys: &[&str]) -> Option<&Value> {
@@ -292,45 +290,20 @@ impl Manifest {
 
     /// Puts the file, line and column in front of an error about one of its values.
     pub fn locate(&self, error: Error) -> Error {
-        let before = self
-            .text
-            .get(..error.origin().unwrap_or(0))
-            .unwrap_or_default();
-        let line = before.split('\n').count();
-        let column = before.len() - before.rfind('\n').map_or(0, |at| at + 1) + 1;
-        Error::new(
-            None,
-            format!("{}:{line}:{column}: error: {error}", self.path.display()),
-        )
+        locate(&self.path, &self.text, error)
     }
 }
 
-fn entries(table: &DeTable<'_>) -> Vec<Entry> {
-    let entry = |(key, item): (&Spanned<std::borrow::Cow<'_, str>>, _)| Entry {
-        key: key.get_ref().to_string(),
-        origin: Some(key.span().start),
-        value: value(item),
-    };
-    table.iter().map(entry).collect()
-}
-
-fn value(item: &Spanned<DeValue<'_>>) -> Value {
-    let kind = match item.get_ref() {
-        DeValue::Boolean(value) => Kind::Bool(*value),
-        DeValue::String(text) => Kind::Text(text.to_string()),
-        DeValue::Integer(integer) => {
-            match i128::from_str_radix(integer.as_str(), integer.radix()) {
-                Ok(number) => Kind::Number(number.to_string()),
-                Err(_) => Kind::Number(integer.to_string()),
-            }
+fn locate(path: &Path, text: &str, error: Error) -> Error {
+    let mut line = 1;
+    let mut column = 1;
+    for &byte in &text.as_bytes()[..error.origin().unwrap_or(0)] {
+        column += 1;
+        if byte == b'\n' {
+            line += 1;
+            column = 1;
         }
-        DeValue::Float(float) => Kind::Number(float.to_string()),
-        DeValue::Datetime(time) => Kind::Text(time.to_string()),
-        DeValue::Array(items) => Kind::List(items.iter().map(value).collect()),
-        DeValue::Table(table) => Kind::Table(entries(table)),
-    };
-    Value {
-        kind,
-        origin: Some(item.span().start),
     }
+    let path = path.display();
+    Error::new(None, format!("{path}:{line}:{column}: error: {error}"))
 }

@@ -22,9 +22,11 @@ pub(crate) fn relocate(message: &str, probes: &[Probe], snapshot: &Snapshot<'_>)
         let path = shown(&snapshot.path(name).ok()?, &snapshot.package.workspace_root);
         Some(format!("{}{path}{rest}", &line[..line.len() - place.len()]))
     };
-    let lines = message.split('\n');
-    let lines = lines.map(|line| moved(line).unwrap_or_else(|| line.to_owned()));
-    lines.collect::<Vec<_>>().join("\n")
+    let mut lines = Vec::new();
+    for line in message.split('\n') {
+        lines.push(moved(line).unwrap_or_else(|| line.to_owned()));
+    }
+    lines.join("\n")
 }
 
 /// `path` from `root` if it lies there, and otherwise whole.

@@ -7,7 +7,9 @@ use shaderkiln_compiler::{ResourceKind, Stage};
 
 use crate::compile::{Caller, Compiled, CompiledStage, Input, Patch, Unit};
 use crate::files::{Probe, Snapshot};
+use crate::generate::names::{screaming_case, spell};
 use crate::manifest::Package;
+use crate::rust_files;
 use crate::settings::{CompileSettings, Named};
 use crate::targets::{Budget, Demands};
 use crate::wire::{Wire, choices, records};
@@ -15,6 +17,7 @@ use crate::wire::{Wire, choices, records};
 /// Watches the files of one shader, or of the stages of one pipeline.
 pub struct Reloader {
     root: String,
+    workspace_root: String,
     libraries: Vec<(String, String)>,
     unit: Unit,
     /// What the program's Rust was compiled against.
@@ -26,17 +29,19 @@ pub struct Reloader {
 }
 
 /// What generated types and constants, or a pipeline layout, can depend on in one stage.
-#[derive(PartialEq)]
 struct Contract {
     /// The name of the stage's source.
     source: String,
     /// One sentence for each, sorted.
     facts: Vec<String>,
+    /// The constants that Rust has unasked, each as its name there and a sentence. They are there to
+    /// be tuned while the program runs, unless it uses them.
+    constants: Vec<(String, String)>,
 }
 
 records! {
-    Reloader { root libraries unit contract accepted probes }
-    Contract { source facts }
+    Reloader { root workspace_root libraries unit contract accepted probes }
+    Contract { source facts constants }
     Unit { inputs settings patch caller }
     Patch { vertices outer inner }
     Input { name text stage entry_point }
@@ -68,6 +73,11 @@ pub(crate) fn recipe(snapshot: &Snapshot<'_>, unit: &Unit, compiled: &Compiled) 
     let probes = compiled.probes.clone();
     Reloader {
         root,
+        workspace_root: snapshot
+            .package
+            .workspace_root
+            .to_string_lossy()
+            .into_owned(),
         libraries,
         unit,
         contract: compiled.stages.iter().map(Contract::of).collect(),
@@ -100,21 +110,42 @@ impl Reloader {
         })?;
         self.probes = probes;
         let contract: Vec<Contract> = stages.iter().map(Contract::of).collect();
-        if contract != self.contract {
-            return Err(self.refusal(&contract));
+        let used = self.changed_constants_in_use(&contract);
+        let [old, new] = [&self.contract, &contract].map(|it| terms(it, &used));
+        if old != new {
+            return Err(self.refusal(&old, &new));
         }
         self.accepted = self.probes.clone();
         Ok(Some(stages))
     }
 
-    /// The message for an edit that gives the stages another `contract`.
-    fn refusal(&self, contract: &[Contract]) -> String {
+    /// The names of the constants that have another value in `contract`, and that the workspace's
+    /// Rust mentions. Nothing tells which constants a program really uses, so this errs towards more.
+    fn changed_constants_in_use(&self, contract: &[Contract]) -> Vec<&str> {
+        let mut changed = Vec::new();
+        for (old, new) in self.contract.iter().zip(contract) {
+            let lost = old
+                .constants
+                .iter()
+                .filter(|it| !new.constants.contains(it));
+            changed.extend(lost.map(|(name, _)| name.as_str()));
+        }
+        let mut used = Vec::new();
+        if !changed.is_empty() {
+            rust_files::for_each(self.workspace_root.as_ref(), &mut |text| {
+                used.extend(changed.extract_if(.., |name| mentions(text, name)));
+            });
+        }
+        used
+    }
+
+    /// The message for an edit that changes the [`terms`] from `old` to `new`.
+    fn refusal(&self, old: &[Terms<'_>], new: &[Terms<'_>]) -> String {
         // The fault is in a file that has changed, and not in the source of a stage that is as it
         // was. Several stages may come from one source.
-        let is_unchanged = |stage: &Contract| self.contract.contains(stage);
         let is_innocent = |name: &str| {
-            let mut stages = contract.iter().filter(|it| it.source == name).peekable();
-            stages.peek().is_some() && stages.all(is_unchanged)
+            let mut stages = new.iter().filter(|it| it.0 == name).peekable();
+            stages.peek().is_some() && stages.all(|stage| old.contains(stage))
         };
         let mut suspects = self
             .probes
@@ -123,14 +154,14 @@ impl Reloader {
             .map(|probe| probe.name.as_str())
             .filter(|name| !is_innocent(name));
         let mut message = format!(
-            "{}:1:1: error: this edit changes a layout that the program was compiled against; rebuild it",
+            "{}:1:1: error: this edit changes a layout or a constant that the program was compiled against; rebuild it",
             suspects.next().unwrap_or(&self.unit.inputs[0].name)
         );
-        let facts = |stages: &[Contract]| -> BTreeSet<String> {
-            stages.iter().flat_map(|it| it.facts.clone()).collect()
+        let facts = |stages: &[Terms<'_>]| -> BTreeSet<String> {
+            stages.iter().flat_map(|it| it.1.clone()).collect()
         };
-        let old = facts(&self.contract);
-        let new = facts(contract);
+        let old = facts(old);
+        let new = facts(new);
         message.extend(old.difference(&new).map(|fact| format!("\n  was: {fact}")));
         message.extend(new.difference(&old).map(|fact| format!("\n  now: {fact}")));
         message.extend(suspects.map(|name| format!("\n  note: {name} has changed too")));
@@ -138,14 +169,52 @@ impl Reloader {
     }
 }
 
+/// A stage's source, and the sentences that must stay true of it.
+type Terms<'a> = (&'a str, Vec<String>);
+
+/// Those of each stage, if the program uses the constants with these `names`.
+fn terms<'a>(stages: &'a [Contract], names: &[&str]) -> Vec<Terms<'a>> {
+    let of_stage = |stage: &'a Contract| {
+        let used = stage.constants.iter().filter(|it| names.contains(&&*it.0));
+        let sentences = stage.facts.iter().chain(used.map(|it| &it.1));
+        (&*stage.source, sentences.cloned().collect())
+    };
+    stages.iter().map(of_stage).collect()
+}
+
+/// Whether `name` is a word of `text`, perhaps with a suffix such as tells variants apart.
+fn mentions(text: &str, name: &str) -> bool {
+    text.match_indices(name).any(|(at, _)| {
+        let is_inside = text[..at].ends_with(|it: char| it.is_alphanumeric() || it == '_');
+        !is_inside && !text[at + name.len()..].starts_with(char::is_alphabetic)
+    })
+}
+
 impl Contract {
     fn of(compiled: &CompiledStage) -> Contract {
         let stage = compiled.info.stage.description();
         let sentence = |fact| format!("the {stage} shader {fact}");
-        let sorted: BTreeSet<String> = facts(&compiled.info).into_iter().map(sentence).collect();
+        let mut sorted: BTreeSet<String> =
+            facts(&compiled.info).into_iter().map(sentence).collect();
+        let mut constants = Vec::new();
+        for it in &compiled.info.constants {
+            let Member {
+                type_name, name, ..
+            } = &it.member;
+            let fact = sentence(format!(
+                "exports `{type_name} {name}` as the bytes {:02x?}",
+                it.little_endian
+            ));
+            if it.is_named {
+                sorted.insert(fact);
+            } else {
+                constants.push((spell(&screaming_case(name)), fact));
+            }
+        }
         Contract {
             source: compiled.name.clone(),
             facts: sorted.into_iter().collect(),
+            constants,
         }
     }
 }
@@ -170,16 +239,6 @@ fn facts(info: &ShaderInfo) -> Vec<String> {
         facts.push(format!(
             "has `{} {}` with constant_id {} and default {:#x}",
             it.type_name, it.name, it.id, it.default_bits
-        ));
-    }
-    // The others are there to be tuned while the program runs.
-    for it in info.constants.iter().filter(|it| it.is_named) {
-        let Member {
-            type_name, name, ..
-        } = &it.member;
-        facts.push(format!(
-            "exports `{type_name} {name}` as the bytes {:02x?}",
-            it.little_endian
         ));
     }
     // The program feeds only a vertex shader's inputs.

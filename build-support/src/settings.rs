@@ -60,7 +60,9 @@ pub(crate) struct Named(pub Vec<(String, String)>);
 impl Named {
     /// `None` takes the name out.
     pub fn set(&mut self, name: &str, text: Option<&str>) {
-        self.0.retain(|(known, _)| known != name);
+        if let Some(index) = self.0.iter().position(|it| it.0 == name) {
+            self.0.remove(index);
+        }
         if let Some(text) = text {
             self.0.push((name.to_owned(), text.to_owned()));
         }
@@ -125,7 +127,10 @@ impl CompileSettings {
         if let Some(rules) = self.header {
             return options.header(rules);
         }
-        ENABLED.iter().copied().fold(options, Options::target)
+        for &target in ENABLED.iter() {
+            options = options.target(target);
+        }
+        options
     }
 
     fn set_option(&mut self, option: &OptionInfo, value: &Value) -> Result<(), Error> {
@@ -160,7 +165,10 @@ impl CompileSettings {
     fn add_binding_bases(&mut self, table: &Value) -> Result<(), Error> {
         for Entry { key, origin, value } in table.table()? {
             let Some(kind) = ResourceKind::from_name(key) else {
-                let known: Vec<&str> = ResourceKind::NAMED.iter().map(|(name, _)| *name).collect();
+                let mut known = Vec::new();
+                for (name, _) in ResourceKind::NAMED {
+                    known.push(*name);
+                }
                 return Err(Error::unknown(*origin, "kind of resource", key, &known));
             };
             self.binding_bases.push((kind, value.whole_number()?));
@@ -204,7 +212,9 @@ impl Settings {
                 key => {
                     let Some(option) = OptionInfo::named(key) else {
                         let mut known = [&KEYS, other_keys].concat();
-                        known.extend(OptionInfo::ALL.iter().map(|option| option.name));
+                        for option in OptionInfo::ALL {
+                            known.push(option.name);
+                        }
                         return Err(Error::unknown(*origin, "option", key, &known));
                     };
                     self.compile.set_option(option, value)?;
@@ -212,7 +222,8 @@ impl Settings {
             }
         }
         // A layer's folders are searched before those of the layers under it.
-        self.compile.include_dirs.splice(..0, include_dirs);
+        include_dirs.append(&mut self.compile.include_dirs);
+        self.compile.include_dirs = include_dirs;
         Ok(())
     }
 }

@@ -6,16 +6,23 @@
 
 use std::sync::LazyLock;
 
-use shaderkiln_compiler::{Shader, Target};
+use shaderkiln_compiler::{Binary, Shader, Target};
 
 use crate::Error;
 use crate::value::{Entry, Origin, Value};
 
 /// The targets whose features are on.
 pub(crate) static ENABLED: LazyLock<Vec<Target>> = LazyLock::new(|| {
-    let features = env!("COMPILER_FEATURES").split(',');
-    let is_on = |target: &Target| features.clone().any(|name| name == target.switch());
-    Target::ALL.iter().copied().filter(is_on).collect()
+    let mut targets = Vec::new();
+    for &target in Target::ALL {
+        if env!("COMPILER_FEATURES")
+            .split(',')
+            .any(|name| name == target.switch())
+        {
+            targets.push(target);
+        }
+    }
+    targets
 });
 
 /// Limits on a shader's code for an AMD target, for [`Builder::budget`](crate::Builder::budget).
@@ -58,38 +65,44 @@ impl Budget {
     }
 
     fn read(table: &Value) -> Result<Budget, Error> {
-        table
-            .table()?
-            .iter()
-            .try_fold(
-                Budget::new(),
-                |budget, Entry { key, origin, value }| match key.as_str() {
-                    "max_vgprs" => Ok(budget.max_vgprs(value.number("a whole number")?)),
-                    "min_waves" => Ok(budget.min_waves(value.number("a whole number")?)),
-                    "no_spills" => Ok(budget.no_spills(value.bool()?)),
-                    key => Err(Error::unknown(
-                        *origin,
-                        "limit",
-                        key,
-                        &["max_vgprs", "min_waves", "no_spills"],
-                    )),
-                },
-            )
+        let mut budget = Budget::new();
+        for Entry { key, origin, value } in table.table()? {
+            match key.as_str() {
+                "max_vgprs" => budget.max_vgprs = Some(value.whole_number()?),
+                "min_waves" => budget.min_waves = Some(value.whole_number()?),
+                "no_spills" => budget.no_spills = value.bool()?,
+                key => {
+                    let known = ["max_vgprs", "min_waves", "no_spills"];
+                    return Err(Error::unknown(*origin, "limit", key, &known));
+                }
+            }
+        }
+        Ok(budget)
     }
 
-    /// A phrase for each limit that code with these figures breaks.
-    fn overruns(&self, figure: impl Fn(&str) -> u32) -> Vec<String> {
-        let (vgprs, waves) = (figure("vgprs"), figure("+max_waves"));
+    /// A phrase for each limit that code with these `figures` breaks.
+    fn overruns(&self, figures: &[(String, u32)]) -> Vec<String> {
+        let figure = |name: &str| figures.iter().find(|it| it.0 == name).map_or(0, |it| it.1);
+        let vgprs = figure("vgprs");
+        let waves = figure("max_waves");
         let spills = figure("spilled_sgprs") + figure("spilled_vgprs");
-        let most = self.max_vgprs.filter(|most| vgprs > *most);
-        let fewest = self.min_waves.filter(|fewest| waves < *fewest);
-        let phrases = [
-            most.map(|most| format!("it uses {vgprs} VGPRs, and may use {most}")),
-            fewest.map(|fewest| format!("{waves} of its waves fit on a SIMD, and {fewest} must")),
-            (self.no_spills && spills > 0)
-                .then(|| format!("it spills {spills} registers, and may spill none")),
-        ];
-        phrases.into_iter().flatten().collect()
+        let mut phrases = Vec::new();
+        if let Some(most) = self.max_vgprs
+            && vgprs > most
+        {
+            phrases.push(format!("it uses {vgprs} VGPRs, and may use {most}"));
+        }
+        if let Some(fewest) = self.min_waves
+            && waves < fewest
+        {
+            phrases.push(format!(
+                "{waves} of its waves fit on a SIMD, and {fewest} must"
+            ));
+        }
+        if self.no_spills && spills > 0 {
+            phrases.push(format!("it spills {spills} registers, and may spill none"));
+        }
+        phrases
     }
 }
 
@@ -104,7 +117,8 @@ impl Demands {
     pub fn set_targets(&mut self, names: &Value) -> Result<(), Error> {
         self.targets.clear();
         for name in names.list()? {
-            self.targets.extend(enabled(name.text()?, name.origin)?);
+            self.targets
+                .append(&mut enabled(name.text()?, name.origin)?);
         }
         Ok(())
     }
@@ -124,45 +138,41 @@ impl Demands {
                 );
                 return Err(Error::new(*origin, message));
             }
-            let (budget, targets) = (Budget::read(value)?, enabled(key, *origin)?);
-            self.budgets.retain(|(target, _)| !targets.contains(target));
-            self.budgets
-                .extend(targets.into_iter().map(|target| (target, budget)));
+            let budget = Budget::read(value)?;
+            for &target in &enabled(key, *origin)? {
+                match self.budgets.iter().position(|it| it.0 == target) {
+                    Some(index) => self.budgets[index].1 = budget,
+                    None => self.budgets.push((target, budget)),
+                }
+            }
         }
         Ok(())
     }
 
     /// The error for the first demand that `shader`, whose source is called `name`, does not meet.
     pub fn check(&self, shader: &Shader, name: &str) -> Result<(), String> {
-        let budgeted = self.budgets.iter().map(|(target, _)| (target, "budget"));
-        for (&target, option) in self
-            .targets
-            .iter()
-            .map(|target| (target, "targets"))
-            .chain(budgeted)
-        {
-            if let Some(reason) = shader.why_missing(target) {
-                return Err(format!(
-                    "{reason}\n  = note: the option `{option}` names {target}"
-                ));
-            }
+        let demand = |target, option| match shader.why_missing(target) {
+            Some(reason) => Err(format!(
+                "{reason}\n  = note: the option `{option}` names {target}"
+            )),
+            None => Ok(()),
+        };
+        for &target in &self.targets {
+            demand(target, "targets")?;
         }
-        for (target, budget) in &self.budgets {
-            let figures = || {
-                shader
-                    .binary(*target)
-                    .into_iter()
-                    .flat_map(|binary| binary.statistics())
-            };
-            let overruns =
-                budget.overruns(|name| figures().find(|it| it.0 == name).map_or(0, |it| it.1));
+        for &(target, budget) in &self.budgets {
+            demand(target, "budget")?;
+            let figures = shader.binary(target).map(statistics).unwrap_or_default();
+            let overruns = budget.overruns(&figures);
             if !overruns.is_empty() {
-                let all: Vec<_> = figures()
-                    .map(|(name, it)| format!("{} {it}", name.trim_start_matches('+')))
-                    .collect();
-                let (overruns, all) = (overruns.join("; "), all.join(", "));
+                let mut all = Vec::new();
+                for (name, figure) in &figures {
+                    all.push(format!("{name} {figure}"));
+                }
                 return Err(format!(
-                    "{name}:1:1: error: over its budget for {target}: {overruns}\n  = note: {all}"
+                    "{name}:1:1: error: over its budget for {target}: {}\n  = note: {}",
+                    overruns.join("; "),
+                    all.join(", ")
                 ));
             }
         }
@@ -170,15 +180,32 @@ impl Demands {
     }
 }
 
+/// Each figure of `binary`, after its name.
+pub(crate) fn statistics(binary: &Binary) -> Vec<(String, u32)> {
+    let mut figures = Vec::new();
+    for (name, figure) in binary.statistics() {
+        // Only a statistics file marks with `+` the figures of which more is better.
+        figures.push((name.strip_prefix('+').unwrap_or(name).to_owned(), figure));
+    }
+    figures
+}
+
 /// The targets that `name` stands for, whose features must be on.
 fn enabled(name: &str, origin: Origin) -> Result<Vec<Target>, Error> {
-    let targets: Vec<Target> = Target::named(name).collect();
+    let mut targets = Vec::new();
+    for target in Target::named(name) {
+        targets.push(target);
+    }
     if targets.is_empty() {
-        let known: Vec<&str> = Target::ALL
-            .iter()
-            .map(|target| target.name())
-            .chain(Target::ALL.iter().filter_map(|target| target.group()))
-            .collect();
+        let mut known = Vec::new();
+        for target in Target::ALL {
+            known.push(target.name());
+            if let Some(group) = target.group()
+                && !known.contains(&group)
+            {
+                known.push(group);
+            }
+        }
         return Err(Error::unknown(origin, "target", name, &known));
     }
     // The command cannot see the features of the crate that it checks.

@@ -2,7 +2,7 @@
 
 use crate::Error;
 use crate::settings::macro_name;
-use crate::value::{Entry, Kind};
+use crate::value::{Entry, Kind, Value};
 
 /// The most combinations in one declaration, before exclusions.
 const MAX_COMBINATIONS: usize = 16_384;
@@ -53,6 +53,21 @@ impl Axis {
         })
     }
 
+    /// The index of `value` among its own.
+    fn choice(&self, value: &Value) -> Result<usize, Error> {
+        let wanted = value.definition()?;
+        let mut known = Vec::new();
+        for choice in 0..self.values.len() {
+            if self.values[choice] == wanted {
+                return Ok(choice);
+            }
+            known.push(self.spelling(choice));
+        }
+        let what = format!("value of `{}`,", self.name);
+        let wanted = wanted.as_deref().unwrap_or("false");
+        Err(Error::unknown(value.origin, &what, wanted, &known))
+    }
+
     /// A value as the user would write it.
     pub fn spelling(&self, choice: usize) -> &str {
         match &self.values[choice] {
@@ -71,19 +86,16 @@ impl Matrix {
             variants: vec![Vec::new()],
         };
         for option in variants {
-            option
-                .value
-                .table()?
-                .iter()
-                .try_for_each(|entry| matrix.add_axis(entry))?;
+            for entry in option.value.table()? {
+                matrix.add_axis(entry)?;
+            }
         }
         for option in exclusions {
             for rule in option.value.list()? {
-                let tests = rule
-                    .table()?
-                    .iter()
-                    .map(|entry| matrix.find(entry))
-                    .collect::<Result<Vec<_>, _>>()?;
+                let mut tests = Vec::new();
+                for entry in rule.table()? {
+                    tests.push(matrix.find(entry)?);
+                }
                 matrix
                     .variants
                     .retain(|variant| !tests.iter().all(|&(axis, choice)| variant[axis] == choice));
@@ -108,49 +120,43 @@ impl Matrix {
                 format!("the variants are over the limit of {MAX_COMBINATIONS} combinations");
             return Err(Error::new(entry.origin, message));
         }
-        let extend = |variant: &Vec<usize>| -> Vec<Vec<usize>> {
-            (0..axis.values.len())
-                .map(|choice| [variant, &[choice][..]].concat())
-                .collect()
-        };
-        self.variants = self.variants.iter().flat_map(extend).collect();
+        let mut longer = Vec::new();
+        for variant in &self.variants {
+            for choice in 0..axis.values.len() {
+                let mut variant = variant.clone();
+                variant.push(choice);
+                longer.push(variant);
+            }
+        }
+        self.variants = longer;
         self.axes.push(axis);
         Ok(())
     }
 
     /// The axis and the choice on it that one entry of an exclusion names.
     fn find(&self, entry: &Entry) -> Result<(usize, usize), Error> {
-        let names: Vec<&str> = self.axes.iter().map(|axis| axis.name.as_str()).collect();
-        let index = names.iter().position(|name| *name == entry.key);
-        let index = index
-            .ok_or_else(|| Error::unknown(entry.origin, "variant macro", &entry.key, &names))?;
-        let axis = &self.axes[index];
-        let wanted = entry.value.definition()?;
-        let choice = axis
-            .values
-            .iter()
-            .position(|value| *value == wanted)
-            .ok_or_else(|| {
-                let known: Vec<&str> = (0..axis.values.len())
-                    .map(|choice| axis.spelling(choice))
-                    .collect();
-                let what = format!("value of `{}`,", axis.name);
-                Error::unknown(
-                    entry.value.origin,
-                    &what,
-                    wanted.as_deref().unwrap_or("false"),
-                    &known,
-                )
-            })?;
-        Ok((index, choice))
+        let mut names = Vec::new();
+        for (index, axis) in self.axes.iter().enumerate() {
+            if axis.name == entry.key {
+                return Ok((index, axis.choice(&entry.value)?));
+            }
+            names.push(axis.name.as_str());
+        }
+        Err(Error::unknown(
+            entry.origin,
+            "variant macro",
+            &entry.key,
+            &names,
+        ))
     }
 
     /// A variant as `A = 1, B = true`.
     pub fn describe(&self, variant: usize) -> String {
-        let choices = self.axes.iter().zip(&self.variants[variant]);
-        choices
-            .map(|(axis, &choice)| format!("{} = {}", axis.name, axis.spelling(choice)))
-            .collect::<Vec<_>>()
-            .join(", ")
+        let mut settings = Vec::new();
+        for (index, axis) in self.axes.iter().enumerate() {
+            let value = axis.spelling(self.variants[variant][index]);
+            settings.push(format!("{} = {value}", axis.name));
+        }
+        settings.join(", ")
     }
 }

@@ -37,8 +37,6 @@ fn expand(trees: &[TokenTree], places: &mut Places) -> Result<TokenStream, Error
             extra.extend([placed(lex(&part.warnings), span)]);
         }
         let Some(header) = &declaration.module else {
-            // An expression can have nothing beside it.
-            extra.extend([lex(&expansion.tracking)]);
             return Ok(braced(extra, lex(&part.body)));
         };
         for tree in &trees[header.tokens.clone()] {
@@ -46,8 +44,9 @@ fn expand(trees: &[TokenTree], places: &mut Places) -> Result<TokenStream, Error
         }
         code.extend([braced(lex(&part.body), extra)]);
     }
-    // Outside the modules, as an attribute may remove any of them.
-    code.extend([lex(&expansion.tracking)]);
+    if !expansion.tracking.is_empty() {
+        code.extend([lex(&expansion.tracking)]);
+    }
     Ok(code)
 }
 

@@ -1,12 +1,15 @@
 //! What generated code calls. None of it is part of the public interface.
 
+mod bindings;
 mod compare;
 mod describe;
+mod room;
 mod unpack;
 
 use core::fmt;
 
-pub use self::unpack::Facts;
+pub use self::bindings::*;
+pub use self::unpack::{Facts, words};
 use crate::Plain;
 
 /// `Debug::fmt`: see [`describe`].
@@ -108,6 +111,20 @@ pub const fn is_like<T: Plain, Expected: Plain>() -> bool {
     holds_the_same && size_of::<T>() == size_of::<Expected>()
 }
 
+/// Defines the static `$name`, as [`Facts`], and has rustc evaluate `$checks`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __facts {
+    ($(#[$attribute:meta])* $name:ident, $counts:tt, $numbers:literal, $text:literal, $checks:block) => {
+        $(#[$attribute])*
+        static $name: $crate::__private::Facts<{ $crate::__private::words($counts) }> = {
+            $checks
+            // SAFETY: this is the value of that static.
+            unsafe { $name.unpack($numbers, $text) }
+        };
+    };
+}
+
 /// Checks a field of a type that stands for a shader's struct: its offset, and that its type `is`
 /// the expected one or is `like` it. Each check is an item, so that rustc reports every mistake.
 #[doc(hidden)]
@@ -143,7 +160,7 @@ macro_rules! __mapped {
     };
 }
 
-/// Checks a generated struct and gives it its traits, with `Debug` and `PartialEq` if it has the
+/// Gives a generated struct its traits, with `Debug` and `PartialEq` if it has the
 /// literals for them. As a macro of this crate it leaves no `unsafe` in the user's,
 /// which may forbid it.
 ///
@@ -151,10 +168,9 @@ macro_rules! __mapped {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __plain {
-    ($name:ident, $size:literal, $default:expr $(, $description:literal, $runs:literal)?) => {
-        const _: () = $crate::__private::assert_size::<$name>($size);
-        // SAFETY: the generator fills every byte with a plain field, and the assertion shows that
-        // rustc added none.
+    ($name:ident, $default:expr $(, $description:literal, $runs:literal)?) => {
+        // SAFETY: the generator fills every byte with a plain field, and its `assert_size` shows
+        // that rustc added none.
         unsafe impl $crate::Plain for $name {}
         $crate::__bytemuck!($name);
         impl ::core::marker::Copy for $name {}

@@ -3,14 +3,62 @@
 //! At every edit of a crate, rustc reads, resolves and hashes each expression in it again. But it
 //! keeps the values of statics. So generated code holds the records packed, and this runs once,
 //! inside rustc. `build-support/src/generate/pack.rs` writes the literals, and describes them.
-#![allow(non_upper_case_globals, reason = "a list's length has the list's name")]
+#![allow(unsafe_code, reason = "see `room`")]
 
 use core::marker::PhantomData;
 use core::ptr;
 
+use super::room::{Room, Word};
 use crate::info::*;
 use crate::record::Blank;
 use crate::{Binary, Target};
+
+/// A shader's info, and what is known of its binaries, in `WORDS` words.
+///
+/// Its parts have no types here, as each user's module would repeat the debug information of them
+/// all, and rustc would take each of their lengths for a constant to check.
+pub struct Facts<const WORDS: usize>([Word; WORDS]);
+
+/// What [`Facts`] start with.
+#[derive(Clone, Copy)]
+struct Root {
+    info: ShaderInfo,
+    binaries: List<Binary>,
+}
+
+impl<const WORDS: usize> Facts<WORDS> {
+    /// # Safety
+    ///
+    /// The result must be the value of the static `self`.
+    pub const unsafe fn unpack(&'static self, numbers: &'static [u8], text: &'static str) -> Self {
+        let mut draft = [Word::EMPTY; WORDS];
+        let mut reader = Reader {
+            numbers,
+            text: text.as_bytes(),
+            text_start: 0,
+            // SAFETY: the caller's promise. The reader only stores what the room gives it.
+            room: unsafe { Room::new(&raw mut draft, &raw const self.0) },
+            layouts: &[],
+        };
+        reader.root();
+        Facts(draft)
+    }
+
+    const fn root(&self) -> &Root {
+        // SAFETY: `unpack` has put one there.
+        unsafe { &*(&raw const self.0 as *const Root) }
+    }
+
+    /// The info.
+    pub const fn info(&self) -> &ShaderInfo {
+        &self.root().info
+    }
+
+    /// The binary at `index` among those of the shader, whose code is not packed.
+    pub const fn binary(&self, index: usize, target: Target, code: &'static [u8]) -> Binary {
+        self.root().binaries[index].with_code(target, code)
+    }
+}
 
 struct Reader {
     /// What is left of them.
@@ -19,7 +67,9 @@ struct Reader {
     text: &'static [u8],
     /// Where its next piece starts, which is between two characters.
     text_start: usize,
-    lists: Lists,
+    room: Room,
+    /// Those that have been read.
+    layouts: List<Layout>,
 }
 
 // rustc interprets all this, and its time goes by the calls, of which a method such as
@@ -38,6 +88,24 @@ macro_rules! number {
 
 impl Reader {
     #[inline]
+    const fn root(&mut self) {
+        let mut root = self.room.shelf(1);
+        // Each layout may lead to those before it.
+        let count = number!(self) as u32;
+        if count > 0 {
+            let mut layouts = self.room.shelf(count);
+            while self.layouts.len() < count as usize {
+                layouts.push(Of::<Layout>::read(self));
+                self.layouts = layouts.items();
+            }
+        }
+        root.push(Root {
+            info: Of::<ShaderInfo>::read(self),
+            binaries: Of::<List<Binary>>::read(self),
+        });
+    }
+
+    #[inline]
     const fn long_number(&mut self) -> u64 {
         let [low, rest @ ..] = self.numbers else {
             panic!("the numbers end too soon");
@@ -55,7 +123,7 @@ macro_rules! read {
     ($($ty:ty = |$reader:ident| $body:expr;)*) => {$(
         impl Of<$ty> {
             #[inline]
-            #[allow(dead_code, reason = "binaries are in no record")]
+            #[allow(dead_code, reason = "the list of layouts has a reader of its own")]
             const fn read($reader: &mut Reader) -> $ty {
                 $body
             }
@@ -63,56 +131,38 @@ macro_rules! read {
     )*};
 }
 
-macro_rules! facts {
+macro_rules! read_lists {
     ($($list:ident: $ty:ty,)*) => {
-        /// A shader's info, with the items of all its lists. Each parameter counts those of a type.
-        pub struct Facts<$(const $list: usize = 0),*> {
-            /// The root of the rest.
-            pub info: ShaderInfo,
-            $($list: [$ty; $list],)*
-        }
-
-        /// Where those items will be.
-        #[allow(dead_code, reason = "binaries are in no record")]
-        struct Lists {
-            $($list: &'static [$ty],)*
-        }
-
-        impl<$(const $list: usize),*> Facts<$($list),*> {
-            /// The value of the static `self`, which is only pointed into and never read.
-            pub const fn unpack(&'static self, numbers: &'static [u8], text: &'static str) -> Self {
-                let lists = Lists { $($list: &self.$list,)* };
-                let reader = &mut Reader { numbers, text: text.as_bytes(), text_start: 0, lists };
-                Facts {
-                    info: Of::<ShaderInfo>::read(reader),
-                    $($list: {
-                        let mut items = [<$ty>::BLANK; $list];
-                        let mut index = 0;
-                        while index < $list {
-                            items[index] = Of::<$ty>::read(reader);
-                            index += 1;
-                        }
-                        items
-                    },)*
-                }
+        /// The size of [`Facts`] whose lists have these `counts` of items of each type.
+        pub const fn words<const N: usize>(counts: [usize; N]) -> usize {
+            const SIZES: &[usize] = &[$(Word::count::<$ty>()),*];
+            let mut words = const { Word::count::<Root>() };
+            let mut index = 0;
+            while index < N {
+                words += counts[index] * SIZES[index];
+                index += 1;
             }
-
-            /// The binary at `index` among those of the shader, whose code is not packed.
-            pub const fn binary(&self, index: usize, target: Target, code: &'static [u8]) -> Binary {
-                self.binaries[index].with_code(target, code)
-            }
+            words
         }
 
         read! {$(
-            List<$ty> = |reader| match number!(reader) as usize {
-                0 => &[],
-                length => reader.lists.$list.split_at(number!(reader) as usize).1.split_at(length).0,
+            List<$ty> = |reader| {
+                let mut left = number!(reader) as u32;
+                if left == 0 {
+                    return &[];
+                }
+                let mut shelf = reader.room.shelf(left);
+                while left > 0 {
+                    shelf.push(Of::<$ty>::read(reader));
+                    left -= 1;
+                }
+                shelf.items()
             };
         )*}
     };
 }
 
-shaderkiln_info::records!(for_lists facts);
+shaderkiln_info::records!(for_lists read_lists);
 
 macro_rules! read_records {
     ($(
@@ -171,7 +221,7 @@ read! {
     i32 = |reader| number!(reader) as i32;
     u32 = |reader| number!(reader) as u32;
     u64 = |reader| number!(reader);
-    LayoutId = |reader| &reader.lists.layouts[number!(reader) as usize];
+    LayoutId = |reader| &reader.layouts[number!(reader) as usize];
     (u32, u32) = |reader| (number!(reader) as u32, number!(reader) as u32);
     (Text, u32) = |reader| (Of::<Text>::read(reader), number!(reader) as u32);
     [u32; 3] = |reader| [number!(reader) as u32, number!(reader) as u32, number!(reader) as u32];
@@ -192,7 +242,6 @@ read! {
 
 impl Of<Text> {
     #[inline]
-    #[allow(unsafe_code)]
     const fn read(reader: &mut Reader) -> Text {
         let length = number!(reader) as usize;
         let start = reader.text_start;
@@ -200,14 +249,10 @@ impl Of<Text> {
         // The generator ends the string with a character that is in no text.
         assert!(end >= start && !matches!(reader.text[end], 0x80..0xc0));
         reader.text_start = end;
-        let first = (reader.text as *const [u8] as *const u8).wrapping_add(start);
+        let first = &raw const reader.text[start];
         // SAFETY: both ends are within a string, and between its characters.
         unsafe { &*(ptr::slice_from_raw_parts(first, length) as *const str) }
     }
-}
-
-impl Blank for Binary {
-    const BLANK: Self = Binary::__new(Target::Spirv, &[], &[], None, None, &[]);
 }
 
 impl Blank for LayoutId {

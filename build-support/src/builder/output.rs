@@ -16,6 +16,9 @@ use crate::interner::Interner;
 use crate::manifest::{Package, contains};
 use crate::{Error, cache, library};
 
+const LINTS: &str = "#[allow(dead_code, non_camel_case_types, non_snake_case, private_interfaces, \
+    unreachable_pub, unused_imports, unused_parens)]";
+
 pub(crate) fn check_file_name(file_name: &str) -> Result<(), Error> {
     let last_part = Path::new(file_name).file_name();
     if last_part.is_none_or(|name| name != file_name) {
@@ -66,7 +69,7 @@ pub(crate) fn write(
     for built in all {
         if let Some(header) = &built.plan.module {
             code += &format!(
-                "pub mod {} {{\n{}use ::{runtime}::__private::runtime as __shaderkiln;\n}}\n\n",
+                "{LINTS}\npub mod {} {{\n{}use ::{runtime}::__private::runtime as __shaderkiln;\n}}\n\n",
                 header.name,
                 generator.body(built)
             );

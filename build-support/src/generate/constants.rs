@@ -19,12 +19,19 @@ pub(super) struct Constants {
     seen: Interner,
     wanted: Vec<Wanted>,
     docs: Vec<String>,
+    definitions: Vec<Definition>,
+}
+
+#[derive(Hash)]
+enum Definition {
     /// `Type = value`
-    definitions: Vec<String>,
+    Own(String),
+    /// The path of another constant.
+    Alias(String),
 }
 
 impl Constants {
-    fn add(&mut self, name: &str, place: Place, doc: String, definition: String) {
+    fn add(&mut self, name: &str, place: Place, doc: String, definition: Definition) {
         if self.seen.insert(&(name, &doc, &definition)) {
             let name = name.to_owned();
             self.wanted.push(Wanted { name, place });
@@ -49,7 +56,7 @@ impl Constants {
             }
             // Bytes serve every kind of vector and struct alike, and the user's own types too.
             _ => format!(
-                "{} = __shaderkiln::__private::constant({}, {})",
+                "{} = __shaderkiln::constant({}, {})",
                 speller.ty(ty),
                 literal::bytes(&constant.little_endian),
                 literal::bytes(&constant.big_endian)
@@ -58,7 +65,7 @@ impl Constants {
         let member = &constant.member;
         let glsl = code(&format!("{} {}", member.type_name, member.name));
         let doc = format!("The shader's {glsl}.");
-        self.add(&member.name, place, doc, definition);
+        self.add(&member.name, place, doc, Definition::Own(definition));
     }
 
     /// Their items, with names that are free in `scope`.
@@ -67,8 +74,10 @@ impl Constants {
         let mut items = String::new();
         for (index, name) in names.iter().enumerate() {
             let doc = &self.docs[index];
-            let definition = &self.definitions[index];
-            items += &format!("/// {doc}\npub const {name}: {definition};\n");
+            items += &match &self.definitions[index] {
+                Definition::Own(rest) => format!("/// {doc}\npub const {name}: {rest};\n"),
+                Definition::Alias(path) => format!("/// {doc}\npub use {path} as {name};\n"),
+            };
         }
         items
     }
@@ -83,12 +92,18 @@ pub(super) fn interface(built: &Built, values: &mut Scope) -> String {
             let set = it.set;
             let binding = it.binding;
             let doc = format!("{}: set {set}, binding {binding}.", code(&it.name));
-            let definition = format!("Binding = Binding::new({set}, {binding})");
+            // The run-time crate's `bindings.rs` has these.
+            let definition = if set < 4 && binding < 16 {
+                Definition::Alias(format!("super::__shaderkiln::set{set}::B{binding}"))
+            } else {
+                let ty = "super::__shaderkiln::Binding";
+                Definition::Own(format!("{ty} = {ty}::new({set}, {binding})"))
+            };
             bindings.add(&it.name, place, doc, definition);
         }
         if info.stage == Stage::Vertex {
             for it in &info.inputs {
-                let definition = format!("u32 = {}", it.location);
+                let definition = Definition::Own(format!("u32 = {}", it.location));
                 locations.add(&it.name, place, code(&it.name), definition);
             }
         }
@@ -104,7 +119,7 @@ pub(super) fn interface(built: &Built, values: &mut Scope) -> String {
     if !bindings.wanted.is_empty() {
         items += &format!(
             "/// Where each descriptor is bound.\n\
-             pub mod bindings {{\nuse super::__shaderkiln::Binding;\n{}}}\n",
+             pub mod bindings {{\n{}}}\n",
             bindings.write(built, &mut Scope::default())
         );
     }

@@ -7,7 +7,7 @@
 use shaderkiln_compiler::info::{
     self, LayoutId, LayoutRules, Numeric, ScalarKind, ShaderInfo, SpecConstant,
 };
-use shaderkiln_ir::sort_by_number;
+use shaderkiln_ir::lean::{CollectVec, sort_by_number};
 
 use super::literal::code;
 use super::types::{
@@ -134,7 +134,7 @@ impl<'a> Converter<'a> {
         }
         let layout = self.info.layout(id);
         let binding_alignment = self.binding_alignments[id.0];
-        let mut by_offset: Vec<&info::Member> = layout.members.iter().collect();
+        let mut by_offset: Vec<&info::Member> = layout.members.iter().collect_vec();
         sort_by_number(&mut by_offset, &|member| member.offset.into());
 
         // Nothing follows a block, so its last member has all the room that it wants.

@@ -7,6 +7,17 @@ pub(crate) fn string(text: &str) -> String {
 
 /// A byte string literal.
 pub(crate) fn bytes(bytes: &[u8]) -> String {
+    escaped(bytes, b' ')
+}
+
+/// The same with control characters as they are, for a macro's output, which nobody reads. SPIR-V is
+/// mostly those, so this is less than half as long for rustc to read.
+#[cfg(feature = "__macro")]
+pub(crate) fn dense_bytes(bytes: &[u8]) -> String {
+    escaped(bytes, 0)
+}
+
+fn escaped(bytes: &[u8], first_plain: u8) -> String {
     const DIGITS: &[u8; 16] = b"0123456789abcdef";
     // Whole binaries come through here, unoptimised, so the loop calls nothing.
     let mut text = vec![b'\\'; 4 * bytes.len()];
@@ -14,21 +25,17 @@ pub(crate) fn bytes(bytes: &[u8]) -> String {
     let mut end = 0;
     let mut rest = bytes;
     while let [byte, others @ ..] = rest {
-        match *byte {
-            0 => {
-                out[end + 1] = b'0';
-                end += 2;
-            }
-            b' '..=b'~' if *byte != b'"' && *byte != b'\\' => {
-                out[end] = *byte;
-                end += 1;
-            }
-            _ => {
-                out[end + 1] = b'x';
-                out[end + 2] = DIGITS[*byte as usize >> 4];
-                out[end + 3] = DIGITS[*byte as usize & 15];
-                end += 4;
-            }
+        if *byte >= first_plain && !matches!(*byte, b'\n' | b'\r' | b'"' | b'\\' | 0x7f..) {
+            out[end] = *byte;
+            end += 1;
+        } else if *byte == 0 {
+            out[end + 1] = b'0';
+            end += 2;
+        } else {
+            out[end + 1] = b'x';
+            out[end + 2] = DIGITS[*byte as usize >> 4];
+            out[end + 3] = DIGITS[*byte as usize & 15];
+            end += 4;
         }
         rest = others;
     }

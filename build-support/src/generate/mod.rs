@@ -26,6 +26,8 @@ mod types;
 mod variants;
 mod vertex;
 
+use std::mem;
+
 use crate::compile::Compiled;
 use crate::declaration::Plan;
 use shaders::Storage;
@@ -40,6 +42,17 @@ pub(crate) struct Built {
     pub recipes: Vec<Vec<u8>>,
 }
 
+impl Built {
+    /// With nothing compiled yet.
+    pub fn new(plan: Plan) -> Built {
+        Built {
+            plan,
+            outputs: Vec::new(),
+            recipes: Vec::new(),
+        }
+    }
+}
+
 /// Gives an expression of type `&[u8; N]` with these bytes.
 type Embed<'a> = dyn FnMut(&[u8]) -> String + 'a;
 
@@ -48,6 +61,8 @@ type Embed<'a> = dyn FnMut(&[u8]) -> String + 'a;
 pub(crate) struct Generator<'a> {
     embed: &'a mut Embed<'a>,
     structs: Structs,
+    /// Statements for rustc to evaluate, somewhere in the next body.
+    pub checks: String,
 }
 
 impl<'a> Generator<'a> {
@@ -55,6 +70,7 @@ impl<'a> Generator<'a> {
         Generator {
             embed,
             structs: Structs::default(),
+            checks: String::new(),
         }
     }
 
@@ -73,10 +89,12 @@ impl<'a> Generator<'a> {
                 shaders.push(stages);
             }
         }
-        let items = storage.items;
+        let Storage { code, facts, .. } = storage;
         if let Some(header) = &built.plan.module {
-            return self.module(header, built, &shaders) + &items;
+            let items = self.module(header, built, &shaders);
+            return items + &code + &self.with_checks(&facts);
         }
+        let items = self.with_checks(&facts);
         // An expression has no variants.
         let count = shaders[0].len();
         let stages = shaders[0].join(", ");
@@ -85,5 +103,20 @@ impl<'a> Generator<'a> {
         } else {
             format!("{items}static SHADER: __shaderkiln::Shader = {stages}; SHADER")
         }
+    }
+
+    /// A static for each of `facts`. The first takes in the checks, as an item of their own would
+    /// cost more than they do.
+    fn with_checks(&mut self, facts: &[String]) -> String {
+        let mut checks = mem::take(&mut self.checks);
+        if facts.is_empty() {
+            return format!("const _: () = {{\n{checks}}};\n");
+        }
+        let mut items = String::new();
+        for arguments in facts {
+            items += &format!("__shaderkiln::__facts!({arguments}, {{\n{checks}}});\n");
+            checks.clear();
+        }
+        items
     }
 }

@@ -2,6 +2,7 @@
 
 use shaderkiln_compiler::Stage;
 use shaderkiln_compiler::info::{Constant, ShaderInfo, SpecConstant};
+use shaderkiln_ir::lean::CollectVec;
 
 use super::constants::{Constants, interface};
 use super::convert::{Converter, Use};
@@ -40,8 +41,8 @@ const RESERVED: &[&str] = &[
     "usize",
 ];
 
-const LINTS: &str = "#![allow(dead_code, non_camel_case_types, non_snake_case, private_interfaces, \
-    unreachable_pub, unused_imports, unused_parens, clippy::all, clippy::nursery, clippy::pedantic)]";
+/// rustc's own lints pass over what a macro of another crate gives. The Builder allows them.
+const LINTS: &str = "#![cfg_attr(clippy, allow(clippy::all, clippy::nursery, clippy::pedantic))]";
 
 /// What the stages of a module need of it.
 #[derive(Default)]
@@ -122,7 +123,8 @@ impl Generator<'_> {
                 converter.vertex();
             }
             let constants = shared_constants(&built.outputs[place.variant].stages);
-            converter.spec_constants(&constants.unwrap_or(info.spec_constants.iter().collect()));
+            let own = || info.spec_constants.iter().collect_vec();
+            converter.spec_constants(&constants.unwrap_or_else(own));
             converter.exported_structs();
             for constant in &info.constants {
                 let ty = converter.constant(constant);
@@ -197,12 +199,16 @@ impl Generator<'_> {
         let definition = &known.definition;
         let items = match &definition.mapping {
             Some(mapping) => mapped_struct(speller, name, definition, mapping),
-            None => StructWriter {
-                speller,
-                name,
-                definition,
+            None => {
+                let writer = StructWriter {
+                    speller,
+                    name,
+                    definition,
+                };
+                let items = writer.write();
+                self.checks += &writer.checks();
+                items
             }
-            .write(),
         };
         if !header.is_conditional {
             self.structs.list[id].home = Some(format!("{}::{name}", header.name));

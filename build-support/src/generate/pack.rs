@@ -1,18 +1,16 @@
 //! Packs a shader's info, and what is known of its binaries, into two literals, which
 //! `shaderkiln`'s `unpack.rs` reads inside rustc.
 //!
-//! The info comes first, and then the items of all the lists, type by type. A record is its fields
-//! in order. The characters of each text go into one literal, which ends in a full stop, and all else into the other, as
-//! numbers in LEB128:
+//! The layouts come first, then the info, and then the binaries. A record is its fields in order.
+//! The characters of each text go into one literal, which ends in a full stop, and all else into the
+//! other, as numbers in LEB128:
 //!
 //! | Value | Numbers |
 //! | --- | --- |
 //! | A text | Its length |
 //! | An option, or a record's `seldom` fields | 0; or 1, and the contents |
-//! | A list | Its length; and unless that is 0, where it starts among the items of its type |
-//! | A layout | Where it is among them |
-
-use std::mem;
+//! | A list | Its length, and its items |
+//! | A layout | Its index |
 
 use shaderkiln_compiler::info::*;
 
@@ -21,100 +19,53 @@ use crate::compile::{CompiledBinary as Binary, CompiledStage};
 
 type Text = String;
 
-/// What the run-time crate's `Facts` is made from, as Rust.
-#[derive(Hash)]
-pub(super) struct Packed {
-    /// The parameters of that type.
-    pub counts: String,
-    /// The arguments of its `unpack`.
-    pub literals: String,
-    /// How many items the lists have in all.
-    pub items: usize,
-}
-
-pub(super) fn pack(stage: &CompiledStage) -> Packed {
-    let mut packer = Packer {
-        info: &stage.info,
-        out: Section::default(),
-        lists: Default::default(),
-        places: vec![None; stage.info.layouts.len()],
-    };
+/// The arguments of `shaderkiln::__facts!`, after the name.
+pub(super) fn pack(stage: &CompiledStage) -> String {
+    let mut packer = Packer::default();
+    stage.info.layouts.pack(&mut packer);
     stage.info.pack(&mut packer);
+    let present = stage.binaries.iter().filter(|it| it.1.is_ok());
+    packer.start_list(Binary::LIST, present.count());
     for (_, binary) in &stage.binaries {
         if let Ok(binary) = binary {
-            let outer = mem::take(&mut packer.out);
             binary.pack(&mut packer);
-            packer.store(Binary::LIST, 1, outer);
         }
     }
-    let mut all = packer.out;
-    let mut counts = String::new();
-    // The counts at the end are 0 unless they are given.
-    let mut needed = 0;
-    for list in &packer.lists {
-        all.append(list, list.count);
-        counts += &format!("{}, ", list.count);
-        if list.count > 0 {
-            needed = counts.len();
-        }
+    let mut counts = &packer.counts[..];
+    while let [others @ .., 0] = counts {
+        counts = others;
     }
-    counts.truncate(needed);
-    all.text.push('.');
-    let numbers = literal::bytes(&all.numbers);
-    Packed {
-        counts,
-        literals: format!("{numbers}, {}", literal::string(&all.text)),
-        items: all.count,
-    }
+    let numbers = literal::bytes(&packer.numbers);
+    let text = literal::string(&(packer.text + "."));
+    format!("{counts:?}, {numbers}, {text}")
 }
 
-/// A stretch of both literals.
 #[derive(Default)]
-struct Section {
+struct Packer {
     numbers: Vec<u8>,
     text: String,
-    /// The items in it.
-    count: usize,
+    /// For each type, the items in all its lists.
+    counts: [usize; List::End as usize],
 }
 
-impl Section {
-    fn append(&mut self, other: &Section, count: usize) {
-        self.numbers.extend_from_slice(&other.numbers);
-        self.text += &other.text;
-        self.count += count;
-    }
-}
-
-struct Packer<'a> {
-    info: &'a ShaderInfo,
-    /// What is being written.
-    out: Section,
-    lists: [Section; List::End as usize],
-    /// For each of the shader's layouts, where it is in its list once something has led to it.
-    places: Vec<Option<usize>>,
-}
-
-impl Packer<'_> {
+impl Packer {
     fn number(&mut self, mut number: u64) {
         while number >= 0x80 {
-            self.out.numbers.push(number as u8 | 0x80);
+            self.numbers.push(number as u8 | 0x80);
             number >>= 7;
         }
-        self.out.numbers.push(number as u8);
+        self.numbers.push(number as u8);
     }
 
-    /// Moves the `count` items that have been written to `list`, and goes on with `outer`. Gives
-    /// the place of the first.
-    fn store(&mut self, list: List, count: usize, outer: Section) -> usize {
-        let list = &mut self.lists[list as usize];
-        list.append(&mem::replace(&mut self.out, outer), count);
-        list.count - count
+    fn start_list(&mut self, list: List, length: usize) {
+        self.counts[list as usize] += length;
+        self.number(length as u64);
     }
 }
 
 /// An owned value of the compiler's that has a `'static` form.
 trait Pack {
-    fn pack(&self, packer: &mut Packer<'_>);
+    fn pack(&self, packer: &mut Packer);
 
     /// Whether it is zero, false or empty.
     fn is_blank(&self) -> bool {
@@ -148,7 +99,7 @@ macro_rules! pack_records {
         $(tools $ignored:tt)?;
     )*) => {$(
         impl Pack for $name {
-            fn pack(&self, packer: &mut Packer<'_>) {
+            fn pack(&self, packer: &mut Packer) {
                 $(self.$first.pack(packer);)*
                 $(
                     let is_blank = $(self.$seldom.is_blank())&&*;
@@ -167,7 +118,7 @@ shaderkiln_info::records!(pack_records);
 macro_rules! pack_numbers {
     ($($ty:ty),*) => {$(
         impl Pack for $ty {
-            fn pack(&self, packer: &mut Packer<'_>) {
+            fn pack(&self, packer: &mut Packer) {
                 packer.number(*self as u64);
             }
 
@@ -184,27 +135,21 @@ pack_numbers!(DescriptorKind, ImageShape, RayDataKind);
 pack_numbers!(ScalarKind, SlotKind, Stage);
 
 impl Pack for Text {
-    fn pack(&self, packer: &mut Packer<'_>) {
+    fn pack(&self, packer: &mut Packer) {
         self.len().pack(packer);
-        packer.out.text += self;
+        packer.text += self;
     }
 }
 
 impl Pack for LayoutId {
-    fn pack(&self, packer: &mut Packer<'_>) {
-        let place = packer.places[self.0].unwrap_or_else(|| {
-            let outer = mem::take(&mut packer.out);
-            packer.info.layout(*self).pack(packer);
-            packer.store(Layout::LIST, 1, outer)
-        });
-        packer.places[self.0] = Some(place);
-        place.pack(packer);
+    fn pack(&self, packer: &mut Packer) {
+        self.0.pack(packer);
     }
 }
 
 /// All but its code.
 impl Pack for Binary {
-    fn pack(&self, packer: &mut Packer<'_>) {
+    fn pack(&self, packer: &mut Packer) {
         self.statistics.pack(packer);
         self.arguments.pack(packer);
         self.subgroup_size.pack(packer);
@@ -213,14 +158,10 @@ impl Pack for Binary {
 }
 
 impl<T: Item> Pack for Vec<T> {
-    fn pack(&self, packer: &mut Packer<'_>) {
-        self.len().pack(packer);
-        if !self.is_empty() {
-            let outer = mem::take(&mut packer.out);
-            for item in self {
-                item.pack(packer);
-            }
-            packer.store(T::LIST, self.len(), outer).pack(packer);
+    fn pack(&self, packer: &mut Packer) {
+        packer.start_list(T::LIST, self.len());
+        for item in self {
+            item.pack(packer);
         }
     }
 
@@ -230,7 +171,7 @@ impl<T: Item> Pack for Vec<T> {
 }
 
 impl<T: Pack> Pack for [T; 3] {
-    fn pack(&self, packer: &mut Packer<'_>) {
+    fn pack(&self, packer: &mut Packer) {
         for item in self {
             item.pack(packer);
         }
@@ -242,7 +183,7 @@ impl<T: Pack> Pack for [T; 3] {
 }
 
 impl<T: Pack> Pack for Option<T> {
-    fn pack(&self, packer: &mut Packer<'_>) {
+    fn pack(&self, packer: &mut Packer) {
         self.is_some().pack(packer);
         if let Some(value) = self {
             value.pack(packer);
@@ -255,7 +196,7 @@ impl<T: Pack> Pack for Option<T> {
 }
 
 impl<A: Pack, B: Pack> Pack for (A, B) {
-    fn pack(&self, packer: &mut Packer<'_>) {
+    fn pack(&self, packer: &mut Packer) {
         self.0.pack(packer);
         self.1.pack(packer);
     }

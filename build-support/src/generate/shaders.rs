@@ -5,29 +5,33 @@ use super::{Embed, literal};
 use crate::compile::CompiledStage;
 use crate::interner::Interner;
 
-/// rustc would take the unpacking of many more items than this for an endless loop.
-const MOST_QUICK_ITEMS: usize = 4096;
+/// rustc would take the unpacking of far longer literals than this for an endless loop.
+const MOST_QUICK_BYTES: usize = 1 << 16;
 
 /// The private items that the shaders of a declaration refer to.
 pub(super) struct Storage<'a, 'e> {
     embed: &'a mut Embed<'e>,
-    pub items: String,
-    /// `None` unless there are variants. Only they need items for their code.
-    binaries: Option<Interner>,
-    facts: Interner,
+    /// Statics for the code of variants.
+    pub code: String,
+    /// For each distinct info, the first arguments of `shaderkiln::__facts!`.
+    pub facts: Vec<String>,
+    /// `None` unless there are variants.
+    known_code: Option<Interner>,
+    known_facts: Interner,
 }
 
 impl<'a, 'e> Storage<'a, 'e> {
     pub fn new(embed: &'a mut Embed<'e>, has_variants: bool) -> Self {
         Storage {
             embed,
-            items: String::new(),
-            binaries: has_variants.then(Interner::default),
-            facts: Interner::default(),
+            code: String::new(),
+            facts: Vec::new(),
+            known_code: has_variants.then(Interner::default),
+            known_facts: Interner::default(),
         }
     }
 
-    /// An expression of type `Shader`, for the value of a `static` where [`Storage::items`] are in
+    /// An expression of type `Shader`, for the value of a `static` where those items are in
     /// scope.
     pub fn shader(&mut self, stage: &CompiledStage, recipe: &[u8]) -> String {
         let name = literal::string(&stage.name);
@@ -35,7 +39,7 @@ impl<'a, 'e> Storage<'a, 'e> {
         let facts = self.facts(stage);
         let recipe = literal::bytes(recipe);
         let shader =
-            format!("__shaderkiln::Shader::__new({name}, {words}, &{facts}.info, {recipe})");
+            format!("__shaderkiln::Shader::__new({name}, {words}, {facts}.info(), {recipe})");
         if stage.binaries.is_empty() {
             return shader;
         }
@@ -57,8 +61,8 @@ impl<'a, 'e> Storage<'a, 'e> {
 
     /// An expression for the slice that the run-time crate's `wrapper` makes of `bytes`.
     fn code(&mut self, wrapper: &str, bytes: &[u8]) -> String {
-        let ty = format!("__shaderkiln::__private::{wrapper}");
-        let Some(binaries) = &mut self.binaries else {
+        let ty = format!("__shaderkiln::{wrapper}");
+        let Some(binaries) = &mut self.known_code else {
             return format!("{ty}::new({}).get()", (self.embed)(bytes));
         };
         let fresh = binaries.len();
@@ -66,7 +70,7 @@ impl<'a, 'e> Storage<'a, 'e> {
         if index == fresh {
             let size = bytes.len();
             let bytes = (self.embed)(bytes);
-            self.items += &format!("static __CODE_{index}: {ty}<{size}> = {ty}::new({bytes});\n");
+            self.code += &format!("static __CODE_{index}: {ty}<{size}> = {ty}::new({bytes});\n");
         }
         format!("__CODE_{index}.get()")
     }
@@ -75,16 +79,14 @@ impl<'a, 'e> Storage<'a, 'e> {
     fn facts(&mut self, stage: &CompiledStage) -> String {
         let packed = pack(stage);
         let fresh = self.facts.len();
-        let index = self.facts.number(&packed);
+        let index = self.known_facts.number(&packed);
         let name = format!("__FACTS_{index}");
         if index == fresh {
-            if packed.items > MOST_QUICK_ITEMS {
-                self.items += "#[allow(long_running_const_eval)]\n";
+            let mut attribute = "";
+            if packed.len() > MOST_QUICK_BYTES {
+                attribute = "#[allow(long_running_const_eval)] ";
             }
-            self.items += &format!(
-                "static {name}: __shaderkiln::__private::Facts<{}> = {name}.unpack({});\n",
-                packed.counts, packed.literals
-            );
+            self.facts.push(format!("{attribute}{name}, {packed}"));
         }
         name
     }

@@ -39,7 +39,7 @@ impl Speller<'_> {
                         (4, 3, 3, 4) | (4, 4, 4, 0)
                     ) && scalar.kind == ScalarKind::Float =>
                 {
-                    format!("__shaderkiln::arrays::mat{count}")
+                    format!("__shaderkiln::mat{count}")
                 }
                 _ => array(&self.vector(scalar, length), count, gap),
             },
@@ -121,7 +121,7 @@ impl Speller<'_> {
         match (length, self.style.vectors, glam_prefix) {
             (1, ..) => component,
             (..=4, Vectors::Mint, _) => {
-                format!("__shaderkiln::__private::mint::Vector{length}<{component}>")
+                format!("__shaderkiln::mint::Vector{length}<{component}>")
             }
             (..=4, Vectors::Glam, Some(prefix)) => glam(&format!("{prefix}Vec{length}")),
             _ => array(&component, length, 0),
@@ -141,7 +141,7 @@ impl Speller<'_> {
         } else {
             ("Column", length, count)
         };
-        let mut matrix = format!("__shaderkiln::__private::mint::{order}Matrix{rows}");
+        let mut matrix = format!("__shaderkiln::mint::{order}Matrix{rows}");
         if rows != columns {
             matrix += &format!("x{columns}");
         }
@@ -173,7 +173,7 @@ impl Speller<'_> {
             // Bits are exact, and also spell an infinity.
             _ if scalar.is_rust_float() => format!("{}::from_bits({bits})", self.scalar(scalar)),
             ScalarKind::Float if self.style.half.is_some() => format!(
-                "__shaderkiln::__private::constant(&u16::to_le_bytes({bits}), &u16::to_be_bytes({bits}))"
+                "__shaderkiln::constant(&u16::to_le_bytes({bits}), &u16::to_be_bytes({bits}))"
             ),
             _ => format!("{bits}"),
         }
@@ -181,7 +181,7 @@ impl Speller<'_> {
 }
 
 fn glam(name: &str) -> String {
-    format!("__shaderkiln::__private::glam::{name}")
+    format!("__shaderkiln::glam::{name}")
 }
 
 fn array(element: &str, length: u32, gap: u32) -> String {
@@ -193,13 +193,13 @@ fn array(element: &str, length: u32, gap: u32) -> String {
         (_, _, 0) => return format!("[{element}; {length}]"),
         _ => return format!("__shaderkiln::Strided<{element}, {length}, {gap}>"),
     };
-    format!("__shaderkiln::arrays::{alias}{length}")
+    format!("__shaderkiln::{alias}{length}")
 }
 
 /// The type of a gap of `size` bytes.
 pub(super) fn padding(size: u32) -> String {
     match size {
-        4 | 8 | 12 => format!("__shaderkiln::arrays::pad{size}"),
+        4 | 8 | 12 => format!("__shaderkiln::pad{size}"),
         _ => format!("__shaderkiln::Padding<{size}>"),
     }
 }

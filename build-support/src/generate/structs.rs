@@ -73,8 +73,8 @@ impl StructWriter<'_> {
         fields.pad_to(definition.size);
 
         let mut derives = definition.style.derives.clone();
-        let mut traits = self.role() + &self.checks_of_theirs();
-        let mut arguments = format!("{name}, {}, {}", definition.size, self.default(&names));
+        let mut traits = self.role();
+        let mut arguments = format!("{name}, {}", self.default(&names));
         if let Some(description) = &fields.description
             && let Some(runs) = runs(definition)
         {
@@ -197,9 +197,11 @@ impl StructWriter<'_> {
         )
     }
 
-    /// Checks the members whose types are the user's, as the struct is `Plain` only if they are.
-    fn checks_of_theirs(&self) -> String {
-        let mut checks = String::new();
+    /// Statements that fail unless the struct is `Plain`, as [`write`](Self::write) makes it: rustc
+    /// has added no padding, and the members whose types are the user's are plain too.
+    pub fn checks(&self) -> String {
+        let size = self.definition.size;
+        let mut checks = format!("__shaderkiln::assert_size::<{}>({size});\n", self.name);
         for member in &self.definition.members {
             let is_theirs = match *member.ty.ty.element() {
                 Type::Struct(id) => self.speller.structs.list[id].definition.mapping.is_some(),
@@ -211,7 +213,7 @@ impl StructWriter<'_> {
             };
             if is_theirs {
                 checks += &format!(
-                    "const _: () = __shaderkiln::__private::assert_plain::<{}>({});\n",
+                    "__shaderkiln::assert_plain::<{}>({});\n",
                     self.speller.ty(&member.ty.ty),
                     member.ty.size
                 );

@@ -1,7 +1,7 @@
 //! The structs of a vertex shader's inputs.
 
 use shaderkiln_compiler::info::{Numeric, ScalarKind, Varying};
-use shaderkiln_ir::sort_by_number;
+use shaderkiln_ir::lean::{CollectVec, sort_by_number};
 
 use super::literal::code;
 use super::types::{Measured, Member, Scalar, next_offset};
@@ -32,7 +32,7 @@ impl<'a> Vertex<'a> {
     /// One for each buffer that has inputs. There are none if some inputs share a location, if one
     /// has a type that no vertex format has, or if a specialisation constant sizes one.
     pub fn of(inputs: &[Varying], choices: &'a Choices, style: &Style) -> Option<Vec<Vertex<'a>>> {
-        let mut inputs: Vec<&Varying> = inputs.iter().collect();
+        let mut inputs: Vec<&Varying> = inputs.iter().collect_vec();
         sort_by_number(&mut inputs, &|input| input.location.into());
         let new = |name, per_instance| Vertex {
             name,
@@ -40,10 +40,10 @@ impl<'a> Vertex<'a> {
             ..Vertex::default()
         };
         let chosen = &choices.buffers;
-        let mut buffers: Vec<Vertex> = chosen
-            .iter()
-            .map(|it| new(&it.name, it.per_instance))
-            .collect();
+        let mut buffers = Vec::new();
+        for buffer in chosen {
+            buffers.push(new(&buffer.name, buffer.per_instance));
+        }
         let named_vertex = chosen.iter().position(|it| it.name == "Vertex");
         let rest = named_vertex.unwrap_or(buffers.len());
         buffers.push(new("Vertex", false));
@@ -110,11 +110,13 @@ impl<'a> Vertex<'a> {
         let offset = next_offset(&self.members, &ty);
         let columns = ty.size / column.size;
         let locations_each = input.locations / columns.max(1);
-        self.attributes.extend((0..columns).map(|index| Attribute {
-            location: input.location + index * locations_each,
-            offset: offset + index * column.size,
-            vk_format,
-        }));
+        for index in 0..columns {
+            self.attributes.push(Attribute {
+                location: input.location + index * locations_each,
+                offset: offset + index * column.size,
+                vk_format,
+            });
+        }
         self.add_member(input, offset, ty);
         Some(())
     }

@@ -51,6 +51,20 @@ fn of_200_shaders_only_the_one_that_was_edited_is_compiled() {
 }
 
 #[test]
+fn the_macro_compiles_a_crates_other_shaders_together_with_the_second() {
+    let project = many("ahead", 3, false);
+    // rustc never reads this file, so only a look ahead compiles its shaders, or passes over its error.
+    project.write("shaders/spare.comp", sized("#define WIDTH 9"));
+    let uses = ["spare", "absent"].map(|name| format!("include_shader!(\"shaders/{name}.comp\");"));
+    project.write("src/spare.rs", uses.concat());
+    assert_eq!(project.run_counting(), ("3".to_owned(), 4));
+    // An edit to one shader is no reason to look.
+    project.edit("shaders/spare.comp", "9", "8");
+    project.edit("shaders/s1.comp", "WIDTH 1", "WIDTH 2");
+    assert_eq!(project.run_counting(), ("4".to_owned(), 1));
+}
+
+#[test]
 fn a_damaged_or_unusable_cache_is_a_miss() {
     let project = many("damaged", 3, false);
     project.run();

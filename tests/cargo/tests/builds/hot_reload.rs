@@ -76,7 +76,7 @@ fn an_edit_changes_the_pixels_but_an_error_or_a_new_layout_does_not() {
     assert_has(
         &next(),
         &[
-            "changes a layout",
+            "changes a layout or a constant",
             "`uint Canvas.side` at offset 4",
             "[0, 0, 255, 255]",
         ],
@@ -95,7 +95,10 @@ fn the_feature_reaches_the_builder_and_linked_stages_reload_together() {
         "#version 450\n#include \"s.glsl\"\nlayout(binding = 0) uniform U { S s; };\nlayout(constant_id = 1) const int N = 2;\n\
          layout(location = 0) in vec4 passed;\nlayout(location = 0) out vec4 colour;\nvoid main() { colour = vec4(TINT * s.m[1][N].x); }\n",
     );
-    project.write("s.glsl", "struct S { mat3 m[2]; };");
+    project.write(
+        "s.glsl",
+        "struct S { mat3 m[2]; }; const int maxLights = 4, tuned = 1;",
+    );
     let main = r#"fn main() {
         let mut watcher = shaderkiln::Watcher::linked(&pair::STAGES);
         let source = std::fs::read_to_string("a.frag").unwrap();
@@ -115,8 +118,14 @@ fn the_feature_reaches_the_builder_and_linked_stages_reload_together() {
         let edited = std::fs::read_to_string("a.frag").unwrap().replace("binding = 0", "binding = 1");
         assert!(refusal("a.frag", &edited).starts_with("a.frag:1:1: error: this edit changes"));
         std::fs::write("a.frag", edited.replace("binding = 1", "binding = 0")).unwrap();
+        // Rust would keep the old value of a constant, which matters only if it uses it.
+        let header = std::fs::read_to_string("s.glsl").unwrap();
+        assert!(refusal("s.glsl", &header.replace('4', "5")).contains("now: the fragment shader exports `int maxLights`"));
+        assert_eq!(pair::MAX_LIGHTS, 4);
         assert!(refusal("s.glsl", "struct S { mat4 m[2]; };").starts_with("s.glsl:1:1: error: this edit"));
         assert!(refusal("s.glsl", "struct S { mat3 m[2] };").starts_with("s.glsl:1:22: error:"));
+        std::fs::write("s.glsl", header.replace('1', "2")).unwrap();
+        assert!(watcher.poll().unwrap());
         print!("reloaded");
     }"#;
     project.write("src/main.rs", format!("{INCLUDE_BUILT}{main}"));

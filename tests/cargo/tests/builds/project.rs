@@ -65,10 +65,10 @@ pub fn holds(bytes: &[u8], text: &str) -> bool {
         .any(|window| window == text.as_bytes())
 }
 
-/// Whether a cache entry is that of a compiled shader. In the macro's text, SPIR-V's magic number
-/// is escaped.
+/// Whether a cache entry is that of a compiled shader, and not the macro's Rust.
 pub fn holds_spirv(entry: &Path) -> bool {
-    holds(&fs::read(entry).unwrap(), "\x03\x02\x23\x07")
+    let bytes = fs::read(entry).unwrap();
+    holds(&bytes, "\x03\x02\x23\x07") && !holds(&bytes, "__shaderkiln")
 }
 
 #[track_caller]
