@@ -113,7 +113,7 @@ pub struct BoundRegister {
 }
 
 /// One of DXC's sets of rules for laying out buffers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Layout {
     /// `std140` and `std430`, but a vector may follow a scalar closely.
     #[default]

@@ -122,6 +122,12 @@ fn a_source_with_words_swapped_compiles_or_is_refused() {
     });
 }
 
+/// Structs from `S0`, which has these `members`, to one with two to the power `levels` of that.
+fn doubling(members: &str, levels: u32) -> String {
+    let doubled = (0..levels).map(|it| format!("struct S{} {{ S{it} a, b; }};", it + 1));
+    format!("struct S0 {{ {members} }};") + &doubled.collect::<String>()
+}
+
 #[test]
 fn what_is_past_a_limit_is_refused() {
     with_large_stack(|| {
@@ -136,6 +142,11 @@ fn what_is_past_a_limit_is_refused() {
             in_main("if (a) a++; else ".repeat(10_000) + ";"),
             in_main("int b[100000][100000];".into()),
             endless,
+            "template <int N> static const int v = v<N + 1>;".to_owned()
+                + &in_main("a = v<0>;".into()),
+            doubling("int leaf;", 25) + &in_main("S25 s = (S25)a;".into()),
+            doubling("", 50) + &in_main("S50 s = {};".into()),
+            doubling("Texture2D leaf;", 25) + "S25 all;" + &in_main(String::new()),
             "int f(int a[f(1)]);".to_owned() + &in_main("f(1);".into()),
         ] {
             assert!(errors(&text)[0].contains("limit"), "{:?}", errors(&text));

@@ -309,6 +309,7 @@ impl<'a> Checker<'a> {
             _ => return Err(self.unsuitable(call)),
         };
         let rules = Rules::Bytes {
+            layout: self.options.layout,
             row_major: self.options.has_legacy_matrix_order,
         };
         match (verb, call.arguments) {
@@ -397,6 +398,7 @@ impl<'a> Checker<'a> {
     fn laid_out(&mut self, ty: Ty, rules: Rules) -> Checked<Piece> {
         self.require_complete(ty)?;
         self.require_few_parts(self.types.leaves(ty))?;
+        self.require_light(ty)?;
         let row_major = self.with_order(Modifiers::NONE).has(Modifiers::ROW_MAJOR);
         let laid = self.layouts.lay_out(
             &self.types,

@@ -80,12 +80,7 @@ impl<'a> Checker<'a> {
 
     /// `object` as the base struct whose members are `space`.
     pub(super) fn as_owner_of(&mut self, object: Val, space: SpaceId) -> Checked<Val> {
-        let owner = self
-            .names
-            .members
-            .iter()
-            .find(|it| *it.1 == space)
-            .map_or(Ty::Void, |it| *it.0);
+        let owner = self.names.owner(space).unwrap_or(Ty::Void);
         self.as_base(object, owner)
     }
 

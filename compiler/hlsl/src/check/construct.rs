@@ -10,6 +10,9 @@ use super::{Checker, Typed, Val};
 use crate::syntax::{Expr, ExprKind};
 use crate::types::{Shape, Ty};
 
+/// The greatest [weight](crate::types::Types::weight) of a value that is built part by part.
+const MOST_WEIGHT: u64 = 1 << 19;
+
 impl<'a> Checker<'a> {
     pub fn require_few_parts(&self, count: u64) -> Checked<()> {
         if count > limits::PARTS.into() || self.cx.tree.exprs.len() > limits::OPERATIONS {
@@ -23,6 +26,19 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
+    /// Refuses a type that is too large to be taken part by part.
+    pub fn require_light(&self, ty: Ty) -> Checked<()> {
+        if self.types.weight(ty) > MOST_WEIGHT {
+            let name = self.types.name(ty);
+            return Err(fault!(
+                self.cx.span,
+                "`{name}` has more parts in all than the limit of {MOST_WEIGHT}"
+            )
+            .fatal());
+        }
+        self.require_few_parts(0)
+    }
+
     /// The parts one level down. An object has none.
     pub fn split(&mut self, value: Typed) -> Checked<Option<Vec<Typed>>> {
         let mut parts = Vec::new();
@@ -33,6 +49,7 @@ impl<'a> Checker<'a> {
                 (0..length).map(|index| Typed::new(element, self.cx.extract(value.expr, index))),
             );
         } else if let Ty::Struct(id) = value.ty {
+            self.require_light(value.ty)?;
             for field in self.types.fields(id).iter() {
                 let mut expr = self.cx.extract(value.expr, field.member);
                 if let Some(bits) = field.bits {
@@ -62,6 +79,7 @@ impl<'a> Checker<'a> {
         ty: Ty,
         part: &mut dyn FnMut(&mut Self, Ty) -> Checked<ExprId>,
     ) -> Checked<ExprId> {
+        self.require_light(ty)?;
         let mut members: Vec<ExprId> = Vec::new();
         if let Ty::Struct(id) = ty {
             for field in self.types.fields(id).iter() {

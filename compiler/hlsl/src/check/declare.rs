@@ -15,6 +15,9 @@ use crate::syntax::{
 };
 use crate::types::{ObjectKind, Ty};
 
+/// How many namespaces `using` may bring into one. Each lookup goes through them all.
+const MOST_USED_NAMESPACES: usize = 256;
+
 /// The static locals, by function and declarator. A function has an instance for each way of
 /// passing its arguments, and those share them.
 pub(super) type Statics = FxHashMap<(usize, *const Declarator), StaticLocal>;
@@ -83,7 +86,13 @@ impl<'a> Checker<'a> {
                 let here = self.names.view.space;
                 match (declaration, found.first().map(|&id| self.names.binding(id))) {
                     (Decl::UsingNamespace(_), Some(&Binding::Namespace(space))) => {
-                        self.names.add_fallback(here, space)
+                        self.names.add_fallback(here, space);
+                        if self.names.with_fallbacks(here).len() > MOST_USED_NAMESPACES + 1 {
+                            return Err(fault!(
+                                path.last.name.loc,
+                                "more namespaces are in use here than the limit of {MOST_USED_NAMESPACES}"
+                            ).fatal());
+                        }
                     }
                     (Decl::Using(_), Some(_)) => found
                         .iter()

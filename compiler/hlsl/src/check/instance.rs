@@ -15,6 +15,9 @@ use super::{Access, Binding, Checker, Val, templates};
 use crate::syntax::{Modifiers, attribute};
 use crate::types::Ty;
 
+/// How many more instances than functions there may be.
+const MOST_COPIES: usize = 20_000;
+
 /// How one instance takes an argument.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Mode {
@@ -24,7 +27,7 @@ pub(crate) enum Mode {
     Reference(Access, Marks),
     /// Not at all: the parameter stands for this one of the pipeline's mesh outputs.
     Output(usize),
-    /// Not at all: it stands for this declared resource, which cannot be a value.
+    /// Not at all: it stands for this declared resource.
     Resource(usize),
     /// As a copy of this one of the [traced](crate::interface::Traces) inputs.
     Input(usize),
@@ -112,6 +115,12 @@ impl Checker<'_> {
                 templates::DEPTH
             )
             .fatal());
+        }
+        if self.instances.all.len() > self.functions.list.len() + MOST_COPIES {
+            return Err(fault!(
+                self.cx.span,
+                "this shader passes arguments in more different ways than the limit of {MOST_COPIES}"
+            ).fatal());
         }
         self.check_function_attributes(syntax)?;
         let name = syntax.path.last.name;

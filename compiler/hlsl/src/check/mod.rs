@@ -121,19 +121,29 @@ impl<'a> Checker<'a> {
             open_expressions: 0,
         };
         checker.cx.module.info.shader_model = Some(600 + 10 * options.minor_model() as u16);
+        checker.resources.copies_buffers = is_for_editor;
         checker.predeclare();
         checker
     }
 
-    /// Runs `check`, and reports its fault. A buffer that is reached through a value is chosen
-    /// among those that are ever used as values. Rarely, one of those shows up too late, and the
-    /// check is repeated with it in mind.
+    /// Runs `check`, and reports its fault. Twice it may find that it has assumed too much of the
+    /// buffers, and then starts again:
+    ///
+    /// - A parameter is only another name for the buffer that it is given, unless one is assigned to.
+    /// - A buffer that is reached through a value is chosen among those that are ever used as values.
+    ///   Rarely, one of those shows up too late.
     pub fn settle<R>(mut self, check: impl Fn(&mut Self) -> Checked<R>) -> (Self, Option<R>) {
         let mut result = check(&mut self);
-        if self.resources.has_late_buffers {
-            let escaped = self.resources.escaped;
+        if self.resources.has_assigned_buffer {
             self = Checker::new(self.options, self.cx.symbols, self.tokens, false);
-            self.resources.escaped = escaped;
+            self.resources.copies_buffers = true;
+            result = check(&mut self);
+        }
+        if self.resources.has_late_buffers {
+            let earlier = self.resources;
+            self = Checker::new(self.options, self.cx.symbols, self.tokens, false);
+            self.resources.escaped = earlier.escaped;
+            self.resources.copies_buffers = earlier.copies_buffers;
             result = check(&mut self);
         }
         if result.is_ok() && self.resources.has_late_buffers {

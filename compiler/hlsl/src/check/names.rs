@@ -103,6 +103,8 @@ struct Space {
     /// Searched when it lacks a name: a base struct, or those of `using namespace`.
     fallbacks: Vec<SpaceId>,
     is_namespace: bool,
+    /// The struct or the enumeration whose members it holds.
+    owner: Option<Ty>,
 }
 
 /// From where names are looked up.
@@ -160,6 +162,15 @@ impl Names {
             ..Space::default()
         });
         SpaceId(self.spaces.len() as u32 - 1)
+    }
+
+    pub fn add_members(&mut self, owner: Ty, space: SpaceId) {
+        self.members.insert(owner, space);
+        self.spaces[space.0 as usize].owner = Some(owner);
+    }
+
+    pub fn owner(&self, space: SpaceId) -> Option<Ty> {
+        self.spaces[space.0 as usize].owner
     }
 
     pub fn add_fallback(&mut self, space: SpaceId, fallback: SpaceId) {
@@ -232,6 +243,7 @@ impl Names {
         let mut found = Vec::new();
         // Nearly every space has no fallbacks, and then this allocates nothing.
         let mut fallbacks = Vec::new();
+        let mut listed = FxHashSet::default();
         let mut next = Some(space);
         let mut searched = 0;
         while let Some(id) = next {
@@ -244,10 +256,9 @@ impl Names {
             if !found.is_empty() && !space.is_namespace {
                 break;
             }
-            for fallback in &space.fallbacks {
-                if !fallbacks.contains(fallback) {
-                    fallbacks.push(*fallback);
-                }
+            // Only one with fallbacks of its own could lead round in a circle.
+            if !space.fallbacks.is_empty() && listed.insert(id) {
+                fallbacks.extend_from_slice(&space.fallbacks);
             }
             next = fallbacks.get(searched).copied();
             searched += 1;

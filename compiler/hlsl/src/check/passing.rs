@@ -183,6 +183,8 @@ impl<'a> Checker<'a> {
             passed.has_copies = true;
             return self.pass(ty, passing, place, passed);
         }
+        self.resources.has_assigned_buffer |=
+            passing != Passing::In && matches!(argument.form, Form::Buffer { .. });
         if let Some(source) = self.resource_for_parameter(argument, ty) {
             passed.modes.push(Mode::Resource(source));
             return Ok(());

@@ -67,6 +67,7 @@ impl<'a> Checker<'a> {
             fields: [].into(),
             ir: None,
             leaves: 0,
+            weight: 1,
             depth: 0,
             has_objects: false,
             has_precise: false,
@@ -77,7 +78,7 @@ impl<'a> Checker<'a> {
     pub(super) fn add_record(&mut self, name: Name) -> Checked<u32> {
         let record = self.anonymous_record(self.cx.text(name.symbol).to_owned());
         let space = self.names.add_space(false);
-        self.names.members.insert(Ty::Struct(record), space);
+        self.names.add_members(Ty::Struct(record), space);
         self.bind(name, Binding::Type(Ty::Struct(record).into()))?;
         Ok(record)
     }
@@ -103,6 +104,9 @@ impl<'a> Checker<'a> {
         let leaves = fields
             .iter()
             .fold(0u64, |sum, it| sum.saturating_add(types.leaves(it.ty)));
+        let weight = fields
+            .iter()
+            .fold(1u64, |sum, it| sum.saturating_add(types.weight(it.ty)));
         let depth = 1 + fields
             .iter()
             .map(|it| types.depth(it.ty))
@@ -119,6 +123,7 @@ impl<'a> Checker<'a> {
             fields: fields.into(),
             ir: Some(ir),
             leaves,
+            weight,
             depth,
             has_objects,
             has_precise,
@@ -319,7 +324,7 @@ impl<'a> Checker<'a> {
             is_natural: underlying.is_none() && !definition.is_scoped,
         });
         let space = self.names.add_space(false);
-        self.names.members.insert(ty, space);
+        self.names.add_members(ty, space);
         self.bind(definition.name, Binding::Type(ty.into()))?;
         let mut next = 0i64;
         for (name, value) in &definition.values {

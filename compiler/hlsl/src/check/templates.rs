@@ -34,7 +34,10 @@ struct Template<'a> {
     /// The first declaration's, which have the defaults.
     parameters: &'a [TemplateParameter],
     primary: Pattern<'a>,
+    /// Those that have parameters.
     specialisations: Vec<(&'a Segment, Pattern<'a>)>,
+    /// Those that have none, by their arguments.
+    explicit: FxHashMap<Vec<Argument>, Pattern<'a>>,
     instances: FxHashMap<Vec<Argument>, Declared>,
     /// The instances of a variable's template.
     variables: FxHashMap<Vec<Argument>, DeclId>,
@@ -129,6 +132,11 @@ impl<'a> Checker<'a> {
             .or(path.map(|it| &it.last))
             .filter(|it| it.arguments.is_some());
         match (earlier, specialised) {
+            (Some(&Binding::Template(id)), Some(segment)) if parameters.is_empty() => {
+                let given = self.template_arguments(segment)?;
+                let arguments = self.all_arguments(id, &given)?;
+                self.templates.list[id].explicit.insert(arguments, pattern);
+            }
             (Some(&Binding::Template(id)), Some(segment)) => self.templates.list[id]
                 .specialisations
                 .push((segment, pattern)),
@@ -140,6 +148,7 @@ impl<'a> Checker<'a> {
                     parameters,
                     primary: pattern,
                     specialisations: Vec::new(),
+                    explicit: FxHashMap::default(),
                     instances: FxHashMap::default(),
                     variables: FxHashMap::default(),
                     outside: Vec::new(),
@@ -438,6 +447,10 @@ impl<'a> Checker<'a> {
             primary,
             ..
         } = self.templates.list[id];
+        if let Some(&pattern) = self.templates.list[id].explicit.get(arguments) {
+            let (space, _) = self.bind_arguments(parent, &Deduction::new(&[], &[]))?;
+            return Ok((pattern, space));
+        }
         let mut chosen: Option<(Pattern, SpaceId)> = None;
         for (segment, pattern) in self.templates.list[id].specialisations.clone() {
             let fewest = chosen.map_or(usize::MAX, |it| it.0.parameters.len());

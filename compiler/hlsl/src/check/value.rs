@@ -194,6 +194,13 @@ impl Checker<'_> {
                 Ok(())
             }
             Form::Output(_, Some(_)) => Ok(()),
+            Form::Buffer { .. } => {
+                self.resources.has_assigned_buffer = true;
+                refuse!(
+                    span,
+                    "cannot write to a buffer that is declared as a resource"
+                )
+            }
             _ => refuse!(span, "cannot write to this expression"),
         }
     }

@@ -18,6 +18,7 @@ impl<'a> Checker<'a> {
         declarator: &'a Declarator,
     ) -> Checked<Binding> {
         self.require_complete(ty)?;
+        self.require_few_parts(self.types.leaves(ty))?;
         self.resources.has_bundles = true;
         let first = self.resources.list.len();
         let value = self.bundle(ty, declarator.name)?;

@@ -47,6 +47,11 @@ pub(crate) struct Resources<'a> {
     pub chosen_among: FxHashSet<Ty>,
     /// Whether a buffer escaped after a choice that should have had it.
     pub has_late_buffers: bool,
+    /// Whether a parameter that is given a declared buffer is a variable that holds it, and not
+    /// another name for it.
+    pub copies_buffers: bool,
+    /// Whether a name for a declared buffer has been written to, as only such a variable can be.
+    pub has_assigned_buffer: bool,
     /// Whether a struct of resources has been declared.
     pub(super) has_bundles: bool,
     pub(super) constants: ConstantBuffers<'a>,
@@ -207,14 +212,17 @@ impl<'a> Checker<'a> {
         Binding::Fixed(Val { ty, form })
     }
 
-    /// The resource that `argument` is, if it cannot be a value. A parameter of type `ty` is then
-    /// another name for it.
+    /// The resource that `argument` is, if a parameter of type `ty` is to be another name for it.
     pub fn resource_for_parameter(&self, argument: &Val, ty: Ty) -> Option<usize> {
         match argument.form {
             Form::Combined(source) => Some(source),
-            _ if !self.types.is_unbounded(ty) => None,
-            Form::Buffer { source, .. } => Some(source),
-            Form::Place(place, _) => {
+            Form::Buffer {
+                source,
+                index: None,
+            } if argument.ty == ty => {
+                (self.types.is_unbounded(ty) || !self.resources.copies_buffers).then_some(source)
+            }
+            Form::Place(place, _) if self.types.is_unbounded(ty) => {
                 let is_it =
                     |it: &Resource| self.cx.tree[place].kind == ExprKind::Variable(it.variable);
                 self.resources.list.iter().position(is_it)

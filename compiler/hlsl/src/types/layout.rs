@@ -22,9 +22,11 @@ pub(crate) enum Rules {
     Relaxed(Packing),
     DirectXConstant,
     DirectXStructured,
-    /// The same, for a value at a byte address. There DXC lays out every matrix in one order,
-    /// whatever it is declared with.
+    /// For a value at a byte address. DXC puts a struct's members where a structured buffer of this
+    /// `layout` has them. But it packs the parts of an array or a matrix tightly, and takes every
+    /// matrix in one order, whatever it is declared with.
     Bytes {
+        layout: Layout,
         row_major: bool,
     },
 }
@@ -52,6 +54,26 @@ impl Rules {
             Rules::DirectXConstant => layout::Rules::Block(Packing::Std140),
             Rules::DirectXStructured | Rules::Bytes { .. } => layout::Rules::Feedback,
         }
+    }
+
+    /// The rules that place a struct's members.
+    fn of_members(self) -> Rules {
+        match self {
+            Rules::Bytes { layout, .. } => Rules::of(layout, false),
+            other => other,
+        }
+    }
+
+    /// The extent of a matrix of several rows and columns, and the stride of its vectors.
+    fn matrix(self, matrix: Numeric, row_major: bool) -> (Extent, u64) {
+        let (rows, columns) = matrix.shape.vectors();
+        let (count, size) = if row_major {
+            (rows, columns)
+        } else {
+            (columns, rows)
+        };
+        let bytes = matrix.base.scalar().bytes().into();
+        self.array(self.nearest().vector(bytes, size.into()), count)
     }
 
     fn vector(self, bytes: u64, count: u32) -> Extent {
@@ -143,7 +165,7 @@ impl Layouts {
         let ir = types.ir(module, ty);
         if let Some(Numeric { base, shape }) = types.as_numeric(ty) {
             let row_major = match rules {
-                Rules::Bytes { row_major } => row_major,
+                Rules::Bytes { row_major, .. } => row_major,
                 _ => row_major,
             };
             let bytes = u64::from(base.scalar().bytes());
@@ -161,12 +183,7 @@ impl Layouts {
                     matrix: None,
                 });
             }
-            let (count, size) = if row_major {
-                (rows, columns)
-            } else {
-                (columns, rows)
-            };
-            let (extent, stride) = rules.array(rules.nearest().vector(bytes, size.into()), count);
+            let (extent, stride) = rules.matrix(Numeric { base, shape }, row_major);
             if base.is_float() {
                 // HLSL's rows are the IR's columns.
                 return Ok(Laid {
@@ -234,14 +251,31 @@ impl Layouts {
         Ok(laid)
     }
 
+    /// The room that a member takes in a struct at a byte address, which it may not fill. It has been
+    /// laid out by these `rules`.
+    fn room_at_address(&self, types: &Types, ty: Ty, rules: Rules, row_major: bool) -> Extent {
+        let outer = rules.of_members();
+        if let Some((element, length)) = types.as_array(ty) {
+            let element = self.room_at_address(types, element, rules, row_major);
+            return outer.array(element, length.unwrap_or(1)).0;
+        }
+        match (ty, types.as_numeric(ty)) {
+            (_, Some(it)) if it.shape.vectors().0 > 1 => outer.matrix(it, row_major).0,
+            (_, Some(it)) => outer.vector(it.base.scalar().bytes().into(), it.shape.count()),
+            (Ty::Struct(id), _) => self.structs[&(id, rules)].extent,
+            _ => unreachable!("only numbers, arrays and structs can be laid out"),
+        }
+    }
+
     /// A new twin of a struct, which the caller may make a block.
     pub fn lay_out_struct(
         &mut self,
         types: &Types,
         module: &mut Module,
         id: u32,
-        rules: Rules,
+        own_rules: Rules,
     ) -> Checked<Laid> {
+        let rules = own_rules.of_members();
         let logical = types.ir(module, Ty::Struct(id));
         let mut definition = module.types.as_struct(logical).cloned().unwrap_or_default();
         let mut fields: Vec<_> = types
@@ -265,14 +299,18 @@ impl Layouts {
             {
                 refuse!(stated.loc, "`{}` is not supported in a buffer", stated.name);
             }
-            let laid = self.lay_out(
+            let row_major = field.modifiers.has(Modifiers::ROW_MAJOR);
+            let mut laid = self.lay_out(
                 types,
                 module,
                 field.ty,
-                rules,
-                field.modifiers.has(Modifiers::ROW_MAJOR),
+                own_rules,
+                row_major,
                 field.name.loc,
             )?;
+            if rules != own_rules {
+                laid.extent = self.room_at_address(types, field.ty, own_rules, row_major);
+            }
             let Extent {
                 size,
                 alignment: mut wanted,

@@ -118,6 +118,8 @@ pub(crate) struct Record<'a> {
     pub ir: Option<Type>,
     /// The scalars and objects in it, at any depth.
     pub leaves: u64,
+    /// Its [weight](Types::weight).
+    pub weight: u64,
     pub depth: u32,
     pub has_objects: bool,
     /// Whether a member is `precise`, at any depth.
@@ -141,6 +143,7 @@ pub(crate) struct Types<'a> {
     arrays: Vec<(Ty, Option<u32>)>,
     objects: Vec<Object>,
     array_ids: FxHashMap<(Ty, Option<u32>), u32>,
+    pointer_ids: FxHashMap<(Ty, u32), u32>,
     object_ids: FxHashMap<Object, u32>,
 }
 
@@ -153,14 +156,15 @@ impl<'a> Types<'a> {
     }
 
     pub fn pointer(&mut self, target: Ty, alignment: u32) -> Ty {
-        let known = self
-            .pointers
-            .iter()
-            .position(|it| *it == (target, alignment));
-        Ty::Pointer(known.unwrap_or_else(|| {
-            self.pointers.push((target, alignment));
-            self.pointers.len() - 1
-        }) as u32)
+        Ty::Pointer(
+            *self
+                .pointer_ids
+                .entry((target, alignment))
+                .or_insert_with(|| {
+                    self.pointers.push((target, alignment));
+                    self.pointers.len() as u32 - 1
+                }),
+        )
     }
 
     pub fn object(&mut self, object: Object) -> Ty {
@@ -253,6 +257,19 @@ impl<'a> Types<'a> {
                 .saturating_mul(length.unwrap_or(1).into()),
             (Ty::Numeric(numeric), _) => numeric.shape.count().into(),
             (Ty::Struct(id), _) => self.records[id as usize].leaves,
+            _ => 1,
+        }
+    }
+
+    /// How many arrays, structs, numbers and objects a value of `ty` has, with itself: the work of
+    /// building it part by part. That may be great with no leaves at all.
+    pub fn weight(&self, ty: Ty) -> u64 {
+        match (ty, self.as_array(ty)) {
+            (_, Some((element, length))) => self
+                .weight(element)
+                .saturating_mul(length.unwrap_or(1).into())
+                .saturating_add(1),
+            (Ty::Struct(id), _) => self.records[id as usize].weight,
             _ => 1,
         }
     }

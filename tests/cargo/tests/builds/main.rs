@@ -6,6 +6,7 @@ mod dependency;
 mod environments;
 mod errors;
 mod examples;
+mod hlsl;
 mod hot_reload;
 mod libraries;
 mod limits;

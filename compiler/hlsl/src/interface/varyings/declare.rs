@@ -30,6 +30,7 @@ impl<'a> Checker<'a> {
         site: Site<'a>,
     ) -> Checked<Rc<Varying>> {
         self.require_few_parts(self.types.leaves(ty))?;
+        self.require_light(ty)?;
         self.varying(ty, site, &mut None)
     }
 

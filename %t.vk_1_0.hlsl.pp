@@ -1,0 +1,2 @@
+#line 25
+out-V version 1 0
