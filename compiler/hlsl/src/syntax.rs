@@ -61,13 +61,13 @@ pub(crate) struct Unit {
 pub(crate) struct Path {
     /// Whether it starts with `::`.
     pub is_rooted: bool,
-    pub qualifiers: Vec<Segment>,
+    pub qualifiers: Box<[Segment]>,
     pub last: Segment,
 }
 
 pub(crate) struct Segment {
     pub name: Name,
-    pub arguments: Option<Vec<TemplateArgument>>,
+    pub arguments: Option<Box<[TemplateArgument]>>,
 }
 
 pub(crate) enum TemplateArgument {
@@ -76,7 +76,7 @@ pub(crate) enum TemplateArgument {
 }
 
 /// The lengths of an array, outermost first. `None` is `[]`.
-pub(crate) type Dimensions = Vec<Option<Expr>>;
+pub(crate) type Dimensions = Box<[Option<Expr>]>;
 
 pub(crate) struct TypeExpr {
     pub modifiers: Modifiers,
@@ -126,6 +126,15 @@ pub(crate) enum ExprKind {
     Conditional(Box<[Expr; 3]>),
     Comma(Box<[Expr; 2]>),
     List(Vec<Expr>),
+    Table(Box<Table>),
+}
+
+/// A list of nothing but numbers, in an included file. Like a [`Body`] there, it is parsed only if
+/// it is used.
+pub(crate) struct Table {
+    /// The index of its `{` among the tokens.
+    pub start: usize,
+    pub list: OnceCell<Expr>,
 }
 
 pub(crate) struct Attribute {
@@ -292,7 +301,7 @@ impl Path {
     pub fn single(name: Name) -> Path {
         Path {
             is_rooted: false,
-            qualifiers: Vec::new(),
+            qualifiers: Box::default(),
             last: Segment {
                 name,
                 arguments: None,

@@ -112,7 +112,7 @@ impl Preprocessor<'_> {
             name,
             words,
             loc,
-            position: self.output.len(),
+            position: self.token_count(),
         };
         match self.ask(|dialect, host| dialect.directive(&mut directive, host)) {
             Ok(true) => {

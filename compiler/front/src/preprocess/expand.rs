@@ -87,7 +87,7 @@ impl Preprocessor<'_> {
     /// Moves pending tokens to the output, expanding macros, until there are none or a
     /// [`TokenKind::End`] is popped.
     fn rescan(&mut self, lexer: &mut Lexer<'_>, is_final: bool) -> Result<(), Stop> {
-        let mut room = MAX_TOKENS.saturating_sub(self.output.len());
+        let mut room = MAX_TOKENS.saturating_sub(self.token_count());
         while let Some(mut token) = self.pending.pop() {
             match token.kind {
                 TokenKind::End => break,

@@ -71,9 +71,10 @@ pub fn preprocess(
         errors: 0,
         symbols,
         output: List::with_room(
-            input.text.bytes.len().min(1 << 16) / 4,
+            (input.text.bytes.len() / 4).min(state::BATCH),
             Token::new(TokenKind::End, NO_SYMBOL, Loc::NONE),
         ),
+        earlier: Vec::new(),
         directives: Vec::new(),
         exported: Vec::new(),
         macros: Macros::default(),
@@ -86,7 +87,12 @@ pub fn preprocess(
     let end = preprocessor
         .main_file(input.path, input.text)
         .unwrap_or(Loc::NONE);
-    let mut tokens = Vec::from(preprocessor.output);
+    let mut tokens = if preprocessor.earlier.is_empty() {
+        Vec::from(preprocessor.output)
+    } else {
+        preprocessor.finish_batch();
+        preprocessor.earlier
+    };
     tokens.push(Token::new(TokenKind::End, NO_SYMBOL, end));
     Preprocessed {
         tokens,

@@ -13,6 +13,9 @@ use super::output::ExportedMacro;
 use super::token::{STARTS_LINE, Token, TokenKind};
 use crate::symbol::{Interner, Symbol};
 
+/// The tokens that are gathered at a time.
+pub(super) const BATCH: usize = 2048;
+
 pub(super) const MAX_TOKENS: usize = 4_000_000;
 /// Of `#if` groups, of macros, and of the expression of an `#if`.
 pub(super) const MAX_NESTING: usize = 256;
@@ -34,6 +37,8 @@ pub(super) struct Preprocessor<'a> {
     pub errors: usize,
     pub symbols: Interner,
     pub output: List<Token>,
+    /// The tokens before those.
+    pub earlier: Vec<Token>,
     pub directives: Vec<Directive>,
     pub exported: Vec<ExportedMacro>,
     pub macros: Macros,
@@ -101,9 +106,37 @@ pub(super) struct Macros {
 }
 
 impl Preprocessor<'_> {
+    /// How many tokens have been given.
+    #[inline(always)]
+    pub(super) fn token_count(&self) -> usize {
+        self.earlier.len() + self.output.len()
+    }
+
+    /// Moves a full batch of tokens on, and tells how many more `output` may take. A list writes to
+    /// all its room and copies itself to grow, which for an engine's headers took a fifth of the time.
+    #[inline(always)]
+    fn make_room(&mut self) -> usize {
+        if self.output.len() >= BATCH {
+            self.finish_batch();
+        }
+        let allowed = MAX_TOKENS.saturating_sub(self.token_count());
+        let free = BATCH - self.output.len();
+        if allowed < free { allowed } else { free }
+    }
+
+    pub(super) fn finish_batch(&mut self) {
+        if self.earlier.is_empty() {
+            // Room that is never written to costs nothing.
+            self.earlier.reserve(64 * BATCH);
+        }
+        self.earlier
+            .extend_from_slice(self.output.run(0, self.output.len()));
+        self.output.truncate(0);
+    }
+
     /// Preprocesses the rest of a file, and returns the place of its end.
     pub(super) fn scan(&mut self, scan: &mut Scan<'_>) -> Result<Loc, Stop> {
-        let mut room = MAX_TOKENS.saturating_sub(self.output.len());
+        let mut room = self.make_room();
         loop {
             let token = scan.lexer.next(&mut self.symbols);
             match token.kind {
@@ -121,10 +154,11 @@ impl Preprocessor<'_> {
                     scan.untouched = false;
                     continue;
                 }
+                _ if self.make_room() > 0 => self.output.push(token),
                 _ => return Err(self.too_many_tokens(token.loc)),
             }
             scan.untouched = false;
-            room = MAX_TOKENS.saturating_sub(self.output.len());
+            room = self.make_room();
         }
     }
 

@@ -48,6 +48,7 @@ impl<'a> Checker<'a> {
                         self.names.binding(id),
                         Binding::Variable(..)
                             | Binding::Constant(..)
+                            | Binding::Table(_)
                             | Binding::Field(..)
                             | Binding::Uniform(..)
                             | Binding::Spread { .. }

@@ -219,6 +219,12 @@ impl<'a> Checker<'a> {
 
     /// The value that `initializer` gives a `ty`, whose length it may complete.
     pub fn initializer(&mut self, ty: Ty, initializer: &'a Expr) -> Checked<Typed> {
+        if let ExprKind::Table(table) = &initializer.kind {
+            let list = self
+                .tokens
+                .list(table, &mut self.cx.symbols, &mut self.cx.messages)?;
+            return self.initializer(ty, list);
+        }
         if let ExprKind::List(items) = &initializer.kind {
             let mut values = Vec::new();
             self.gather(items, &mut values)?;

@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::scope::Name;
-use shaderkiln_front::tree::{ExprId, Stmt, Var, VarId};
+use shaderkiln_front::tree::{DeclId, ExprId, Stmt, Var, VarId};
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{Flags, Traits};
 
-use super::names::Viewpoint;
+use super::names::{SpaceId, Viewpoint};
 use super::{Access, Binding, Checker, Declared};
 use crate::syntax::{
     Attribute, Decl, Declarator, Definition, Expr, ExprKind, Modifiers, TypeExpr, TypeName,
@@ -248,6 +248,12 @@ impl<'a> Checker<'a> {
             .initializer
             .as_deref()
             .filter(|it| storage != StorageClass::Workgroup && !self.is_new_query(ty, it));
+        if let Some(table) = initializer.filter(|it| matches!(it.kind, ExprKind::Table(_)))
+            && modifiers.has(Modifiers::CONST)
+        {
+            self.tables.push((ty, table));
+            return Ok(Binding::Table(self.tables.len() - 1));
+        }
         self.body.initialising =
             (is_local && self.require_complete(ty).is_ok()).then_some((name, ty));
         let value = initializer.map(|it| self.initializer(ty, it)).transpose();
@@ -307,6 +313,23 @@ impl<'a> Checker<'a> {
             ty,
             if is_const { Access::Const } else { access },
         ))
+    }
+
+    /// Gives the declaration `id` its value, if it is a table that has none yet.
+    pub(super) fn evaluate_table(&mut self, id: DeclId) -> Checked<()> {
+        let Binding::Table(index) = *self.names.binding(id) else {
+            return Ok(());
+        };
+        let (ty, table) = self.tables[index];
+        self.names.rebind(id, Binding::Failed);
+        let value = self.viewing(Viewpoint::of(SpaceId::GLOBAL), |this| {
+            this.initializer(ty, table)
+        })?;
+        let constant = self.cx.constant_value(value.expr);
+        let constant =
+            constant.ok_or_else(|| self.cx.not_constant(value.expr, "a list of numbers"))?;
+        self.names.rebind(id, Binding::Constant(constant, value.ty));
+        Ok(())
     }
 
     /// Whether `initializer` is `RayQuery<FLAGS>()`, which is what a query starts as anyway.

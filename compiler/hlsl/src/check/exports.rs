@@ -21,7 +21,7 @@ impl<'a> Checker<'a> {
             let (value, ty) = found.map_err(|it| it.note(format!("{what} must have a value")))?;
             items.push(self.item(*name, ty, Some(value)));
         }
-        self.add_declared_items(&mut items);
+        self.add_declared_items(&mut items)?;
         let Checker {
             cx,
             types,
@@ -67,7 +67,7 @@ impl<'a> Checker<'a> {
 
     /// A name in a namespace or a scoped enumeration follows that one's name, as `Kind_Spot` for
     /// `Kind::Spot`.
-    fn add_declared_items(&mut self, items: &mut Vec<Item<Ty>>) {
+    fn add_declared_items(&mut self, items: &mut Vec<Item<Ty>>) -> Checked<()> {
         let mut pending = vec![(SpaceId::GLOBAL, String::new())];
         // `using` and `typedef` give a space or a struct more names. It is exported under its
         // first.
@@ -75,6 +75,7 @@ impl<'a> Checker<'a> {
         let mut structs = FxHashSet::default();
         while let Some((space, prefix)) = pending.pop() {
             for id in self.names.all_in(space) {
+                self.evaluate_table(id)?;
                 let name = self.scopes[id].name;
                 let own = self.cx.text(name.symbol);
                 let (ty, value, inner) = match *self.names.binding(id) {
@@ -106,5 +107,6 @@ impl<'a> Checker<'a> {
                 }
             }
         }
+        Ok(())
     }
 }

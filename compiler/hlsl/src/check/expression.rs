@@ -146,7 +146,7 @@ impl<'a> Checker<'a> {
                 Typed::new(right.ty, self.cx.sequence(&[left.expr, right.expr])).into()
             }
             ExprKind::String(_) => return Err(misplaced_string(expr.span)),
-            ExprKind::List(_) => {
+            ExprKind::List(_) | ExprKind::Table(_) => {
                 refuse!(expr.span, "a list in braces can only initialise a variable")
             }
         };
@@ -177,6 +177,7 @@ impl<'a> Checker<'a> {
 
     /// What the declaration `id` stands for in an expression.
     pub(super) fn named(&mut self, id: DeclId, name: Name) -> Checked<Val> {
+        self.evaluate_table(id)?;
         Ok(match *self.names.binding(id) {
             Binding::Failed => return Err(Fault::reported()),
             Binding::Undefined => {

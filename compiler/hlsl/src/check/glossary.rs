@@ -56,7 +56,9 @@ impl Checker<'_> {
         };
         let typed = |this: &Self, ty| format!("{} {name}", this.types.name(ty));
         match *self.names.binding(id) {
-            Binding::Failed | Binding::Undefined => plain(name.clone(), WordKind::Variable),
+            Binding::Failed | Binding::Undefined | Binding::Table(_) => {
+                plain(name.clone(), WordKind::Variable)
+            }
             Binding::String(_) => plain(format!("string {name}"), WordKind::Constant),
             Binding::Spread { ty, .. } => plain(typed(self, ty), WordKind::Variable),
             Binding::Variable(variable, ty, _) => Description {

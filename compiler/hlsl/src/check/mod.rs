@@ -44,7 +44,7 @@ use crate::builtins::Intrinsic;
 use crate::interface::{Pipeline, Resources};
 use crate::options::Options;
 use crate::parse::Tokens;
-use crate::syntax::{Decl, Unit};
+use crate::syntax::{Decl, Expr, Unit};
 use crate::types::{Layouts, Ty, Types};
 
 /// HLSL has types that the IR lacks, so it names and ranks them itself, and leaves the builder only
@@ -77,6 +77,8 @@ pub(crate) struct Checker<'a> {
     instances: instance::Instances,
     body: instance::Body,
     statics: declare::Statics,
+    /// The type and the initialiser of each [`Binding::Table`].
+    tables: Vec<(Ty, &'a Expr)>,
     /// By the number of the node that gives each one's value.
     untyped: FxHashMap<u32, literals::Untyped>,
     /// The operations on minimum-precision types. They are marked last, as the builder would pass
@@ -114,6 +116,7 @@ impl<'a> Checker<'a> {
             templates: Default::default(),
             body: Default::default(),
             statics: Default::default(),
+            tables: Vec::new(),
             untyped: FxHashMap::default(),
             relaxed: Vec::new(),
             tokens,

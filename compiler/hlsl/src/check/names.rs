@@ -38,6 +38,8 @@ pub(crate) enum Binding {
     /// A constant member whose value has not been given yet.
     Undefined,
     String(Symbol),
+    /// A constant that nothing has used yet, by its index among the tables.
+    Table(usize),
     Variable(VarId, Ty, Access),
     Constant(Value, Ty),
     /// A member of a `cbuffer`, a `tbuffer` or `$Globals`.

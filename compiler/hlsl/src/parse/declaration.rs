@@ -10,6 +10,7 @@ use shaderkiln_front::scope::Name;
 use super::Parser;
 use super::words::Word;
 use crate::syntax::*;
+use crate::types::Numeric;
 
 impl Parser<'_> {
     pub(super) fn attributes(&mut self) -> Checked<Vec<Attribute>> {
@@ -57,6 +58,7 @@ impl Parser<'_> {
         while !self.cursor.eat(T::RightBrace) {
             declarations.extend(self.recovering(Self::declaration)?.flatten());
         }
+        declarations.shrink_to_fit();
         Ok(declarations)
     }
 
@@ -256,7 +258,8 @@ impl Parser<'_> {
         if self.ahead(1) == T::RightParen && self.cursor.token().word(self.symbols) == "void" {
             self.cursor.advance();
         }
-        let parameters = self.list(T::RightParen, Self::parameter)?;
+        let mut parameters = self.list(T::RightParen, Self::parameter)?;
+        parameters.shrink_to_fit();
         self.eat_word(Word::Modifier(Modifiers::CONST));
         let semantic = self.annotations()?.semantic;
         let scope = self.hidden.len();
@@ -361,7 +364,7 @@ impl Parser<'_> {
             }
         }
         let initializer = if self.cursor.eat(T::Assign) {
-            Some(Box::new(self.assignment()?))
+            Some(Box::new(self.initializer()?))
         } else {
             None
         };
@@ -371,6 +374,46 @@ impl Parser<'_> {
             annotations,
             initializer,
         })
+    }
+
+    fn initializer(&mut self) -> Checked<Expr> {
+        let start = self.cursor.position();
+        let first = self.cursor.loc();
+        if self.peek() == T::LeftBrace && (self.defers)(first) && self.skip_table() {
+            let table = Table {
+                start,
+                list: OnceCell::new(),
+            };
+            return Ok(Expr {
+                kind: ExprKind::Table(Box::new(table)),
+                span: self.cursor.since(first),
+            });
+        }
+        self.cursor.seek(start);
+        self.assignment()
+    }
+
+    /// Moves past the list that starts here, if it has no names but those of built-in types.
+    fn skip_table(&mut self) -> bool {
+        let mut depth = 0;
+        loop {
+            let token = self.cursor.advance();
+            match token.kind {
+                T::LeftBrace => depth += 1,
+                T::RightBrace if depth == 1 => return true,
+                T::RightBrace => depth -= 1,
+                T::Number
+                | T::Comma
+                | T::LeftParen
+                | T::RightParen
+                | T::Plus
+                | T::Minus
+                | T::Star
+                | T::Slash => {}
+                T::Identifier if Numeric::named(token.text(self.symbols), true).is_some() => {}
+                _ => return false,
+            }
+        }
     }
 
     fn annotations(&mut self) -> Checked<Annotations> {

@@ -18,7 +18,7 @@ use shaderkiln_front::{fault, limits};
 use shaderkiln_ir::source::Loc;
 
 use self::words::Word;
-use crate::syntax::{Body, Decl, Expr, Role, Stmt, Unit};
+use crate::syntax::{Body, Decl, Expr, Role, Stmt, Table, Unit};
 
 /// A name's role, and the index of the token from which it has that. A body that is parsed late
 /// must not see what is declared after it.
@@ -153,6 +153,22 @@ impl Tokens {
             depth: 0,
             links: 0,
         }
+    }
+
+    /// The list that `table` is, which is parsed now if it has not been.
+    pub fn list<'t>(
+        &mut self,
+        table: &'t Table,
+        symbols: &mut Interner,
+        messages: &mut Messages,
+    ) -> Checked<&'t Expr> {
+        if let Some(list) = table.list.get() {
+            return Ok(list);
+        }
+        let mut parser = self.parser(symbols, messages, &|_| false);
+        parser.cursor.seek(table.start);
+        let list = parser.assignment()?;
+        Ok(table.list.get_or_init(|| list))
     }
 
     /// The statements of `body`, which is parsed now if it has not been.

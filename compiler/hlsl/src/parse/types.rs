@@ -81,7 +81,7 @@ impl Parser<'_> {
             if self.is_within_shift || !self.eat_scope() {
                 return Ok(Path {
                     is_rooted,
-                    qualifiers,
+                    qualifiers: qualifiers.into(),
                     last,
                 });
             }
@@ -139,7 +139,7 @@ impl Parser<'_> {
         true
     }
 
-    pub(super) fn template_arguments(&mut self) -> Checked<Vec<TemplateArgument>> {
+    pub(super) fn template_arguments(&mut self) -> Checked<Box<[TemplateArgument]>> {
         self.expect(T::Less)?;
         let mut arguments = Vec::new();
         while !self.eat_closing_angle() {
@@ -148,7 +148,7 @@ impl Parser<'_> {
             }
             arguments.push(self.nested(Self::template_argument)?);
         }
-        Ok(arguments)
+        Ok(arguments.into())
     }
 
     pub(super) fn is_type_ahead(&self) -> bool {
@@ -180,7 +180,7 @@ impl Parser<'_> {
                 Some(self.enclosed(T::RightBracket)?)
             });
         }
-        Ok(dimensions)
+        Ok(dimensions.into())
     }
 
     pub(super) fn modifiers(&mut self) -> Modifiers {
@@ -241,7 +241,7 @@ impl Parser<'_> {
         if !matches!(self.peek(), T::LeftBrace | T::Colon | T::Semicolon) {
             return Ok(TypeName::Path(Path {
                 is_rooted: false,
-                qualifiers: Vec::new(),
+                qualifiers: Box::default(),
                 last: name,
             }));
         }
