@@ -198,6 +198,14 @@ pub(crate) struct FunctionDecl {
     pub end: Loc,
 }
 
+/// A plain function of an included file. Only its name is read until something looks that up.
+pub(crate) struct UnreadFunction {
+    pub name: Name,
+    /// The index of its first token.
+    pub start: usize,
+    pub syntax: OnceCell<Box<FunctionDecl>>,
+}
+
 /// What a function does. Most of an engine's tokens are in functions of its headers that a given
 /// shader never calls, so those are parsed only when one is.
 pub(crate) struct Body {
@@ -253,6 +261,7 @@ pub(crate) enum Decl {
     Definition(Box<Definition>),
     Typedef(Variables),
     Function(Box<FunctionDecl>),
+    Unread(UnreadFunction),
     Buffer(BufferDecl),
     Namespace(Name, Vec<Decl>),
     UsingNamespace(Path),

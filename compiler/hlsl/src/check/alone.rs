@@ -82,6 +82,7 @@ impl<'a> Checker<'a> {
     ) -> Checked<Vec<Function>> {
         self.declare_unit(&unit.declarations)?;
         self.pipeline.takes_any_stage = true;
+        self.read_functions(wanted)?;
         let mut planned = Vec::new();
         for function in 0..self.functions.list.len() {
             let declared = &self.functions.list[function];

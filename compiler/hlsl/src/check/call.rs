@@ -93,9 +93,12 @@ impl<'a> Checker<'a> {
     ) -> Checked<Val> {
         let span = self.cx.span;
         let name = path.last.name;
-        let has_functions = found
-            .iter()
-            .any(|&id| matches!(self.names.binding(id), Binding::Function(_)));
+        let has_functions = found.iter().any(|&id| {
+            matches!(
+                self.names.binding(id),
+                Binding::Function(_) | Binding::Unread(_)
+            )
+        });
         let intrinsic = self.intrinsic(path);
         if !has_functions && (intrinsic.is_none() || !found.is_empty()) {
             if found.is_empty() && self.cx.text(name.symbol) == "printf" {
@@ -211,6 +214,7 @@ impl<'a> Checker<'a> {
     ) -> Checked<Option<Best>> {
         let mut best: Option<Best> = None;
         for &id in found {
+            self.read_function(id)?;
             let Binding::Function(mut function) = *self.names.binding(id) else {
                 continue;
             };

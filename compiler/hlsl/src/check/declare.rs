@@ -47,6 +47,7 @@ impl<'a> Checker<'a> {
                 self.declare_local_prototype(function)
             }
             Decl::Function(function) => self.declare_function(function, None, owner),
+            Decl::Unread(function) => self.declare_unread(function, owner),
             Decl::Template(parameters, inner) => self.declare_template(parameters, inner, owner),
             Decl::Buffer(buffer) => self.declare_block(buffer),
             Decl::Typedef(alias) => {

@@ -4,14 +4,13 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shaderkiln_front::fault::Checked;
-use shaderkiln_front::limits;
 use shaderkiln_front::tree::{DeclId, Passing};
 
 use super::deduction::Deduction;
 use super::names::Viewpoint;
 use super::templates::Argument;
 use super::{Binding, Checker, Val};
-use crate::syntax::{FunctionDecl, Modifiers, TemplateParameter};
+use crate::syntax::{FunctionDecl, Modifiers, TemplateParameter, UnreadFunction};
 use crate::types::Ty;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,9 +41,41 @@ pub(crate) struct Function<'a> {
     signature: Option<Rc<Signature>>,
 }
 
+impl<'a> Function<'a> {
+    /// One that is no template, and comes from none. `member_of` is the struct that declares it.
+    fn new(
+        syntax: &'a FunctionDecl,
+        declaration: DeclId,
+        view: Viewpoint,
+        member_of: Option<u32>,
+    ) -> Self {
+        Function {
+            syntax,
+            first: syntax,
+            declaration,
+            view,
+            owner: member_of.filter(|_| !syntax.result.modifiers.has(Modifiers::STATIC)),
+            template: None,
+            is_from_template: false,
+            specialisations: Vec::new(),
+            signature: None,
+        }
+    }
+}
+
+/// What a function that has not been read will need of the place where it is declared.
+#[derive(Clone, Copy)]
+struct Unread<'a> {
+    function: &'a UnreadFunction,
+    declaration: DeclId,
+    view: Viewpoint,
+    owner: Option<u32>,
+}
+
 #[derive(Default)]
 pub(crate) struct Functions<'a> {
     pub list: Vec<Function<'a>>,
+    unread: Vec<Unread<'a>>,
     of_templates: FxHashMap<(usize, Vec<Option<Argument>>), usize>,
     /// The places that have had a warning.
     pub warned: FxHashSet<u32>,
@@ -65,25 +96,15 @@ impl<'a> Checker<'a> {
         {
             refuse!(name.loc, "overloading an operator needs HLSL 2021");
         }
-        if syntax.parameters.len() >= limits::PARAMETERS {
-            refuse!(
-                name.loc,
-                "this function has more parameters than the limit of {}",
-                limits::PARAMETERS
-            );
-        }
         let qualifier = self.qualifier(&syntax.path)?;
         let space = qualifier.unwrap_or(self.names.view.space);
-        let others = self.names.own(space, name.symbol).iter();
-        let others: Vec<usize> = others
-            .filter_map(|&id| {
-                if let Binding::Function(other) = self.names.binding(id) {
-                    Some(*other)
-                } else {
-                    None
-                }
-            })
-            .collect();
+        let mut others = Vec::new();
+        for id in self.names.own(space, name.symbol).to_vec() {
+            self.read_function(id)?;
+            if let Binding::Function(other) = *self.names.binding(id) {
+                others.push(other);
+            }
+        }
         if let Some([]) = template {
             let templates: Vec<usize> = others
                 .into_iter()
@@ -115,7 +136,6 @@ impl<'a> Checker<'a> {
             horizon,
             ..Viewpoint::of(home)
         };
-        let owner = owner.filter(|_| !syntax.result.modifiers.has(Modifiers::STATIC));
         let mut own_signature: Option<Signature> = None;
         for other in others {
             let earlier = &self.functions.list[other];
@@ -160,18 +180,79 @@ impl<'a> Checker<'a> {
             );
         }
         let declaration = self.bind(name, Binding::Function(self.functions.list.len()))?;
-        let is_from_template = self.templates.is_instantiating();
         self.functions.list.push(Function {
-            syntax,
-            first: syntax,
+            template,
+            is_from_template: self.templates.is_instantiating(),
+            ..Function::new(syntax, declaration, view, owner)
+        });
+        Ok(())
+    }
+
+    /// Only the first function of a name can wait: the next must be compared with it.
+    pub(super) fn declare_unread(
+        &mut self,
+        function: &'a UnreadFunction,
+        owner: Option<u32>,
+    ) -> Checked<()> {
+        let view = self.names.view;
+        let is_first = self.names.own(view.space, function.name.symbol).is_empty();
+        if view.sees_locals {
+            refuse!(
+                function.name.loc,
+                "a function cannot be defined inside another"
+            );
+        }
+        if !is_first || self.templates.is_instantiating() {
+            let syntax =
+                self.tokens
+                    .function(function, &mut self.cx.symbols, &mut self.cx.messages)?;
+            return self.declare_function(syntax, None, owner);
+        }
+        let declaration = self.bind(function.name, Binding::Unread(self.functions.unread.len()))?;
+        let view = Viewpoint {
+            horizon: self.names.next(),
+            ..view
+        };
+        self.functions.unread.push(Unread {
+            function,
             declaration,
             view,
             owner,
-            template,
-            is_from_template,
-            specialisations: Vec::new(),
-            signature: None,
         });
+        Ok(())
+    }
+
+    /// Makes a function of the declaration `id`, if that is one which has not been read.
+    pub(super) fn read_function(&mut self, id: DeclId) -> Checked<()> {
+        let Binding::Unread(index) = *self.names.binding(id) else {
+            return Ok(());
+        };
+        let Unread {
+            function,
+            view,
+            owner,
+            ..
+        } = self.functions.unread[index];
+        self.names.rebind(id, Binding::Failed);
+        let syntax = self
+            .tokens
+            .function(function, &mut self.cx.symbols, &mut self.cx.messages)?;
+        self.names
+            .rebind(id, Binding::Function(self.functions.list.len()));
+        self.functions
+            .list
+            .push(Function::new(syntax, id, view, owner));
+        Ok(())
+    }
+
+    /// Reads each function whose name is `wanted`, so that the list has them.
+    pub fn read_functions(&mut self, wanted: &dyn Fn(&str) -> bool) -> Checked<()> {
+        for index in 0..self.functions.unread.len() {
+            let unread = self.functions.unread[index];
+            if wanted(self.cx.text(unread.function.name.symbol)) {
+                self.read_function(unread.declaration)?;
+            }
+        }
         Ok(())
     }
 

@@ -56,7 +56,7 @@ impl Checker<'_> {
         };
         let typed = |this: &Self, ty| format!("{} {name}", this.types.name(ty));
         match *self.names.binding(id) {
-            Binding::Failed | Binding::Undefined | Binding::Table(_) => {
+            Binding::Failed | Binding::Undefined | Binding::Table(_) | Binding::Unread(_) => {
                 plain(name.clone(), WordKind::Variable)
             }
             Binding::String(_) => plain(format!("string {name}"), WordKind::Constant),

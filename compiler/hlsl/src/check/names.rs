@@ -58,6 +58,8 @@ pub(crate) enum Binding {
     Type(Declared),
     Namespace(SpaceId),
     Function(usize),
+    /// A function that nothing has looked up yet, by its index among those.
+    Unread(usize),
     Template(usize),
 }
 

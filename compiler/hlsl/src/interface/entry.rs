@@ -39,7 +39,8 @@ struct Plan {
 }
 
 impl<'a> Checker<'a> {
-    fn functions_named(&self, name: &str) -> Vec<usize> {
+    fn functions_named(&mut self, name: &str) -> Checked<Vec<usize>> {
+        self.read_functions(&|it| it == name)?;
         let is_wanted = |index: &usize| {
             let own = self.functions.list[*index].syntax.path.last.name;
             self.is_free_function(*index) && self.cx.text(own.symbol) == name
@@ -51,12 +52,12 @@ impl<'a> Checker<'a> {
         {
             found.retain(|&it| self.functions.list[it].view.is_global());
         }
-        found
+        Ok(found)
     }
 
-    fn find_entry_point(&self) -> Checked<usize> {
+    fn find_entry_point(&mut self) -> Checked<usize> {
         let name = self.options.entry_point.as_deref();
-        let mut found = self.functions_named(name.unwrap_or("main"));
+        let mut found = self.functions_named(name.unwrap_or("main"))?;
         if found.is_empty() && name.is_none() {
             for (index, function) in self.functions.list.iter().enumerate() {
                 let stage = self.stated_stage(function.syntax)?;
@@ -186,7 +187,7 @@ impl<'a> Checker<'a> {
         let name = self
             .attribute_string(&syntax.attributes, "patchconstantfunc")?
             .unwrap_or_default();
-        let Some(patch_function) = self.functions_named(&name).pop() else {
+        let Some(patch_function) = self.functions_named(&name)?.pop() else {
             refuse!(
                 attribute(&syntax.attributes, "patchconstantfunc").map_or(loc, |it| it.loc),
                 "a hull shader needs a `patchconstantfunc` that names a function"

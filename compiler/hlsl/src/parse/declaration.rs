@@ -4,8 +4,8 @@ use std::cell::OnceCell;
 
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::preprocess::TokenKind as T;
-use shaderkiln_front::refuse;
 use shaderkiln_front::scope::Name;
+use shaderkiln_front::{limits, refuse};
 
 use super::Parser;
 use super::words::Word;
@@ -129,9 +129,21 @@ impl Parser<'_> {
                 members: self.declarations()?,
             })),
             _ => {
+                let start = self.cursor.position();
                 let ty = self.attributed_type(&mut attributes)?;
                 if self.is_function_ahead() {
-                    return self.function(attributes, ty);
+                    let is_plain = attributes.is_empty()
+                        && matches!(ty.name, TypeName::Path(_))
+                        && !ty.modifiers.has(Modifiers::EXPORT);
+                    if is_plain && let Some(name) = self.skip_function() {
+                        let syntax = OnceCell::new();
+                        return Ok(Decl::Unread(UnreadFunction {
+                            name,
+                            start,
+                            syntax,
+                        }));
+                    }
+                    return self.function(attributes, ty).map(Decl::Function);
                 }
                 if self.skip_path(0).is_some_and(|(end, _)| end > 1) {
                     return self.definition(ty);
@@ -249,7 +261,28 @@ impl Parser<'_> {
         Ok(Decl::Template(parameters, Box::new(declaration)))
     }
 
-    fn function(&mut self, attributes: Vec<Attribute>, result: TypeExpr) -> Checked<Decl> {
+    /// Moves past a function from its name on, if it has a body and may be read later.
+    fn skip_function(&mut self) -> Option<Name> {
+        let start = self.cursor.position();
+        let is_alone = self.hidden.is_empty() && !self.names_template;
+        if !is_alone || self.ahead(1) != T::LeftParen || !(self.defers)(self.cursor.loc()) {
+            return None;
+        }
+        let name = self.name().ok()?;
+        let parameters = self.cursor.skip_group(0, T::LeftParen, T::RightParen);
+        self.cursor.seek(self.cursor.position() + parameters);
+        if self.peek() == T::LeftBrace && self.skip_block() {
+            return Some(name);
+        }
+        self.cursor.seek(start);
+        None
+    }
+
+    pub(super) fn function(
+        &mut self,
+        attributes: Vec<Attribute>,
+        result: TypeExpr,
+    ) -> Checked<Box<FunctionDecl>> {
         let path = self.path()?;
         if std::mem::take(&mut self.names_template) && !path.is_qualified() {
             self.add_role(path.last.name.symbol, Role::TEMPLATE);
@@ -260,6 +293,13 @@ impl Parser<'_> {
         }
         let mut parameters = self.list(T::RightParen, Self::parameter)?;
         parameters.shrink_to_fit();
+        if parameters.len() >= limits::PARAMETERS {
+            refuse!(
+                path.last.name.loc,
+                "this function has more parameters than the limit of {}",
+                limits::PARAMETERS
+            );
+        }
         self.eat_word(Word::Modifier(Modifiers::CONST));
         let semantic = self.annotations()?.semantic;
         let scope = self.hidden.len();
@@ -272,7 +312,7 @@ impl Parser<'_> {
             self.body().map(Some)
         };
         self.end_scope(scope);
-        Ok(Decl::Function(Box::new(FunctionDecl {
+        Ok(Box::new(FunctionDecl {
             attributes,
             result,
             path,
@@ -280,7 +320,7 @@ impl Parser<'_> {
             semantic,
             body: body?,
             end: self.cursor.last_loc(),
-        })))
+        }))
     }
 
     fn body(&mut self) -> Checked<Body> {

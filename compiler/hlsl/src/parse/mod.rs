@@ -18,7 +18,7 @@ use shaderkiln_front::{fault, limits};
 use shaderkiln_ir::source::Loc;
 
 use self::words::Word;
-use crate::syntax::{Body, Decl, Expr, Role, Stmt, Table, Unit};
+use crate::syntax::{Body, Decl, Expr, FunctionDecl, Role, Stmt, Table, Unit, UnreadFunction};
 
 /// A name's role, and the index of the token from which it has that. A body that is parsed late
 /// must not see what is declared after it.
@@ -153,6 +153,23 @@ impl Tokens {
             depth: 0,
             links: 0,
         }
+    }
+
+    /// The declaration of `function`, which is parsed now if it has not been. Its body still waits.
+    pub fn function<'f>(
+        &mut self,
+        function: &'f UnreadFunction,
+        symbols: &mut Interner,
+        messages: &mut Messages,
+    ) -> Checked<&'f FunctionDecl> {
+        if let Some(syntax) = function.syntax.get() {
+            return Ok(syntax);
+        }
+        let mut parser = self.parser(symbols, messages, &|_| true);
+        parser.cursor.seek(function.start);
+        let result = parser.type_expr()?;
+        let syntax = parser.function(Vec::new(), result)?;
+        Ok(function.syntax.get_or_init(|| syntax))
     }
 
     /// The list that `table` is, which is parsed now if it has not been.
