@@ -12,13 +12,13 @@ pub use self::bindings::*;
 pub use self::unpack::{Facts, words};
 use crate::Plain;
 
-/// `Debug::fmt`: see [`describe`].
+/// `Debug::fmt`: see `describe.rs`.
 #[inline]
 pub fn debug<T: Plain>(value: &T, description: &str, out: &mut fmt::Formatter<'_>) -> fmt::Result {
     describe::describe(value.as_bytes(), description, out)
 }
 
-/// `PartialEq::eq`: see [`compare`].
+/// `PartialEq::eq`: see `compare.rs`.
 #[inline]
 pub fn equal<T: Plain>(left: &T, right: &T, runs: &[u8]) -> bool {
     compare::compare(left.as_bytes(), right.as_bytes(), runs)
