@@ -49,7 +49,7 @@ fn output(pass: &str, input: &str) -> String {
             "pairs-halves" => target.pairs_halves = true,
             "registers-for-loops" | "few-registers-for-loops" => {
                 target.registers_for_loops = Some(Registers {
-                    free: if word.starts_with("few") { 0 } else { 64 },
+                    free: if word.starts_with("few") { 7 } else { 64 },
                     of_workgroup: 65536,
                 })
             }

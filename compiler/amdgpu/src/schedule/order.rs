@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashMap;
 
 use super::{Demand, Pressure, bundles, most};
-use crate::mir::{Function, Inst, Kind};
+use crate::mir::{Function, Inst, Kind, Op, Operand};
 
 /// How many of the bundles that are ready are weighed at each step.
 const MOST_CANDIDATES: usize = 48;
@@ -25,18 +25,38 @@ pub fn reduce_pressure(function: &mut Function) -> Demand {
             .collect();
         let mut reversed = Vec::with_capacity(insts.len());
         pressure.start(function, index);
+        let mut duplicates = insts
+            .iter()
+            .filter(|it| is_duplicate(it, &pressure))
+            .count() as u32;
         let is_fence = |bundle: &&[Inst]| bundle.iter().any(Inst::is_fence);
         // Nothing crosses a fence, so each stretch between fences is ordered by itself.
         for stretch in bundles.chunk_by(|a, b| !is_fence(a) && !is_fence(b)).rev() {
             peak = most(
                 peak,
-                schedule(function, stretch, &mut pressure, &mut reversed),
+                schedule(
+                    function,
+                    stretch,
+                    &mut pressure,
+                    &mut duplicates,
+                    &mut reversed,
+                ),
             );
         }
         reversed.reverse();
         function.blocks[index].insts = reversed;
     }
     peak
+}
+
+/// Whether `inst` copies a VGPR, and both are live at the end of the block. The test of a loop does
+/// that to all its results, and the two nearly always get one register.
+fn is_duplicate(inst: &Inst, pressure: &Pressure) -> bool {
+    let outlives = |operand: Operand| {
+        let temp = operand.temp().filter(|_| operand.is_vector());
+        temp.is_some_and(|temp| pressure.at_end.has(temp.first as usize))
+    };
+    inst.op == Op::Copy && outlives(inst.defs[0]) && outlives(inst.sources[0])
 }
 
 /// The last bundle to change a word or a kind of memory, and those that have read it since.
@@ -115,11 +135,12 @@ fn growth(bundle: &[Inst], pressure: &Pressure) -> [i32; 2] {
 }
 
 /// Appends a stretch with no fence in it to `reversed`, last instruction first. Gives the most
-/// registers in use.
+/// registers in use, less the `duplicates` that have been made by then.
 fn schedule(
     function: &Function,
     stretch: &[&[Inst]],
     pressure: &mut Pressure,
+    duplicates: &mut u32,
     reversed: &mut Vec<Inst>,
 ) -> Demand {
     let before = if stretch.len() > 1 {
@@ -154,7 +175,9 @@ fn schedule(
         is_done[next] = true;
         candidates.retain(|&index| index != next);
         for inst in stretch[next].iter().rev() {
-            peak = most(peak, pressure.pass(inst));
+            let [sgprs, vgprs] = pressure.pass(inst);
+            peak = most(peak, [sgprs, vgprs.saturating_sub(*duplicates)]);
+            *duplicates -= u32::from(is_duplicate(inst, pressure));
             reversed.push(*inst);
         }
         for &other in &before[next] {

@@ -8,7 +8,7 @@
 //! ```
 //!
 //! Each result that the loop reads then takes a register throughout. So those that save the most
-//! work go first, until the loop's [share](room) is spent. Inner loops go before outer ones.
+//! work go first, until the loop's [share](Room) is spent. Inner loops go before outer ones.
 
 use std::cmp::Reverse;
 
@@ -90,16 +90,24 @@ fn run(context: &mut Context) -> bool {
     hoister.progress
 }
 
-/// The registers that a loop may spend, if it needs `peak` anyway: those that cost no waves, or
-/// else a fraction more, while that is well short of spilling.
-fn room(module: &Module, registers: Registers, peak: u32) -> u32 {
+/// The registers that a loop may spend, beyond those that it needs anyway.
+struct Room {
+    /// Those that cost no waves.
+    free: u32,
+    /// With a fraction more, while that is well short of spilling.
+    most: u32,
+}
+
+fn room(module: &Module, registers: Registers, peak: u32) -> Room {
     let sides = module.info.workgroup_size.into_iter().flatten();
     let invocations = sides.fold(1u32, |all, side| {
         all.saturating_mul(module.constant_bits(side).unwrap_or(1) as u32)
     });
     let most = MOST_REGISTERS.min(registers.of_workgroup / invocations.max(1));
-    let wanted = (registers.free * 3 / 4).max(peak + peak / 8 + 2);
-    wanted.min(most * 3 / 4).saturating_sub(peak)
+    let free = registers.free * 3 / 4;
+    let [free, most] = [free, free.max(peak + peak / 8 + 2)]
+        .map(|wanted| wanted.min(most * 3 / 4).saturating_sub(peak));
+    Room { free, most }
 }
 
 /// Whether `value` may run ahead of its loop, where the source might not have run it at all.
@@ -141,8 +149,9 @@ impl Hoister {
     }
 
     /// Finds the invariants of a loop. Gives those that something else in it reads, each with the
-    /// work that it takes.
-    fn results(&mut self, module: &Module, id: LoopId) -> Vec<(Value, u32)> {
+    /// work that it takes; and the work of the whole loop.
+    fn results(&mut self, module: &Module, id: LoopId) -> (Vec<(Value, u32)>, u64) {
+        let mut whole = 0;
         let parts = module[id];
         let mut results = FxHashMap::default();
         for &param in module[parts.header].iter().chain(&module[parts.next]) {
@@ -163,6 +172,7 @@ impl Hoister {
                 Some(Intrinsic::Load) => LOAD_WORK,
                 _ => u32::from(!is_view(module, value) && module[value].op != Op::Construct),
             };
+            whole += u64::from(own_work);
             let add = |work: u32, &operand: &Value| match self.state(id, operand) {
                 None => Some(work),
                 Some(State::Invariant(more)) => Some(work.saturating_add(more)),
@@ -183,7 +193,7 @@ impl Hoister {
         };
         module.walk(parts.body, &mut visit);
         module.walk(parts.continuing, &mut visit);
-        results.into_iter().collect()
+        (results.into_iter().collect(), whole)
     }
 
     /// Appends to `ahead` what leaves the loop, and adds its registers to `kept`.
@@ -194,15 +204,19 @@ impl Hoister {
         kept: &mut [u32; 2],
         ahead: &mut Vec<Value>,
     ) {
-        let mut results = self.results(module, id);
+        let (mut results, whole) = self.results(module, id);
         results.sort_unstable_by_key(|&(value, work)| (Reverse(work), value.0));
         let peak = self.pressure.peak(id);
-        let room = [room(module, self.registers, peak), MOST_COMMON];
+        let room = room(module, self.registers, peak);
         // What has left an inner loop is live there already, and is counted again to be safe.
         let spent = kept;
-        for (result, _) in results {
+        for (result, work) in results {
             let kind = usize::from(self.pressure.is_common(result));
             let words = width(module, result);
+            // A register that may cost waves must save a greater part of the work than it adds to
+            // the registers.
+            let pays = u64::from(work) * u64::from(peak) >= whole * u64::from(words);
+            let room = [if pays { room.most } else { room.free }, MOST_COMMON];
             if spent[kind] + words > room[kind] {
                 continue;
             }
