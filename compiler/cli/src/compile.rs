@@ -24,13 +24,14 @@ struct Product {
 
 /// False if any input failed; the others are still written.
 pub fn run(invocation: &Invocation) -> Result<bool, String> {
-    let compiler = Compiler::new(invocation.options.clone());
+    let options = invocation.options.clone();
     if invocation.targets.len() > 1 {
         return Err("--gpu names the one target to write; only `stats` takes several".to_owned());
     }
     if invocation.link {
-        return deliver(link(invocation, &compiler)?);
+        return deliver(link(invocation, &Compiler::new(options))?);
     }
+    let compiler = Compiler::new(options.without_info());
     if invocation.mode == Mode::Single && invocation.inputs.len() > 1 {
         return Err(
             "several inputs need -c to compile each, or --link to make a pipeline of them"

@@ -37,6 +37,13 @@ impl Options {
         self
     }
 
+    /// Lets a shader's info be left empty but for its stage, for a caller that wants only binaries.
+    #[must_use]
+    pub fn without_info(mut self) -> Options {
+        self.inspection.skips_info = true;
+        self
+    }
+
     /// Takes the sweep out of the pipeline and runs it afterwards, for [`Outcome::sweep_bytes`].
     #[must_use]
     pub fn measure_sweep(mut self) -> Options {

@@ -3,8 +3,6 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use shaderkiln_ir::lean::filled;
-
 use crate::callable::Callables;
 use crate::info::ShaderInfo;
 use crate::{Binary, Stage, Target};
@@ -88,23 +86,16 @@ impl Shader {
 
     /// Its SPIR-V as the bytes of a `.spv` file, which are little-endian.
     pub fn spirv_bytes(&self) -> Vec<u8> {
-        // An index over slices, as this runs unoptimised for every word.
         let words = self.spirv.as_slice();
-        let mut bytes = filled([0; 4], words.len());
-        let mut at = 0;
-        while at < words.len() {
-            let word = words[at];
-            bytes[at] = [
-                word as u8,
-                (word >> 8) as u8,
-                (word >> 16) as u8,
-                (word >> 24) as u8,
-            ];
-            at += 1;
-        }
-        let mut bytes = bytes.into_vec();
-        bytes.truncate(words.len());
-        bytes.into_flattened()
+        // SAFETY: a `u32` is four initialised bytes, and bytes need no alignment.
+        #[allow(unsafe_code, reason = "unoptimised, a loop is 1% of a compilation")]
+        #[cfg_attr(target_endian = "little", allow(unused_mut))]
+        let mut bytes =
+            unsafe { std::slice::from_raw_parts(words.as_ptr().cast::<u8>(), size_of_val(words)) }
+                .to_vec();
+        #[cfg(target_endian = "big")]
+        bytes.chunks_mut(4).for_each(<[u8]>::reverse);
+        bytes
     }
 
     /// What it declares, and what its code does.

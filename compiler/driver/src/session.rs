@@ -242,7 +242,7 @@ impl<'a> Session<'a> {
             self.warn(&module)?;
         }
         // WGSL's reader records it from the source, which says more than the IR.
-        if Language::of(source) != Language::Wgsl {
+        if Language::of(source) != Language::Wgsl && !self.phases.passes.skips_info {
             module.record_interface();
         }
         #[cfg(feature = "hlsl-in")]

@@ -116,6 +116,8 @@ pub struct Options {
     pub keep_interface: bool,
     /// Nothing but the SPIR-V writer will read the module, so its garbage need not be freed.
     pub leaves_garbage: bool,
+    /// Nothing will read what the module uses, so that need not be gathered.
+    pub skips_info: bool,
     /// Runs the verifier after each pass.
     pub verify: bool,
     /// The passes after which to print the IR.
@@ -140,13 +142,15 @@ pub fn run(module: &mut Module, options: &Options) -> Result<String, Diagnostic>
     let mut context = Context::new(module, options, pipeline::spirv_tuning(options.level))?;
     pipeline::spirv(&mut context)?;
     let printed = context.printed;
-    finish(module);
+    finish(module, options);
     Ok(printed)
 }
 
 /// What follows the last pass for SPIR-V.
-fn finish(module: &mut Module) {
-    gather_info(module);
+fn finish(module: &mut Module, options: &Options) {
+    if !options.skips_info {
+        gather_info(module);
+    }
     lower_mesh_block::run(module);
     notes::settle(module);
 }

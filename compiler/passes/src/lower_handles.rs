@@ -85,7 +85,12 @@ fn run(context: &mut Context) -> Result<bool, Diagnostic> {
         .globals
         .iter()
         .any(|&global| this.holds_tokens(module, global));
-    for &body in &bodies {
+    let surveyed = if this.may_hold_tokens(module) {
+        &bodies[..]
+    } else {
+        &[]
+    };
+    for &body in surveyed {
         module.walk(body, &mut |value| {
             let holds =
                 |&value: &Value| !module.ty(value).is_numeric() && this.holds_tokens(module, value);
@@ -165,6 +170,23 @@ impl Lowering {
 
     fn type_holds(&self, ty: Type) -> bool {
         self.holds.get(ty.index()) == Some(&true)
+    }
+
+    /// Whether any instruction does, reached or not. This is quicker than a walk, and seldom true.
+    fn may_hold_tokens(&self, module: &Module) -> bool {
+        let instructions = module.instructions();
+        let mut at = 0;
+        while at < instructions.len() {
+            let inst = &instructions[at];
+            if inst.ty.0 > Type::VOID.0
+                && !matches!(inst.op, Op::Forward(_))
+                && self.holds_tokens(module, Value(at as u32))
+            {
+                return true;
+            }
+            at += 1;
+        }
+        false
     }
 
     /// Whether `value` is, holds or points at handles that do not come straight from a descriptor.

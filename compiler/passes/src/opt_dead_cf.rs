@@ -304,6 +304,7 @@ impl Walk<'_> {
         let jumps: Vec<Value> = self.jumps.get(label.0).collect_vec();
         let params = std::mem::take(&mut self.module[label]);
         let mut keep = filled(true, params.len());
+        let mut keeps_all = true;
         for (at, &param) in params.iter().enumerate() {
             let module = &*self.module;
             let mut same = self.only_argument(&jumps, at, param);
@@ -324,9 +325,10 @@ impl Walk<'_> {
             if let Some(same) = same {
                 self.module.replace(param, same);
                 keep[at] = false;
+                keeps_all = false;
             }
         }
-        if !keep.contains(&false) {
+        if keeps_all {
             self.module[label] = params;
             return false;
         }

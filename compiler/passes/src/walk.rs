@@ -264,10 +264,9 @@ impl<'a> Walk<'a> {
     /// Offers an instruction, whose operands are resolved, to the passes. Gives the value that it
     /// ends as.
     pub fn visit(&mut self, value: Value) -> Value {
-        let passes = self.passes;
-        let mut at = 0;
-        while at < passes.len() {
-            let rewrite = match passes[at].body {
+        let mut passes = self.passes;
+        while let [pass, later @ ..] = passes {
+            let rewrite = match pass.body {
                 Body::Walk(Hook::Rewrite(rewrite))
                     if self.nested_rewrites <= MOST_NESTED_REWRITES =>
                 {
@@ -277,7 +276,7 @@ impl<'a> Walk<'a> {
                 _ => Rewrite::Keep,
             };
             match rewrite {
-                Rewrite::Keep => at += 1,
+                Rewrite::Keep => passes = later,
                 Rewrite::To(new) => {
                     self.module.replace(value, new);
                     self.rewrote = true;

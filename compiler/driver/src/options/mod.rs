@@ -351,11 +351,16 @@ impl Options {
                 entry_point: self.entry_point.clone(),
                 exports: self.exports.clone(),
                 source_debug: values.source_debug.unwrap_or_default() != SourceDebug::None,
+
                 ..Default::default()
             },
             passes: shaderkiln_passes::Options {
                 level: values.optimize.unwrap_or_default().level(),
                 keep_interface: !values.strip,
+                // Other targets and specialisation go by the info.
+                skips_info: self.inspection.skips_info
+                    && self.targets.is_empty()
+                    && self.specialization.is_empty(),
                 ..self.inspection.clone()
             },
         };

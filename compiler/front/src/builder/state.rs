@@ -1,6 +1,6 @@
 //! What the builder holds, and what it asks of a language.
 
-use shaderkiln_ir::lean::{List, Map, Set};
+use shaderkiln_ir::lean::{Map, Set};
 use shaderkiln_ir::source::{Loc, Span};
 use shaderkiln_ir::spv::{Capability, ExecutionMode};
 use shaderkiln_ir::{Environment, Module, Scalar, Stage, Type, Value};
@@ -101,11 +101,7 @@ impl<L: Language> Builder<L> {
             target,
             symbols,
             module: Module::new(stage),
-            tree: Tree {
-                exprs: List::default(),
-                args: List::default(),
-                ..Tree::default()
-            },
+            tree: Tree::default(),
             span: Span::NONE,
             position: Position::default(),
             has_returned: false,

@@ -163,7 +163,6 @@ impl<'t> Lexer<'t> {
     }
 
     /// Moves past white space and comments.
-    #[inline(always)]
     fn skip_blanks(&mut self) {
         let text = self.text;
         let mut at = self.at;
@@ -208,41 +207,49 @@ impl<'t> Lexer<'t> {
     /// The next token. At the end of the text, or of a directive's line, it is [`TokenKind::End`]
     /// again and again.
     pub fn next(&mut self, symbols: &mut Interner) -> Token {
-        self.skip_blanks();
-        let loc = self.loc();
         let text = self.text;
+        // Most tokens follow the last one at once, or after one space.
+        if text[self.at] == b' ' {
+            self.at += 1;
+            self.flags |= SPACED;
+        }
+        if let ..=b' ' | b'/' = text[self.at] {
+            self.skip_blanks();
+        }
+        let loc = self.loc();
         let start = self.at;
         let mut at = start + 1;
         let mut symbol = NO_SYMBOL;
         let first = text[start];
-        let kind =
-            if matches!(first, b'0'..=b'9') || (first == b'.' && matches!(text[at], b'0'..=b'9')) {
-                let end = number_end(text, start);
-                let mut key = first as u64;
-                while at < end {
-                    key = extend_key(key, text[at]);
-                    at += 1;
-                }
-                symbol = symbols.intern_keyed(text, start, key, (at - start) as u32);
-                TokenKind::Number
-            } else if IS_WORD[first as usize] {
-                let mut key = first as u64;
-                let mut byte = text[at];
-                while IS_WORD[byte as usize] {
-                    key = extend_key(key, byte);
-                    at += 1;
-                    byte = text[at];
-                }
-                symbol = symbols.intern_keyed(text, start, key, (at - start) as u32);
-                TokenKind::Identifier
-            } else {
-                let (kind, length) = punctuation(first, text[at], text[at + 1]);
-                at = start + length;
-                if let TokenKind::Invalid = kind {
-                    return self.string_or_stray(loc, symbols);
-                }
-                kind
-            };
+        let kind = if first <= b'9'
+            && (first >= b'0' || (first == b'.' && matches!(text[at], b'0'..=b'9')))
+        {
+            let end = number_end(text, start);
+            let mut key = first as u64;
+            while at < end {
+                key = extend_key(key, text[at]);
+                at += 1;
+            }
+            symbol = symbols.intern_keyed(text, start, key, (at - start) as u32);
+            TokenKind::Number
+        } else if IS_WORD[first as usize] {
+            let mut key = first as u64;
+            let mut byte = text[at];
+            while IS_WORD[byte as usize] {
+                key = extend_key(key, byte);
+                at += 1;
+                byte = text[at];
+            }
+            symbol = symbols.intern_keyed(text, start, key, (at - start) as u32);
+            TokenKind::Identifier
+        } else {
+            let (kind, length) = punctuation(first, text[at], text[at + 1]);
+            at = start + length;
+            if let TokenKind::Invalid = kind {
+                return self.string_or_stray(loc, symbols);
+            }
+            kind
+        };
         let flags = self.flags;
         self.flags = 0;
         self.at = at;

@@ -111,13 +111,13 @@ fn type_spellings() -> Vec<String> {
     let mut names = Vec::new();
     for (scalar, prefix, ..) in SCALAR_NAMES {
         names.push((*scalar).to_owned());
-        names.push_each(shapes.split(' ').map(|shape| format!("{prefix}{shape}")));
+        names.extend(shapes.split(' ').map(|shape| format!("{prefix}{shape}")));
     }
     for &prefix in &["", "i", "u"] {
         for &family in &["sampler", "texture", "image"] {
             for (dim, _) in DIM_NAMES {
                 let suffixes = ["", "Array", "Shadow", "ArrayShadow", "MS", "MSArray"];
-                names.push_each(suffixes.map(|suffix| format!("{prefix}{family}{dim}{suffix}")));
+                names.extend(suffixes.map(|suffix| format!("{prefix}{family}{dim}{suffix}")));
             }
         }
     }
@@ -151,14 +151,14 @@ impl analysis::Vocabulary for Vocabulary {
         let mut words: Vec<Word> = spellings.filter_map(|name| self.keyword(name)).collect();
         let is_open = |gate: &Gate| self.is_open(gate);
         let functions = library::available(self.stage, &is_open);
-        words.push_each(functions.map(|name| Word::new(name, WordKind::Function)));
+        words.extend(functions.map(|name| Word::new(name, WordKind::Function)));
         let variables = variable_table::available(self.stage, self.is_vulkan, &is_open);
-        words.push_each(variables.map(|(name, ty)| Word {
+        words.extend(variables.map(|(name, ty)| Word {
             detail: ty.to_owned(),
             ..Word::new(name, WordKind::Variable)
         }));
         let constants = constants::available(&is_open);
-        words.push_each(constants.map(|name| Word::new(format!("gl_{name}"), WordKind::Constant)));
+        words.extend(constants.map(|name| Word::new(format!("gl_{name}"), WordKind::Constant)));
         words
     }
 
@@ -166,7 +166,7 @@ impl analysis::Vocabulary for Vocabulary {
         let opening = format!(" {function}(");
         let forms = FORMS.iter().filter(|form| form.contains(&opening));
         let mut signatures: Vec<String> = forms.map(|form| (*form).to_owned()).collect();
-        signatures.push_each(library::builtin_signatures(function));
+        signatures.extend(library::builtin_signatures(function));
         signatures
     }
 

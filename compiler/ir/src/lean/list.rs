@@ -111,7 +111,9 @@ impl<T: Copy> List<T> {
         // Each growth takes as long as fifty pushes, so a small list grows fast.
         let old = self.room.len();
         let mut room = super::filled(filler, more + if old < 1024 { 4 * old } else { 2 * old });
-        room[..old].copy_from_slice(&self.room);
+        if old > 0 {
+            room[..old].copy_from_slice(&self.room);
+        }
         self.room = room;
     }
 }

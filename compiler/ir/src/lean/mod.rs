@@ -58,6 +58,8 @@ impl<T> PushEach<T> for Vec<T> {
 pub fn filled<T: Copy>(item: T, count: usize) -> Box<[T]> {
     if count == 0 {
         return Box::default();
+    } else if count <= 32 {
+        return Box::new([item; 32]);
     }
     // It is filled by doubling, of which this spares the first five.
     [item; 32].repeat(count.div_ceil(32)).into_boxed_slice()

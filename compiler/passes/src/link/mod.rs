@@ -94,7 +94,7 @@ fn optimise(
     // Only now, since finishing gathers the info, which must show the final locations.
     for module in modules {
         run(module, |context| context.run(&[sweep::PASS]).map(drop))?;
-        crate::finish(module);
+        crate::finish(module, options);
     }
     Ok(printed)
 }

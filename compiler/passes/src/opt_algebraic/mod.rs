@@ -58,6 +58,8 @@ struct Rule {
     operands: &'static [Term],
     /// The [keys](Term::key) of the first two, by which most rules are passed over at a glance.
     keys: [u16; 2],
+    /// Whether those two are one variable.
+    repeats: bool,
     result: Term,
     /// A test of the constants, which must hold in every component.
     condition: Option<Term>,
@@ -101,10 +103,12 @@ fn replacement(walk: &mut Walk, value: Value) -> Option<Value> {
     let commutes = matches!(op.shape(), AluShape::Commutative);
     let x = key(walk.module, operands[0]);
     let y = key(walk.module, operands[(operands.len() > 1) as usize]);
+    let are_same = operands.len() > 1 && operands[0].0 == operands[1].0;
     while at < rules.len() {
         let [a, b] = rules[at].keys;
         let straight = (a == ANY || a == x) && (b == ANY || b == y);
         if (straight || (commutes && (a == ANY || a == y) && (b == ANY || b == x)))
+            && (are_same || !rules[at].repeats)
             && (rules[at].needs.0 == 0 || walk.fast_math)
             && let Some(result) = apply(walk, value, op, &rules[at])
         {
@@ -148,9 +152,12 @@ impl Rule {
                 ANY
             },
         ];
+        let repeats =
+            matches!(operands, [Term::Any(first), Term::Any(second), ..] if *first == *second);
         Rule {
             operands,
             keys,
+            repeats,
             result,
             condition,
             needs,
@@ -281,11 +288,10 @@ impl Match {
             (Term::Number(_) | Term::Ones, Op::Constant(_) | Op::Composite)
                 if inst.ty.is_scalar_or_vector() =>
             {
-                let Some(bits) = inst
-                    .ty
-                    .component()
-                    .and_then(|scalar| term.bits(scalar, self.ty))
-                else {
+                let Some(scalar) = inst.ty.component() else {
+                    return false;
+                };
+                let Some(bits) = term.bits(scalar, self.ty) else {
                     return false;
                 };
                 let is_it =
