@@ -1,7 +1,6 @@
 //! GLSL's own words, as an editor offers and explains them.
 
 use shaderkiln_front::analysis::{self, Word, WordKind};
-use shaderkiln_ir::lean::PushEach;
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{Module, Stage, Type, TypeKind};
 
