@@ -53,7 +53,8 @@ export VK_ICD_FILENAMES MESA_SHADER_CACHE_DISABLE=true XDG_RUNTIME_DIR=${XDG_RUN
 # LLVM judges the AMD code, and compiles the kernels that calibrate its emulator.
 command -v llvm-mc-19 >/dev/null && command -v ld.lld-19 >/dev/null || apt_install llvm-19 lld-19
 
-# QEMU runs the CPU target's code for AArch64.
+# QEMU runs the CPU target's code for AArch64, and Bochs that for AVX-512.
+command -v bochs >/dev/null || apt_install bochs bochs-term bochsbios vgabios
 command -v qemu-aarch64 >/dev/null || apt_install qemu-user
 
 # NVIDIA's assembler needs no GPU. It is proprietary, so it is only ever a judge.

@@ -11,6 +11,10 @@ use crate::{Compiled, Image};
 /// What a context's address must be a multiple of.
 pub const ALIGNMENT: usize = 64;
 
+/// The bytes after a buffer that must be readable. A load of part of a word, or of part of four
+/// words, reads them all and drops the rest.
+pub const PADDING: usize = 8;
+
 /// Where the id of the first workgroup lies, as three words. The code advances the first.
 pub const WORKGROUP: u32 = 0;
 /// Where the first of those words stops. It is greater than it starts.
@@ -27,7 +31,7 @@ pub const ARGUMENTS: u32 = 64;
 #[derive(Clone, Copy, Default, Debug)]
 #[repr(C)]
 pub struct Buffer {
-    /// Where it really lies: at a multiple of 8, and with room up to the end of its last word.
+    /// Where it really lies: at a multiple of 8, and followed by [`PADDING`].
     pub start: u64,
     /// Its bytes.
     pub size: u32,

@@ -5,6 +5,8 @@ use std::fmt::{self, Write};
 /// An instruction set.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Isa {
+    /// x86-64 with the next, and the parts F, DQ and VL of AVX-512.
+    Avx512,
     /// x86-64 with AVX2, FMA, F16C, BMI1 and BMI2.
     Avx2,
     /// AArch64.
@@ -13,11 +15,12 @@ pub enum Isa {
 
 impl Isa {
     /// Every one, the widest first.
-    pub const ALL: [Isa; 2] = [Isa::Avx2, Isa::Neon];
+    pub const ALL: [Isa; 3] = [Isa::Avx512, Isa::Avx2, Isa::Neon];
 
     /// What the manual calls it.
     pub const fn name(self) -> &'static str {
         match self {
+            Isa::Avx512 => "AVX-512",
             Isa::Avx2 => "AVX2",
             Isa::Neon => "NEON",
         }
@@ -26,6 +29,7 @@ impl Isa {
     /// The words in one of its vectors.
     pub const fn lanes(self) -> u32 {
         match self {
+            Isa::Avx512 => 16,
             Isa::Avx2 => 8,
             Isa::Neon => 4,
         }
@@ -56,7 +60,7 @@ pub struct Compiled {
     pub bindings: Vec<[u32; 3]>,
     /// The message of each fault, which starts with its place and is one line.
     pub faults: Vec<String>,
-    /// The code.
+    /// The code, the widest first.
     pub images: Vec<Image>,
 }
 
@@ -69,11 +73,11 @@ impl Compiled {
         format!("{PREFIX}refused {}\n", reason.replace(['\n', '\r'], " "))
     }
 
-    /// Reads the top of `text`, with only the image for `isa`.
+    /// Reads the top of `text`, with only the widest image that is for one of `isas`.
     ///
     /// # Errors
     /// With the reason why there is no such image.
-    pub fn read(text: &str, isa: Isa) -> Result<Compiled, &str> {
+    pub fn read<'a>(text: &'a str, isas: &[Isa]) -> Result<Compiled, &'a str> {
         let mut compiled = Compiled::default();
         for line in text.lines().map_while(|line| line.strip_prefix(PREFIX)) {
             let (key, rest) = line.split_once(' ').unwrap_or((line, ""));
@@ -81,24 +85,25 @@ impl Compiled {
                 return Err(rest);
             }
             compiled
-                .read_line(key, rest, isa)
+                .read_line(key, rest, isas)
                 .ok_or("its machine code is damaged")?;
         }
         match compiled.images.is_empty() {
-            true => Err("it has no machine code"),
+            true => Err("it has no machine code for this instruction set"),
             false => Ok(compiled),
         }
     }
 
-    fn read_line(&mut self, key: &str, rest: &str, isa: Isa) -> Option<()> {
+    fn read_line(&mut self, key: &str, rest: &str, isas: &[Isa]) -> Option<()> {
+        let wanted = isas.iter().find(|isa| isa.name() == key);
         let mut words = rest.split(' ');
         let mut number = || words.next()?.parse::<u32>().ok();
         match key {
             "arguments" => self.argument_bytes = number()?,
             "binding" => self.bindings.push([number()?, number()?, number()?]),
             "fault" => self.faults.push(rest.to_owned()),
-            _ if key == isa.name() => self.images.push(Image {
-                isa,
+            _ if wanted.is_some() && self.images.is_empty() => self.images.push(Image {
+                isa: *wanted?,
                 context_bytes: number()?,
                 data_start: number()?,
                 data: from_hex(words.next()?)?,

@@ -44,7 +44,7 @@ use shaderkiln_ir::source::Loc;
 pub use direct::{Argument, Input, Number, Output};
 pub use format::Format;
 pub use graphics::handle;
-pub use memory::Storage;
+pub use memory::{PADDING, Storage};
 pub use program::Program;
 pub use stage::{STAGE_INVOCATIONS, Surroundings};
 pub use texture::{Address, Compare, Filter, Image, Sampler};

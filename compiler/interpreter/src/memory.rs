@@ -10,6 +10,8 @@ pub const UNWRITTEN: u8 = 0xcd;
 
 /// The bytes in a line of the processor's cache, which no vector of compiled code should straddle.
 const LINE: usize = 64;
+/// The bytes after a buffer that compiled code may read and drop.
+pub const PADDING: usize = 8;
 
 /// The address of the program's own allocation `index`. They lie apart from the buffers.
 pub fn variable_address(index: usize) -> u64 {
@@ -44,19 +46,19 @@ impl Storage {
 
     /// How many words [`Storage::within`] needs, unless an address cannot reach them all.
     pub fn words_for(size: usize) -> Option<usize> {
-        Some(u32::try_from(size).ok()?.div_ceil(4) as usize + LINE / 4 - 1)
+        Some(u32::try_from(size).ok()?.div_ceil(4) as usize + (LINE + PADDING) / 4)
     }
 
     /// The `size` bytes of `words` that start at a line of the cache.
     pub fn within(words: Box<[AtomicU32]>, size: usize) -> Storage {
         let first = words.as_ptr().addr().wrapping_neg() % LINE / 4;
-        assert!(first + size.div_ceil(4) <= words.len());
+        assert!(first + (size + PADDING).div_ceil(4) <= words.len());
         Storage { words, first, size }
     }
 
-    /// Its bytes, up to the end of the last word.
+    /// Its bytes, and whatever padding follows them.
     pub fn words(&self) -> &[AtomicU32] {
-        &self.words[self.first..][..self.size.div_ceil(4)]
+        &self.words[self.first..]
     }
 
     pub(crate) fn holding(bytes: &[u8]) -> Storage {

@@ -9,7 +9,9 @@ use std::alloc::{Layout, alloc_zeroed};
 use std::boxed::Box;
 use std::sync::atomic::AtomicU32;
 
-use shaderkiln_interpreter::Storage;
+use shaderkiln_interpreter::{PADDING, Storage};
+
+const _: () = assert!(PADDING >= shaderkiln_cpu::context::PADDING);
 
 /// `size` zeros, or `None` if there is no room for them.
 pub fn zeroed(size: usize) -> Option<Storage> {

@@ -93,7 +93,7 @@ impl Cpu {
             },
             threads: self.threads,
         };
-        // SAFETY: the compiler wrote the code. The buffers are aligned whole words, and this
+        // SAFETY: the compiler wrote the code. The buffers are aligned and padded, and this
         // device, which owns them, is locked until the call returns.
         #[allow(unsafe_code, reason = "it runs generated code")]
         let outcome = unsafe { kernel.launch(&launch) };

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use shaderkiln_cli::Invocation;
 use shaderkiln_compiler::{Compiler, Optimization, Options, Shader, Target};
+use shaderkiln_cpu::Isa;
 use shaderkiln_ir::eval::to_f64;
 use shaderkiln_ir::info::SpecConstant;
 use shaderkiln_ir::{Module, Scalar};
@@ -29,8 +30,8 @@ pub struct Settings {
     pub device: bool,
     /// Whether the CPU also looks for unset values and races.
     pub checked: bool,
-    /// Whether the CPU's code for AArch64 runs on QEMU, in place of that for this machine.
-    pub arm: bool,
+    /// The CPU's code to run on an emulator, in place of the best for this machine.
+    pub emulated: Option<Isa>,
     /// For AMD, so few SGPRs and VGPRs that values spill.
     pub registers: Option<[u32; 2]>,
     /// For AMD, a checkout of tinygrad, whose emulator then runs the kernels.
@@ -158,16 +159,14 @@ fn check_target(
     // The interpreter would hide that there is no machine code.
     if target == Target::Cpu && !settings.checked && !settings.draws {
         let text = String::from_utf8_lossy(binary.bytes());
-        let place_and_cause =
-            shaderkiln_cpu::Compiled::read(&text, shaderkiln_cpu::Isa::Neon).err();
-        if let Some(why) = place_and_cause {
+        let isa = settings.emulated.unwrap_or(Isa::Neon);
+        if let Err(why) = shaderkiln_cpu::Compiled::read(&text, &[isa]) {
             return Err(Miss::Refused(
                 why.split_once(": ").map_or(why, |it| it.1).to_owned(),
             ));
         }
     }
     let machine = match target {
-        Target::Cpu if settings.arm => machines::arm::run,
         Target::Wgpu => machines::wgpu::run,
         Target::Cpu if settings.checked => machines::device::run_checked,
         _ if settings.device || target == Target::Cpu => machines::device::run,
@@ -175,7 +174,11 @@ fn check_target(
     };
     for (index, run) in case.runs.iter().enumerate() {
         let mut job = run.job.clone();
-        let outcome = machine(&compiled, &mut job).and_then(|()| match &run.expect {
+        let ran = match settings.emulated.filter(|_| target == Target::Cpu) {
+            Some(isa) => machines::processor::run(isa, &compiled, &mut job),
+            None => machine(&compiled, &mut job),
+        };
+        let outcome = ran.and_then(|()| match &run.expect {
             Expect::Values(judge) => judge(&job),
             Expect::Interpreter => {
                 let subgroup_size = compiled.artifact.subgroup_size.unwrap_or(32);

@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use shaderkiln_compiler::Target;
+use shaderkiln_cpu::Isa;
 use shaderkiln_random::{generate_any as generate, reduce};
 
 use case::{Case, Expect, Judge, Miss, Run};
@@ -39,7 +40,7 @@ usage: native --gpu=TARGETS [OPTIONS] [FLAGS] COMMAND
 
   --judges            also put all code before LLVM's or NVIDIA's tools
   --checked           on the CPU, also look for unset values and races
-  --arm               on the CPU, run the code for AArch64 on QEMU
+  --emulate=ISA       run the CPU's code for NEON on QEMU, or for AVX-512 or AVX2 on Bochs
   --device            run on a real GPU, through CUDA or HIP, and not on an emulator
   --tinygrad=DIR      run AMD code on the emulator in this checkout of tinygrad, and not on ours
   --registers=S,V     run AMD code that has only this many SGPRs and VGPRs, to force spills
@@ -77,7 +78,10 @@ fn parse() -> Result<Arguments, String> {
                 .extend(names.split(',').flat_map(Target::named)),
             ("--judges", _) => arguments.settings.judges = true,
             ("--checked", _) => arguments.settings.checked = true,
-            ("--arm", _) => arguments.settings.arm = true,
+            ("--emulate", name) => {
+                let isa = Isa::ALL.into_iter().find(|isa| isa.name() == name);
+                arguments.settings.emulated = Some(isa.ok_or(USAGE)?);
+            }
             ("--device", _) => arguments.settings.device = true,
             ("--registers", counts) => {
                 let (sgprs, vgprs) = counts.split_once(',').ok_or(USAGE)?;

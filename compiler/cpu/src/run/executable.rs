@@ -6,13 +6,16 @@ use memmap2::{Mmap, MmapMut};
 
 use crate::Isa;
 
-/// The widest instruction set that this processor and its system can run.
-pub fn best_isa() -> Option<Isa> {
+/// The instruction sets that this processor and its system can run.
+pub fn supported() -> &'static [Isa] {
     #[cfg(all(target_arch = "x86_64", target_pointer_width = "64"))]
     {
         use std::arch::is_x86_feature_detected as has;
         if has!("avx2") && has!("fma") && has!("f16c") && has!("bmi1") && has!("bmi2") {
-            return Some(Isa::Avx2);
+            return match has!("avx512f") && has!("avx512dq") && has!("avx512vl") {
+                true => &[Isa::Avx512, Isa::Avx2],
+                false => &[Isa::Avx2],
+            };
         }
     }
     // These are the systems whose instruction caches `Executable::new` knows how to refresh.
@@ -22,7 +25,7 @@ pub fn best_isa() -> Option<Isa> {
         target_pointer_width = "64",
         any(target_os = "linux", target_os = "macos")
     ));
-    is_arm.then_some(Isa::Neon)
+    if is_arm { &[Isa::Neon] } else { &[] }
 }
 
 pub struct Executable(Mmap);
@@ -47,7 +50,7 @@ impl Executable {
     /// Runs the code.
     ///
     /// # Safety
-    /// It must be an image for [`best_isa`], and `context` one that was prepared for it.
+    /// It must be an image that is [`supported`], and `context` one that was prepared for it.
     pub unsafe fn call(&self, context: *mut u8) -> u32 {
         // The code has one calling convention on each processor, even under Windows.
         #[cfg(target_arch = "x86_64")]

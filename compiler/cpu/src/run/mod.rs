@@ -10,9 +10,9 @@ use std::{fmt, thread};
 
 use memmap2::MmapMut;
 
-use self::executable::{Executable, best_isa};
+use self::executable::{Executable, supported};
 use crate::context::{self, Arguments};
-use crate::{Compiled, Image, Isa};
+use crate::{Compiled, Image};
 
 /// A thread takes about this share of its fair part of the workgroups at a time. More turns even
 /// out the load, and fewer keep neighbours in one cache.
@@ -61,8 +61,12 @@ impl Kernel {
     /// # Errors
     /// With the reason, if it has none for this processor or the system will not run it.
     pub fn load(text: &str) -> Result<Kernel, String> {
-        let isa = best_isa().ok_or("compiled code needs x86-64 with AVX2, or AArch64")?;
-        let compiled = Compiled::read(text, isa)?;
+        if supported().is_empty() {
+            return Err(
+                "compiled code needs x86-64 with AVX2, or AArch64 under Linux or macOS".to_owned(),
+            );
+        }
+        let compiled = Compiled::read(text, supported())?;
         let code = Executable::new(&compiled.images[0].code)
             .map_err(|error| format!("the system gives no executable memory: {error}"))?;
         Ok(Kernel { compiled, code })
@@ -70,11 +74,6 @@ impl Kernel {
 
     fn image(&self) -> &Image {
         &self.compiled.images[0]
-    }
-
-    /// What its code is written in.
-    pub fn isa(&self) -> Isa {
-        self.image().isa
     }
 
     /// Runs every workgroup.

@@ -47,10 +47,7 @@ impl Builder {
     /// The two vectors of doubles that hold `pair`.
     fn zip(&self, pair: Pair) -> [Input; 2] {
         let words = pair.map(|word| self.vector(word));
-        let sources = words.map(|input| match input {
-            Input::Reg(reg) => self.source(reg),
-            _ => None,
-        });
+        let sources = words.map(|input| self.source(input.register()));
         if let [Some((low, from)), Some((high, also_from))] = sources
             && low == Op::Vector(Vector::UnzipLow)
             && high == Op::Vector(Vector::UnzipHigh)

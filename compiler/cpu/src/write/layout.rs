@@ -124,6 +124,16 @@ impl Layout {
         })
     }
 
+    /// Whether the vectors are worth their width. Of x86's two kinds, the wider is not if the
+    /// narrower holds the whole workgroup, or alone stays within its rows, where lanes are neighbours
+    /// in memory.
+    pub fn suits_its_vectors(&self) -> bool {
+        let narrow = Isa::Avx2.lanes();
+        let width = self.workgroup_size[0];
+        let straddles_rows = width % (2 * narrow) == narrow && width < self.invocations;
+        self.isa != Isa::Avx512 || (self.invocations > narrow && !straddles_rows)
+    }
+
     /// The vectors that hold a value of each invocation of a gang.
     pub fn chunks(&self) -> usize {
         (self.gang / self.isa.lanes()) as usize

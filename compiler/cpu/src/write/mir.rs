@@ -41,6 +41,16 @@ pub enum Input {
     Immediate(u32),
 }
 
+impl Input {
+    /// The register of an input that is known to be one, as every vector is.
+    pub fn register(self) -> Reg {
+        match self {
+            Input::Reg(reg) => reg,
+            _ => panic!("{self:?} is no register"),
+        }
+    }
+}
+
 /// How two words compare. The first four orders are unsigned.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Condition {
@@ -167,14 +177,14 @@ pub enum Vector {
     /// To a float, from the `f16` in a word whose high half is zero.
     FromHalf,
     ToHalf,
-    /// \[low words, high words\] Half of the lanes as doubles. Which half is the instruction set's
-    /// choice, and these six agree on it.
+    /// In each *quad* of four lanes, the first two words of both inputs in turn. Of low words and
+    /// high words, that makes half of the lanes into doubles.
     ZipFirst,
     ZipSecond,
     /// \[first doubles, second doubles\] The low word of each lane.
     UnzipLow,
     UnzipHigh,
-    /// Half of the floats as doubles.
+    /// The floats in those same lanes, as doubles.
     WidenFirst,
     WidenSecond,
     /// \[first doubles, second doubles\] As floats.
@@ -228,11 +238,15 @@ pub enum Op {
     /// A word into every lane.
     LoadSplat(u32),
     LoadVector(u32),
+    /// \[base, index, vector\] Four words into this quad of a vector. The first needs no vector, and
+    /// spoils the others.
+    LoadQuad(u8, u32),
     /// \[base, vector of indices in words, each below 2³⁰\]
     Gather(u32),
     /// \[base, index, value\]
     Store(Width, u32),
     StoreVector(u32),
+    StoreQuad(u8, u32),
     /// \[expected, address, new\] Gives what was there. It and the next are atomic and relaxed.
     CompareExchange(Width),
     /// \[addend, address\]

@@ -44,7 +44,9 @@ pub fn write(module: &Module, place: &dyn Fn(Loc) -> String) -> Result<Compiled,
     let mut images = Vec::new();
     for isa in Isa::ALL {
         let layout = Layout::new(module, isa, arguments.size).map_err(refuse)?;
-        images.push(image(module, &layout, &mut faults)?);
+        if layout.suits_its_vectors() {
+            images.push(image(module, &layout, &mut faults)?);
+        }
     }
     let bindings = arguments.buffers.iter();
     Ok(Compiled {

@@ -99,7 +99,7 @@ fn coalesce(program: &mut Program) {
                 written[reg.index()] = at;
                 touched[reg.index()] = at;
             }
-            (None, Op::Fault(..) | Op::Store(..) | Op::StoreVector(_)) => {}
+            (None, Op::Fault(..) | Op::Store(..) | Op::StoreVector(_) | Op::StoreQuad(..)) => {}
             (None, _) => block_start = at,
         }
     }

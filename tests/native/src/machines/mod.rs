@@ -2,9 +2,10 @@
 //! `judge`.
 
 pub mod amd;
-pub mod arm;
+
 pub mod device;
 mod nvidia;
+pub mod processor;
 pub mod shade;
 pub mod wgpu;
 

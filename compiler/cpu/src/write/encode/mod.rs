@@ -65,10 +65,13 @@ trait Assembler {
     fn load_splat(&mut self, to: u8, from: Address);
     fn gather(&mut self, to: u8, start: Address, indices: Operand);
     fn store_vector(&mut self, to: Address, from: Operand);
+    fn load_quad(&mut self, to: u8, quad: u8, from: Address, others: Operand);
+    fn store_quad(&mut self, to: Address, from: Operand, quad: u8);
 }
 
 pub fn registers(isa: Isa) -> &'static Registers {
     match isa {
+        Isa::Avx512 => &x86::WIDE_REGISTERS,
         Isa::Avx2 => &x86::REGISTERS,
         Isa::Neon => &arm::REGISTERS,
     }
@@ -76,7 +79,7 @@ pub fn registers(isa: Isa) -> &'static Registers {
 
 pub fn encode(program: &Program, allocation: &Allocation, isa: Isa) -> Vec<u8> {
     match isa {
-        Isa::Avx2 => Encoder::run(x86::X86::default(), program, allocation, isa),
+        Isa::Avx512 | Isa::Avx2 => Encoder::run(x86::X86::new(isa), program, allocation, isa),
         Isa::Neon => Encoder::run(arm::Arm::new(program.insts.len()), program, allocation, isa),
     }
 }
@@ -293,6 +296,10 @@ impl<A: Assembler> Encoder<'_, A> {
                     _ => self.out.copy_vector(to, Operand::Memory(from)),
                 }
             }
+            (Op::LoadQuad(quad, at), _) => {
+                let from = self.address(inst, at);
+                self.out.load_quad(to, quad, from, self.operand(third));
+            }
             (Op::Gather(at), _) => {
                 let start = Address::new(self.register(inst, 0), at);
                 self.out.gather(to, start, self.operand(second));
@@ -314,6 +321,10 @@ impl<A: Assembler> Encoder<'_, A> {
             Op::StoreVector(at) => {
                 let to = self.address(inst, at);
                 self.out.store_vector(to, self.operand(inst.inputs[2]));
+            }
+            Op::StoreQuad(quad, at) => {
+                let to = self.address(inst, at);
+                self.out.store_quad(to, self.operand(inst.inputs[2]), quad);
             }
             Op::Fence => self.out.fence(),
             Op::Label(label) => self.out.place(label),

@@ -15,7 +15,7 @@ pub struct Stretch {
     pub base: Input,
     /// Where it starts, past the base.
     pub start: u32,
-    /// A uniform number of bytes. There is room up to the end of the last word.
+    /// A uniform number of bytes. [`PADDING`](context::PADDING) follows them.
     pub size: Word,
     /// No other thread sees it.
     pub is_private: bool,
@@ -125,6 +125,23 @@ impl Selector<'_> {
             }
         }
         self.fault_if(code.any(&strays), cause);
+    }
+
+    /// The offsets of a chunk, with one that fits in each inactive lane. It faults unless the active
+    /// lanes fit too.
+    pub fn confined(&mut self, access: &Access, chunk: usize) -> Word {
+        let code = self.code;
+        let offset = access.offsets[chunk];
+        let cause = access.stretch.cause;
+        let limit = self.limit(access.stretch, access.extent());
+        if self.is_below(offset, limit) {
+            return offset;
+        }
+        // Inactive lanes read the start, so that must fit. Some lane of the gang needs it to.
+        self.fault_if(code.compare(Condition::Equal, limit, Word::ZERO), cause);
+        let mask = self.mask[chunk];
+        self.require_below(&[offset], &[mask], limit, cause);
+        code.and(offset, mask)
     }
 
     pub fn check_index(&mut self, value: Value) -> Vec<Row> {

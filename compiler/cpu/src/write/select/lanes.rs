@@ -21,11 +21,11 @@ impl Selector<'_> {
     }
 
     /// Where a chunk of one of the staging rows lies in the context.
-    fn staged(&self, row: usize, chunk: usize) -> u32 {
+    pub fn staged(&self, row: usize, chunk: usize) -> u32 {
         self.layout.staging + row as u32 * ROW_BYTES + chunk as u32 * 4 * self.code.isa.lanes()
     }
 
-    fn stage(&self, at: usize, row: &[Word]) {
+    pub fn stage(&self, at: usize, row: &[Word]) {
         for (chunk, &word) in row.iter().enumerate() {
             let inputs = [CONTEXT, Input::None, self.code.vector(word)];
             self.code

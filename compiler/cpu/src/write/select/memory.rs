@@ -5,6 +5,7 @@
 //! | The same in the whole gang | One scalar | One scalar, if the value is uniform too |
 //! | The same, or neighbouring words | One vector | One vector, if neighbouring and no lane of a buffer is masked |
 //! | Unknown | As above if a test finds them neighbouring | Likewise |
+//! | Any, of several words | [As quads](super::quads) | Likewise, if four words and no lane is masked |
 //! | Any other, or partly out of bounds | A gather | A loop over the lanes |
 
 use super::access::{Access, Place};
@@ -123,6 +124,8 @@ impl Selector<'_> {
             (Op::LoadSplat, Direct { place, obstacles })
         } else if Self::may_be_neighbours(access, offset) {
             (Op::LoadVector, self.neighbours(access, offset))
+        } else if access.size > 4 && access.stride == 4 {
+            return self.load_quads(access, chunk);
         } else {
             return self.gather(access, chunk);
         };
@@ -152,18 +155,7 @@ impl Selector<'_> {
     fn gather(&mut self, access: &Access, chunk: usize) -> Vec<Word> {
         let code = self.code;
         let stretch = access.stretch;
-        let mut offset = access.offsets[chunk];
-        let limit = self.limit(stretch, access.extent());
-        if !self.is_below(offset, limit) {
-            let mask = self.mask[chunk];
-            // Inactive lanes read the start, so that must fit. Some lane of the gang needs it to.
-            self.fault_if(
-                code.compare(Condition::Equal, limit, Word::ZERO),
-                stretch.cause,
-            );
-            self.require_below(&[offset], &[mask], limit, stretch.cause);
-            offset = code.and(offset, mask);
-        }
+        let offset = self.confined(access, chunk);
         let inputs = [stretch.base, code.vector(code.right(offset, 2))];
         let word = |word| {
             let gather = Op::Gather(stretch.start + word * access.stride);
@@ -190,19 +182,26 @@ impl Selector<'_> {
                 Vec::new()
             });
         };
-        if !access
-            .offsets
-            .iter()
-            .all(|&it| Self::may_be_neighbours(access, it))
-        {
+        let moves_quads = access.size == 16 && access.stride == 4;
+        let are_neighbours = |&it: &Word| Self::may_be_neighbours(access, it);
+        if !moves_quads && !access.offsets.iter().all(are_neighbours) {
             return scatter(self);
         }
 
-        let direct = |&offset: &Word| self.neighbours(access, offset);
-        let chunks: Vec<Direct> = access.offsets.iter().map(direct).collect();
-        let mut obstacles: Vec<Word> = chunks.iter().flat_map(|it| it.obstacles).collect();
+        let mut obstacles = Vec::new();
+        let mut places = Vec::new();
+        for &offset in &access.offsets {
+            if moves_quads {
+                obstacles.push(self.quads_stray(access, offset));
+            } else {
+                let direct = self.neighbours(access, offset);
+                obstacles.extend(direct.obstacles);
+                places.push(direct.place);
+            }
+        }
         // Writing back what an inactive lane had would undo another thread's store.
-        if !access.stretch.is_private {
+        let blends = access.stretch.is_private && !moves_quads;
+        if !blends {
             obstacles.push(code.not(code.all(&self.mask)));
         }
         let otherwise = code.label();
@@ -210,13 +209,15 @@ impl Selector<'_> {
             code.branch_if(obstacle, otherwise);
         }
         code.scope(|| {
-            for (at, row) in (0..).zip(&rows) {
-                for (chunk, direct) in chunks.iter().enumerate() {
-                    let mask = match access.stretch.is_private {
-                        true => self.mask[chunk],
-                        false => Word::ONES,
-                    };
-                    self.store_vector(direct.place.after(at * access.stride), mask, row[chunk]);
+            for chunk in 0..self.layout.chunks() {
+                let words: Vec<Word> = rows.iter().map(|row| row[chunk]).collect();
+                if moves_quads {
+                    self.store_quads(access, access.offsets[chunk], &words);
+                    continue;
+                }
+                let mask = if blends { self.mask[chunk] } else { Word::ONES };
+                for (at, word) in (0..).zip(words) {
+                    self.store_vector(places[chunk].after(at * access.stride), mask, word);
                 }
             }
         });

@@ -12,6 +12,7 @@ mod divergence;
 mod kernel;
 mod lanes;
 mod memory;
+mod quads;
 
 use rustc_hash::FxHashMap;
 use shaderkiln_ir::source::{Diagnostic, Loc};

@@ -353,6 +353,14 @@ impl Assembler for Arm {
         self.gather_words(to, start, indices);
     }
 
+    fn load_quad(&mut self, to: u8, _: u8, from: Address, _: Operand) {
+        self.move_vector(to, Operand::Memory(from));
+    }
+
+    fn store_quad(&mut self, to: Address, from: Operand, _: u8) {
+        self.store_vector(to, from);
+    }
+
     fn store_vector(&mut self, to: Address, from: Operand) {
         let from = self.in_register(from, vector::SPARE[1]);
         self.transfer(vector::STR, 4, from, to);

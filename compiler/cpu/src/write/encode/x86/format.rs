@@ -33,7 +33,7 @@ impl Rm {
     }
 }
 
-/// An instruction with a VEX prefix.
+/// An instruction with a VEX or an EVEX prefix.
 #[derive(Clone, Copy)]
 pub struct Form {
     /// The field `pp`: none, 66, F3 or F2.
@@ -41,7 +41,7 @@ pub struct Form {
     /// 1 for 0F, 2 for 0F38 and 3 for 0F3A.
     map: u8,
     opcode: u8,
-    is_w1: bool,
+    pub is_w1: bool,
 }
 
 impl Form {
@@ -80,7 +80,8 @@ impl X86 {
         self.text.bytes.push(byte);
     }
 
-    fn operands(&mut self, reg: u8, rm: Rm) {
+    /// Under EVEX a displacement of one byte would be scaled, so `may_shorten` is false there.
+    fn operands(&mut self, reg: u8, rm: Rm, may_shorten: bool) {
         let reg = (reg & 7) << 3;
         let (at, scale) = match rm {
             Rm::Register(other) => return self.byte(0xc0 | reg | other & 7),
@@ -91,7 +92,7 @@ impl X86 {
         // With no displacement, the number of `rbp` would mean something else.
         let mode = match at.displacement {
             0 if base != 5 => 0,
-            it if i8::try_from(it as i32).is_ok() => 1,
+            it if may_shorten && i8::try_from(it as i32).is_ok() => 1,
             _ => 2,
         };
         // The number of `rsp` means that a SIB byte follows, and in that, no index.
@@ -121,7 +122,7 @@ impl X86 {
             self.byte(0x40 | rex);
         }
         self.text.bytes.extend_from_slice(opcode);
-        self.operands(reg, rm);
+        self.operands(reg, rm, true);
     }
 
     /// An instruction whose opcode holds its register.
@@ -147,6 +148,40 @@ impl X86 {
             self.byte(u8::from(form.is_w1) << 7 | tail);
         }
         self.byte(form.opcode);
-        self.operands(reg, rm);
+        self.operands(reg, rm, true);
+    }
+
+    /// `length` is 0 for 128 bits and 2 for 512. A gather has the mask `k1`, and nothing else has any.
+    fn evex(&mut self, form: Form, length: u8, reg: u8, other: u8, rm: Rm) {
+        let (base, index) = rm.registers();
+        // The fifth bit of a vector register goes in a field that its format has no other use for.
+        let (x, v, mask) = match rm {
+            Rm::Register(_) => (base >> 4, other >> 4, 0),
+            Rm::Memory(_) => (index >> 3, other >> 4, 0),
+            Rm::Words(_) => (index >> 3 & 1, index >> 4, 1),
+        };
+        let high_bits = (reg >> 3 & 1) << 3 | x << 2 | (base >> 3 & 1) << 1 | reg >> 4;
+        self.byte(0x62);
+        self.byte(!high_bits << 4 | form.map);
+        self.byte(u8::from(form.is_w1) << 7 | (!other & 15) << 3 | 4 | form.prefix);
+        self.byte(length << 5 | (v ^ 1) << 3 | mask);
+        self.byte(form.opcode);
+        self.operands(reg, rm, false);
+    }
+
+    /// An instruction on whole vectors.
+    pub fn whole(&mut self, form: Form, reg: u8, other: u8, rm: Rm) {
+        match self.is_wide {
+            true => self.evex(form, 2, reg, other, rm),
+            false => self.vex(form, 1, reg, other, rm),
+        }
+    }
+
+    /// One on their first 128 bits.
+    pub fn short(&mut self, form: Form, reg: u8, rm: Rm) {
+        match self.is_wide {
+            true => self.evex(form, 0, reg, 0, rm),
+            false => self.vex(form, 0, reg, 0, rm),
+        }
     }
 }

@@ -6,6 +6,7 @@ mod vector;
 
 use self::format::{Form, Rm};
 use super::{Address, Assembler, Operand, Text};
+use crate::Isa;
 use crate::write::allocate::Registers;
 use crate::write::mir::{Condition, Integer, Label, Op, Vector, Width};
 
@@ -22,7 +23,11 @@ pub const REGISTERS: Registers = Registers {
     spare_scalars: [RAX, RCX, RDX],
     spare_vector: vector::SPARE[0],
     scalars: &[3, 5, 8, 9, 10, 11, 12, 13, 14, 15],
-    vectors: 0..vector::SPARE[0],
+    vectors: 3..16,
+};
+pub const WIDE_REGISTERS: Registers = Registers {
+    vectors: 3..32,
+    ..REGISTERS
 };
 
 // The operations that share the formats of `add`, by their numbers.
@@ -40,9 +45,10 @@ const SAR: u8 = 7;
 
 const LOCK: u8 = 0xf0;
 
-#[derive(Default)]
 pub struct X86 {
     text: Text,
+    /// Whether vectors are those of AVX-512.
+    is_wide: bool,
 }
 
 /// The low four bits of `jcc` and `setcc`.
@@ -62,6 +68,13 @@ fn condition_code(condition: Condition) -> u8 {
 }
 
 impl X86 {
+    pub fn new(isa: Isa) -> X86 {
+        X86 {
+            text: Text::default(),
+            is_wide: isa == Isa::Avx512,
+        }
+    }
+
     /// `to = to op from`, on words.
     fn arithmetic(&mut self, op: u8, to: u8, from: Operand) {
         match from {
@@ -265,20 +278,19 @@ impl Assembler for X86 {
     }
 
     fn splat(&mut self, to: u8, from: u8) {
-        self.vex(vector::MOVD_IN, 0, to, 0, Rm::Register(from));
+        self.short(vector::MOVD_IN, to, Rm::Register(from));
         self.unary(vector::BROADCAST, to, Operand::Register(to));
     }
 
     fn first_lane(&mut self, to: u8, from: Operand) {
         match from {
-            Operand::Register(from) => self.vex(vector::MOVD_OUT, 0, from, 0, Rm::Register(to)),
+            Operand::Register(from) => self.short(vector::MOVD_OUT, from, Rm::Register(to)),
             _ => self.plain(Width::Word, &[0x8b], to, from.into()),
         }
     }
 
     fn lane_bits(&mut self, to: u8, from: Operand) {
-        let from = self.in_register(from, vector::SPARE[1]);
-        self.unary(vector::MOVMSK, to, Operand::Register(from));
+        self.sign_bits(to, from);
     }
 
     fn load_splat(&mut self, to: u8, from: Address) {
@@ -287,6 +299,23 @@ impl Assembler for X86 {
 
     fn gather(&mut self, to: u8, start: Address, indices: Operand) {
         self.gather_words(to, start, indices);
+    }
+
+    fn load_quad(&mut self, to: u8, quad: u8, from: Address, others: Operand) {
+        if quad == 0 {
+            return self.short(vector::MOVUPS, to, Rm::Memory(from));
+        }
+        self.binary(vector::INSERT_QUAD, to, others, Operand::Memory(from));
+        self.byte(quad);
+    }
+
+    fn store_quad(&mut self, to: Address, from: Operand, quad: u8) {
+        let from = self.in_register(from, vector::SPARE[1]);
+        if quad == 0 {
+            return self.short(vector::MOVUPS_OUT, from, Rm::Memory(to));
+        }
+        self.unary(vector::EXTRACT_QUAD, from, Operand::Memory(to));
+        self.byte(quad);
     }
 
     fn store_vector(&mut self, to: Address, from: Operand) {
