@@ -32,6 +32,8 @@ pub struct ScalarTarget {
     pub checks_bounds: bool,
     /// The most components in an array that stays in registers, though it is indexed at run time.
     pub indexed_registers: u32,
+    /// Whether its hardware keeps an access inside the workgroup's shared memory.
+    pub checks_shared: bool,
     /// Whether it has arithmetic on two `f16`s in one word. Their products and sums then fuse too.
     pub pairs_halves: bool,
     /// What bounds the moving of code out of loops. With `None`, that is left to a later compiler.

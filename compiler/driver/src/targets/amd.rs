@@ -50,6 +50,7 @@ fn prepare(
             amd::MatrixUnit::Mfma => Some(MatrixUnit::Cdna3),
         },
         indexed_registers: 32,
+        checks_shared: true,
         pairs_halves: true,
         registers_for_loops: Some(Registers {
             free: chip.vgprs_for_waves(subgroup_size, chip.most_waves),

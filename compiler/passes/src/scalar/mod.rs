@@ -5,6 +5,7 @@ mod code;
 mod float_controls;
 mod from_ssa;
 mod lower_alu_to_scalar;
+mod lower_array_bounds;
 mod lower_bounds;
 mod lower_builtins;
 mod lower_constants_to_scalar;
@@ -45,6 +46,7 @@ use crate::*;
 pub const PASSES: &[Pass] = &[
     from_ssa::PASS,
     lower_alu_to_scalar::PASS,
+    lower_array_bounds::PASS,
     lower_bounds::PASS,
     lower_builtins::PASS,
     lower_constants_to_scalar::PASS,
@@ -154,6 +156,7 @@ fn to_hardware(context: &mut Context) -> Result<(), Diagnostic> {
         lower_types::PASS,
         opt_dce::PASS,
         lower_bounds::PASS,
+        lower_array_bounds::PASS,
         opt_cse::PASS,
         opt_fuse_fma::PASS,
         opt_dce::PASS,

@@ -1,4 +1,4 @@
-//! A bad index stays inside its buffer. The emulators fault on any other address.
+//! A bad index stays inside its buffer, or the shader's own arrays. The emulators fault on any other address.
 
 use shaderkiln_compiler::{Source, Target};
 use shaderkiln_test_support::gpu::Job;
@@ -35,9 +35,13 @@ fn a_bad_index_reaches_the_end_of_its_buffer() {
         let wanted = [[0, 0, 1, 1], [40; 4], [0, 0, 1, 1]].map(|words| bytes(&words));
         (found == wanted).then_some(()).ok_or(format!("{found:?}"))
     };
+    assert_passes(SHADER, buffers, judge);
+}
+
+fn assert_passes(shader: &str, buffers: Vec<Vec<u8>>, judge: fn(&Job) -> Result<(), String>) {
     let case = Case {
         name: "bounds".into(),
-        source: Source::text("bounds.comp", SHADER),
+        source: Source::text("bounds.comp", shader),
         flags: Vec::new(),
         runs: vec![Run {
             job: Job::on_buffers(buffers),
@@ -51,4 +55,29 @@ fn a_bad_index_reaches_the_end_of_its_buffer() {
     for tally in check_all(&[case], &settings, 1) {
         assert_eq!(tally.passed, 1, "{tally}");
     }
+}
+
+const ARRAYS: &str = "#version 450
+layout(local_size_x = 1) in;
+layout(binding = 0) buffer Words { uint far, near, results[3]; };
+void main() {
+    uint own[100];
+    for (uint at = 0; at < 100; at++) own[at] = at + near;
+    own[far + 1] = 500;
+    results[0] = own[far];
+    results[1] = own[near - 1];
+    const uint table[64] = uint[](TABLE);
+    results[2] = table[far + 2];
+}";
+
+#[test]
+fn a_bad_index_reaches_the_end_of_a_shaders_own_arrays() {
+    let squares: Vec<String> = (0..64).map(|at| format!("{}", at * at)).collect();
+    let judge = |job: &Job| {
+        let found = &job.resources[0].data[8..];
+        let is_right = found == bytes(&[500, 5, 63 * 63]);
+        is_right.then_some(()).ok_or(format!("{found:?}"))
+    };
+    let source = ARRAYS.replace("TABLE", &squares.join(", "));
+    assert_passes(&source, vec![bytes(&[0x123_4567, 3, 0, 0, 0])], judge);
 }
