@@ -9,11 +9,11 @@
 //! | Descriptors | In their set's memory, at [`descriptor_offset`] |
 //! | Vertex attributes | In one buffer, as 32-bit components, at 16 times their location |
 //! | Positions | Exported in order: the position; point size, layer and viewport if written; clip, then cull distances |
-//! | Colours | Exported as 32-bit components, to the target of their location plus their index; on gfx1100 two sources go to [`DUAL_SOURCE`](crate::isa::export::DUAL_SOURCE) |
+//! | Colours | Exported as 32-bit components, to the target of their location plus their index; from RDNA 3 on, two sources go to [`DUAL_SOURCE`](crate::isa::export::DUAL_SOURCE) |
 //! | Depth, stencil, sample mask | The first three components of the depth export |
 //! | Multisampled images | Have no FMASK |
 //!
-//! A vertex shader for gfx1100, which has only the NGG pipeline, passes its primitives through, and
+//! A vertex shader for RDNA 3 or 4, which have only the NGG pipeline, passes its primitives through, and
 //! stores its parameters in the attribute ring.
 
 use shaderkiln_ir::Stage;
@@ -64,10 +64,10 @@ pub enum Input {
     WorkgroupId(u8),
     /// The 64-bit address of the driver's table, which opens with the address of private memory.
     RingTable,
-    /// On gfx1100, a wave's vertices in bits 0 to 7, its primitives in 8 to 15, and its number in
+    /// With NGG, a wave's vertices in bits 0 to 7, its primitives in 8 to 15, and its number in
     /// 24 to 27.
     WaveInfo,
-    /// On gfx1100, in its low 15 bits, where the workgroup's part of the attribute ring starts, in
+    /// With NGG, in its low 15 bits, where the workgroup's part of the attribute ring starts, in
     /// units of 512 bytes.
     AttributeRingOffset,
     /// The low half of the address of a set's descriptors.
@@ -93,7 +93,7 @@ pub enum Input {
     LocalId(u8),
     /// On gfx1100, all three, in 10 bits each.
     LocalIds,
-    /// On gfx1100, the indices of the lane's primitive, ready to export.
+    /// With NGG, the indices of the lane's primitive, ready to export.
     Primitive,
     /// The vertex's index, less the base.
     VertexId,
@@ -190,7 +190,8 @@ impl Convention {
         let [vertex_id, instance_id] = match chip.generation {
             Generation::Gfx9 | Generation::Gfx9_4 => [0, 1],
             Generation::Gfx10_3 => [0, 3],
-            Generation::Gfx11 | Generation::Gfx12 => [5, 8],
+            Generation::Gfx11 => [5, 8],
+            Generation::Gfx12 => [3, 4],
         };
         let mut next = [if is_ngg { 8 } else { 2 }, Reg::FIRST_VGPR];
         let place = |input: Input| {

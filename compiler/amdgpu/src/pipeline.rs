@@ -167,7 +167,13 @@ fn refusal(module: &Module, chip: Chip, what: &str) -> Diagnostic {
 pub fn check_stage(module: &Module, chip: Chip) -> Result<(), Diagnostic> {
     match module.info.stage {
         Stage::Compute => Ok(()),
-        _ if !chip.takes_graphics => Err(refusal(module, chip, "a stage other than compute")),
+        _ if !chip.takes_graphics => Err(Diagnostic::error(
+            module[module.entry].loc,
+            format!(
+                "{} has no graphics hardware, so it takes no stage other than compute",
+                chip.name()
+            ),
+        )),
         Stage::Vertex | Stage::Fragment => Ok(()),
         _ => Err(refusal(
             module,

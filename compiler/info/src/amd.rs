@@ -130,6 +130,11 @@ pub struct Features {
     pub has_architected_scratch: bool,
     /// Whether that pointer, FLAT_SCRATCH, is a pair of SGPRs, and not of hardware registers.
     pub has_flat_scratch_in_sgprs: bool,
+    /// Whether an access to a buffer or an image has three words. It then takes no constant as its
+    /// scalar offset, and only a sampler can be given `unorm`.
+    pub has_long_descriptor_accesses: bool,
+    /// The first bit, in an image descriptor's fourth word, of the logarithm of its samples.
+    pub samples_bit: u32,
     /// Whether an image of one dimension is stored as a row of one with two.
     pub stores_1d_as_2d: bool,
 
@@ -137,8 +142,7 @@ pub struct Features {
     pub packs_local_ids: bool,
     /// Whether the workgroup's id arrives in TTMP9 and TTMP7, and not after the user SGPRs.
     pub has_architected_ids: bool,
-    /// Whether the back end knows its images, interpolation and exports. If not, it gets only
-    /// kernels.
+    /// Whether it has instructions for images, interpolation and exports. If not, it runs only kernels.
     pub takes_graphics: bool,
     /// Whether a wave of 32 is set up wrongly if it asks for fewer than 16 initial SGPRs.
     pub needs_16_initial_sgprs: bool,
@@ -194,6 +198,8 @@ pub(crate) const GFX9: Features = Features {
     scratch_registers: [1, 1],
     has_architected_scratch: false,
     has_flat_scratch_in_sgprs: true,
+    has_long_descriptor_accesses: false,
+    samples_bit: 16,
     stores_1d_as_2d: true,
 
     packs_local_ids: false,
@@ -291,8 +297,9 @@ pub(crate) const GFX12: Features = Features {
     writes_loads_in_order: false,
     zero_extends_pc: true,
     flat_reach: 1 << 23,
+    has_long_descriptor_accesses: true,
+    samples_bit: 15,
 
     has_architected_ids: true,
-    takes_graphics: false,
     ..GFX11
 };

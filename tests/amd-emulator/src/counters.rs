@@ -11,6 +11,8 @@ use crate::{Outcome, require};
 #[derive(Default)]
 pub struct Counters {
     vector: Vec<Instruction>,
+    /// Only GFX12 counts these apart.
+    samples: Vec<Instruction>,
     lds: Vec<Instruction>,
     scalar: Vec<Instruction>,
     exports: Vec<Instruction>,
@@ -69,6 +71,18 @@ impl Counters {
             Opcode::s_waitcnt => self.wait(Wait::decode(chip, next.fields.immediate)),
             Opcode::s_wait_loadcnt => keep(&mut self.vector, Some(next.fields.immediate as u8)),
             Opcode::s_wait_dscnt => keep(&mut self.lds, Some(next.fields.immediate as u8)),
+            Opcode::s_wait_samplecnt => keep(&mut self.samples, Some(next.fields.immediate as u8)),
+            Opcode::s_wait_expcnt => self.wait(Wait {
+                exp: Some(next.fields.immediate as u8),
+                ..Wait::default()
+            }),
+            Opcode::s_wait_loadcnt_dscnt | Opcode::s_wait_storecnt_dscnt => {
+                let [lds, vector] = next.fields.immediate.to_le_bytes();
+                keep(&mut self.lds, Some(lds));
+                if opcode == Opcode::s_wait_loadcnt_dscnt {
+                    keep(&mut self.vector, Some(vector));
+                }
+            }
             Opcode::s_wait_kmcnt if next.fields.immediate == 0 => {
                 self.scalar.clear();
                 self.scalar_addresses.clear();
@@ -105,6 +119,7 @@ impl Counters {
         for earlier in self
             .vector
             .iter()
+            .chain(&self.samples)
             .chain(&self.lds)
             .chain(&self.scalar)
             .chain(&self.exports)
@@ -159,6 +174,9 @@ impl Counters {
             Format::Smem => self.scalar.push(*next),
             Format::Ds => self.lds.push(*next),
             Format::Export | Format::Parameter => self.exports.push(*next),
+            _ if opcode.has(Flags::SAMPLES) && chip.generation == Generation::Gfx12 => {
+                self.samples.push(*next)
+            }
             _ if is_access && (crate::is_gfx9(chip) || next.defs[0].is_some()) => {
                 self.vector.push(*next)
             }
@@ -166,6 +184,7 @@ impl Counters {
         }
         // A full counter stalls the wave.
         keep(&mut self.vector, Some(vm));
+        keep(&mut self.samples, Some(vm));
         keep(&mut self.lds, Some(lgkm));
         Ok(())
     }

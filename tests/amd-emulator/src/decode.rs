@@ -27,6 +27,20 @@ const ABSENT: u32 = u32::MAX;
 const VCC: u32 = Reg::VCC as u32;
 const LITERAL: u32 = 255;
 const DEVICE_SCOPE: u32 = 2;
+/// By their numbers in an image instruction.
+const SHAPES: [Dimension; 8] = {
+    use Dimension::*;
+    [
+        D1,
+        D2,
+        D3,
+        Cube,
+        D1Array,
+        D2Array,
+        D2Multisampled,
+        D2MultisampledArray,
+    ]
+};
 
 /// An instruction whose operands are still codes.
 struct Raw {
@@ -105,15 +119,18 @@ impl Reader {
             (0x20..0x30, _) => self.scalar(),
             (0x3d, Generation::Gfx12) => self.gfx12_scalar_memory(),
             (0x3b, Generation::Gfx12) => self.gfx12_flat(),
-            (0x37, Generation::Gfx12) => Err("the encoding is unknown".into()),
+            (0x31, Generation::Gfx12) => self.gfx12_buffer(),
+            (0x34 | 0x39, Generation::Gfx12) => self.gfx12_image(),
+            (0x37 | 0x38 | 0x3a | 0x3c, Generation::Gfx12) => Err("the encoding is unknown".into()),
             (0x30, Generation::Gfx9 | Generation::Gfx9_4)
             | (0x3d, Generation::Gfx10_3 | Generation::Gfx11) => self.scalar_memory(),
-            (0x31, Generation::Gfx9 | Generation::Gfx9_4)
-            | (0x3e, Generation::Gfx10_3 | Generation::Gfx11) => self.export(),
+            (0x31, Generation::Gfx9 | Generation::Gfx9_4) | (0x3e, _) => self.export(),
             (0x35, Generation::Gfx9 | Generation::Gfx9_4) | (0x32, Generation::Gfx10_3) => {
                 self.interpolation()
             }
-            (0x33, Generation::Gfx11) if self.field(24, 2) != 0 => self.interpolation(),
+            (0x33, Generation::Gfx11 | Generation::Gfx12) if self.field(24, 2) != 0 => {
+                self.interpolation()
+            }
             (0x34, Generation::Gfx9 | Generation::Gfx9_4) if self.field(23, 3) == 7 => {
                 self.packed()
             }
@@ -203,14 +220,76 @@ impl Reader {
         };
         let sources = [address, self.unless_null(self.field(0, 7)), self.vgpr(55)];
         let mut raw = self.raw(format, self.field(14, 8), 3, &[self.vgpr(32)], &sources)?;
+        raw.fields.offset = self.third_word as i32 >> 8;
+        Ok(self.with_cache_policy(raw))
+    }
+
+    fn with_cache_policy(&self, mut raw: Raw) -> Raw {
         let is_atomic = raw.opcode.has(Flags::LOAD) && raw.opcode.has(Flags::STORE);
         if is_atomic && !self.flag(52) {
             raw.defs[0] = ABSENT;
         }
-        raw.fields.offset = self.third_word as i32 >> 8;
         raw.fields.slc = self.flag(if is_atomic { 53 } else { 52 });
         raw.fields.dlc = self.field(50, 2) >= DEVICE_SCOPE;
-        Ok(raw)
+        raw
+    }
+
+    fn gfx12_buffer(&self) -> Outcome<Raw> {
+        const ZERO: u32 = 128;
+        let [offen, idxen] = [62, 63].map(|place| self.flag(place));
+        let address = if offen || idxen {
+            256 + (self.third_word & 255)
+        } else {
+            ABSENT
+        };
+        let extra = match self.unless_null(self.field(0, 7)) {
+            ABSENT => ZERO,
+            register => register,
+        };
+        let sources = [address, self.field(41, 9), extra, self.vgpr(32)];
+        let (format, immediate) = match self.flag(21) {
+            true => (Format::TypedBuffer, self.field(55, 7) as u16),
+            false => (Format::Buffer, 0),
+        };
+        let mut raw = self.raw(format, self.field(14, 7), 3, &[self.vgpr(32)], &sources)?;
+        raw.fields = Fields {
+            offen,
+            idxen,
+            immediate,
+            offset: (self.third_word >> 8) as i32,
+            ..raw.fields
+        };
+        Ok(self.with_cache_policy(raw))
+    }
+
+    fn gfx12_image(&self) -> Outcome<Raw> {
+        let samples = self.field(26, 6) == 0x39;
+        let words = self.third_word.to_le_bytes().map(u32::from);
+        // Fields that the address is too short for are zero.
+        require(
+            (1..4).all(|at| words[at] == 0 || words[at] == words[at - 1] + 1),
+            "scattered image addresses are not modelled",
+        )?;
+        let sampler = if samples { self.field(55, 9) } else { ABSENT };
+        let sources = [256 + words[0], self.field(41, 9), sampler, self.vgpr(32)];
+        let mut raw = self.raw(
+            Format::Image,
+            self.field(14, 8),
+            3,
+            &[self.vgpr(32)],
+            &sources,
+        )?;
+        require(
+            raw.opcode.has(Flags::SAMPLES) == samples,
+            "the opcode is not of this encoding",
+        )?;
+        raw.fields = Fields {
+            mask: self.field(22, 4) as u8,
+            unorm: samples && self.flag(13),
+            dimension: SHAPES[self.field(0, 3) as usize],
+            ..raw.fields
+        };
+        Ok(self.with_cache_policy(raw))
     }
 
     fn short_vector(&self) -> Outcome<Raw> {
@@ -347,7 +426,7 @@ impl Reader {
 
     fn interpolation(&self) -> Outcome<Raw> {
         let (mut raw, immediate) = match (self.chip.generation, self.field(24, 2)) {
-            (Generation::Gfx11, 1) => {
+            (Generation::Gfx11 | Generation::Gfx12, 1) => {
                 let raw = self.three_sources(Format::InterpolateRegisters, self.field(16, 7))?;
                 return Ok(Raw {
                     fields: Fields {
@@ -357,7 +436,7 @@ impl Reader {
                     ..raw
                 });
             }
-            (Generation::Gfx11, _) => (
+            (Generation::Gfx11 | Generation::Gfx12, _) => (
                 self.raw(
                     Format::Parameter,
                     self.field(20, 2),
@@ -526,7 +605,6 @@ impl Reader {
     }
 
     fn image(&self) -> Outcome<Raw> {
-        use Dimension::*;
         require(
             self.bits & self.pick([0, 6, 1]) == 0,
             "scattered image addresses are not modelled",
@@ -547,16 +625,6 @@ impl Reader {
         if !raw.opcode.has(Flags::SAMPLES) {
             raw.sources[2] = ABSENT;
         }
-        let shapes = [
-            D1,
-            D2,
-            D3,
-            Cube,
-            D1Array,
-            D2Array,
-            D2Multisampled,
-            D2MultisampledArray,
-        ];
         let shape = self.pick([
             if self.flag(14) { 5 } else { 1 },
             self.field(3, 3),
@@ -566,7 +634,7 @@ impl Reader {
         raw.fields = Fields {
             mask,
             unorm,
-            dimension: shapes[shape as usize],
+            dimension: SHAPES[shape as usize],
             ..raw.fields
         };
         Ok(self.with_caches(raw, [[13, 13, 14], [25, 25, 12], [0, 7, 13]]))

@@ -140,6 +140,7 @@ pub fn run_stage(stage: &Stage, buffers: &mut [Region]) -> Outcome<Vec<Export>> 
         flushes_f32: true,
         is_ieee: false,
         replays: false,
+        minds_sgpr_hazard: true,
     };
     let mut wave = Wave::new(setup, CODE_ADDRESS, stage.exec, scratch_address);
     for &(index, values) in &stage.registers {

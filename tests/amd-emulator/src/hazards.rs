@@ -173,7 +173,12 @@ impl History {
                 self.check_gfx942(next)?
             }
             Generation::Gfx10_3 => return Ok(()),
-            Generation::Gfx12 => return self.check_gfx1200(next),
+            Generation::Gfx12 => {
+                self.check_parameter_load(next)?;
+                if setup.minds_sgpr_hazard {
+                    self.check_gfx1200(next)?;
+                }
+            }
             Generation::Gfx11 => self.check_gfx1100(next, setup.wave_size == 64)?,
         }
         self.recent.truncate(REMEMBERED);
@@ -285,6 +290,16 @@ impl History {
                 "hazard: sources were written under different EXECs",
             )?;
         }
+        self.check_parameter_load(next)?;
+        if is_wave64 {
+            self.check_masks(next)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn check_parameter_load(&self, next: &Instruction) -> Outcome {
+        let is_transcendental = |earlier: &Instruction| earlier.opcode.has(Flags::TRANSCENDENTAL);
         if next.opcode.format() == Format::Parameter {
             let uses = |earlier: &Instruction| {
                 meet(earlier.reads().chain(earlier.writes()), next.writes())
@@ -315,11 +330,7 @@ impl History {
                 "hazard: a parameter load may overtake a memory access",
             )?;
         }
-        if is_wave64 {
-            self.check_masks(next)
-        } else {
-            Ok(())
-        }
+        Ok(())
     }
 
     /// Whether one source was written just before the scalar ALU wrote EXEC, and another just

@@ -68,6 +68,7 @@ impl CodeObject {
             flushes_f32: self.field(12, 16, 2) != 3,
             is_ieee: self.field(12, 23, 1) == 1,
             replays: crate::is_gfx9(chip),
+            minds_sgpr_hazard: self.minds_sgpr_hazard,
         })
     }
 

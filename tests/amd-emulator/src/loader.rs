@@ -17,6 +17,8 @@ pub struct CodeObject {
     pub code: std::ops::Range<usize>,
     /// The kernel's descriptor.
     pub descriptor: [u32; 16],
+    /// Whether to hold it to GFX12's hazard on SGPRs, which LLVM 19 does not know of.
+    pub minds_sgpr_hazard: bool,
 }
 
 fn read<T>(result: object::Result<T>) -> Outcome<T> {
@@ -156,6 +158,7 @@ impl CodeObject {
             image,
             code,
             descriptor,
+            minds_sgpr_hazard: true,
         })
     }
 

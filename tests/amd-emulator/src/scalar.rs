@@ -86,10 +86,15 @@ impl Wave {
                 false
             }
             s_wait_loadcnt | s_wait_storecnt | s_wait_dscnt | s_wait_kmcnt => false,
+            s_wait_samplecnt | s_wait_expcnt | s_wait_loadcnt_dscnt | s_wait_storecnt_dscnt => {
+                false
+            }
             s_set_inst_prefetch_distance => false,
             s_sendmsg
-                if self.setup.chip.generation == Generation::Gfx11
-                    && immediate == DEALLOCATE_VGPRS =>
+                if matches!(
+                    self.setup.chip.generation,
+                    Generation::Gfx11 | Generation::Gfx12
+                ) && immediate == DEALLOCATE_VGPRS =>
             {
                 false
             }

@@ -29,6 +29,7 @@ pub struct Setup {
     pub is_ieee: bool,
     /// Whether a run of memory instructions may be replayed after a page fault.
     pub replays: bool,
+    pub minds_sgpr_hazard: bool,
 }
 
 /// A decoded instruction.

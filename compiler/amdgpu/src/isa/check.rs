@@ -418,6 +418,16 @@ fn check_memory(chip: Chip, instruction: &Instruction) -> Result<(), &'static st
                 is_in_place,
                 "an atomic's result must start where its data does",
             )?;
+            if chip.has_long_descriptor_accesses {
+                require(
+                    !matches!(sources[2], Operand::Constant(1..)),
+                    "the only constant that the scalar offset can be is zero",
+                )?;
+                require(
+                    !fields.unorm || opcode.has(Flags::SAMPLES),
+                    "only a sampler has `unorm`",
+                )?;
+            }
             if opcode.format() != Format::Image {
                 let parts = u8::from(fields.idxen) + u8::from(fields.offen);
                 return require(width(0) == parts, "the address has the wrong width");

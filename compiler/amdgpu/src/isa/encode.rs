@@ -213,7 +213,9 @@ impl Encoder {
                 words.push(prefix | def << 18 | number << 16 | attribute | a & 255 | immediate);
             }
             Format::Parameter => {
-                words.push(0xce00_0000 | number << 20 | immediate << 16 | attribute | def)
+                // GFX12 can also wait here for memory instructions, unless this bit is set.
+                let goes_on = bit(chip.has_split_waits, 23);
+                words.push(0xce00_0000 | goes_on | number << 20 | immediate << 16 | attribute | def)
             }
             Format::InterpolateRegisters => {
                 words.extend([
@@ -255,6 +257,12 @@ impl Encoder {
                 ]);
             }
             Format::Global | Format::Scratch => self.flat(instruction.opcode, words),
+            Format::Buffer | Format::TypedBuffer if chip.has_long_descriptor_accesses => {
+                words.extend(self.long_buffer(instruction))
+            }
+            Format::Image if chip.has_long_descriptor_accesses => {
+                words.extend(self.long_image(instruction))
+            }
             format @ (Format::Buffer | Format::TypedBuffer) => {
                 words.extend(self.buffer(format == Format::TypedBuffer))
             }
@@ -397,9 +405,8 @@ impl Encoder {
         }
     }
 
-    /// GFX12's VGLOBAL and VSCRATCH.
-    fn long_flat(&self, opcode: Opcode, segment: u32) -> [u32; 3] {
-        let [address, _, data, _] = self.sources.map(|code| code & 255);
+    /// GFX12's scope and temporal hint, in the second word of any vector memory instruction.
+    fn cache_policy(&self, opcode: Opcode) -> u32 {
         let fields = self.fields;
         // The temporal hint of an atomic starts with the bit that asks for the old value.
         let hint = if opcode.has(Flags::LOAD) && opcode.has(Flags::STORE) {
@@ -407,15 +414,65 @@ impl Encoder {
         } else {
             bit(fields.slc, 20)
         };
+        hint | bit(fields.dlc, 19)
+    }
+
+    /// GFX12's VGLOBAL and VSCRATCH.
+    fn long_flat(&self, opcode: Opcode, segment: u32) -> [u32; 3] {
+        let [address, _, data, _] = self.sources.map(|code| code & 255);
         let has_scratch_vgpr = opcode.format() == Format::Scratch && self.is_present[0];
         [
             0xec00_0000 | segment << 24 | self.number << 14 | self.source_or_null(1),
-            self.defs[0] & 255
-                | bit(has_scratch_vgpr, 17)
-                | bit(fields.dlc, 19)
-                | hint
-                | data << 23,
-            address | (fields.offset as u32) << 8,
+            self.defs[0] & 255 | bit(has_scratch_vgpr, 17) | self.cache_policy(opcode) | data << 23,
+            address | (self.fields.offset as u32) << 8,
+        ]
+    }
+
+    /// The data, the descriptor and the cache policy, in the second word of the next two.
+    fn through_descriptor(&self, opcode: Opcode) -> u32 {
+        let [_, descriptor, _, data] = self.sources;
+        (self.defs[0] | data) & 255 | descriptor << 9 | self.cache_policy(opcode)
+    }
+
+    /// GFX12's VBUFFER.
+    fn long_buffer(&self, instruction: &Instruction) -> [u32; 3] {
+        let fields = self.fields;
+        // A typed access is one of the upper opcodes. LLVM gives the others the format 1.
+        let (number, format) = match instruction.opcode.format() {
+            Format::TypedBuffer => (0x80 | self.number, fields.immediate.into()),
+            _ => (self.number, 1),
+        };
+        let extra = instruction.sources[2]
+            .reg()
+            .map_or(Reg::NULL, |reg| reg.index);
+        let modes = format << 23 | bit(fields.offen, 30) | bit(fields.idxen, 31);
+        [
+            0xc400_0000 | number << 14 | register_code(self.chip, extra),
+            self.through_descriptor(instruction.opcode) | modes,
+            self.sources[0] & 255 | (fields.offset as u32) << 8,
+        ]
+    }
+
+    /// GFX12's VIMAGE and VSAMPLE, which name each of the first words of an address.
+    fn long_image(&self, instruction: &Instruction) -> [u32; 3] {
+        let fields = self.fields;
+        let count = instruction.sources[0].reg().map_or(0, |reg| reg.count);
+        let word = |at: u8| {
+            if at < count {
+                self.sources[0] as u8 + at
+            } else {
+                0
+            }
+        };
+        let (prefix, last) = if instruction.opcode.has(Flags::SAMPLES) {
+            (0xe400_0000 | bit(fields.unorm, 13), self.sources[2] << 23)
+        } else {
+            (0xd000_0000, u32::from(word(4)) << 24)
+        };
+        [
+            prefix | u32::from(fields.mask) << 22 | self.number << 14 | fields.dimension as u32,
+            self.through_descriptor(instruction.opcode) | last,
+            u32::from_le_bytes([0, 1, 2, 3].map(word)),
         ]
     }
 

@@ -7,20 +7,12 @@ use super::opcode::NO;
 
 /// The number of an opcode on GFX12, given that on GFX11.
 pub(super) fn number(opcode: Opcode, on_gfx11: u16) -> u16 {
-    match opcode.format() {
-        // Only graphics stages need these, and their encodings are new.
-        Format::Buffer
-        | Format::TypedBuffer
-        | Format::Image
-        | Format::Parameter
-        | Format::InterpolateRegisters
-        | Format::Export => NO,
-        _ => renumbered(opcode).unwrap_or(on_gfx11),
-    }
+    renumbered(opcode).unwrap_or(on_gfx11)
 }
 
 fn renumbered(opcode: Opcode) -> Option<u16> {
     Some(match opcode {
+        buffer_gl0_inv | buffer_gl1_inv => NO,
         s_barrier | s_waitcnt_vscnt | s_set_inst_prefetch_distance => NO,
         s_cmpk_eq_i32 | s_cmpk_lg_i32 | s_cmpk_gt_i32 | s_cmpk_ge_i32 | s_cmpk_lt_i32
         | s_cmpk_le_i32 | s_cmpk_eq_u32 | s_cmpk_lg_u32 | s_cmpk_gt_u32 | s_cmpk_ge_u32
@@ -30,8 +22,12 @@ fn renumbered(opcode: Opcode) -> Option<u16> {
         s_barrier_wait => 20,
         s_wait_loadcnt => 64,
         s_wait_storecnt => 65,
+        s_wait_samplecnt => 66,
+        s_wait_expcnt => 68,
         s_wait_dscnt => 70,
         s_wait_kmcnt => 71,
+        s_wait_loadcnt_dscnt => 72,
+        s_wait_storecnt_dscnt => 73,
         global_inv => 43,
         global_wb => 44,
 
@@ -73,6 +69,15 @@ fn renumbered(opcode: Opcode) -> Option<u16> {
 pub(super) fn name(opcode: Opcode) -> &'static str {
     match opcode {
         s_waitcnt_depctr => "s_wait_alu",
+        exp => "export",
+        lds_param_load => "ds_param_load",
+        image_atomic_add => "image_atomic_add_uint",
+        image_atomic_sub => "image_atomic_sub_uint",
+        image_atomic_smin => "image_atomic_min_int",
+        image_atomic_umin => "image_atomic_min_uint",
+        image_atomic_smax => "image_atomic_max_int",
+        image_atomic_umax => "image_atomic_max_uint",
+        v_interp_p2_inreg_f32 => "v_interp_p2_f32",
         // `co` marks what has a carry.
         s_add_u32 => "s_add_co_u32",
         s_add_i32 => "s_add_co_i32",
@@ -108,6 +113,8 @@ pub(super) fn name(opcode: Opcode) -> &'static str {
         ds_max_rtn_f32 => "ds_max_num_rtn_f32",
         ds_min_rtn_f64 => "ds_min_num_rtn_f64",
         ds_max_rtn_f64 => "ds_max_num_rtn_f64",
+        buffer_atomic_min_f32 => "buffer_atomic_min_num_f32",
+        buffer_atomic_max_f32 => "buffer_atomic_max_num_f32",
         global_atomic_min_f32 => "global_atomic_min_num_f32",
         global_atomic_max_f32 => "global_atomic_max_num_f32",
         v_wmma12_f32_16x16x16_f16 => "v_wmma_f32_16x16x16_f16",

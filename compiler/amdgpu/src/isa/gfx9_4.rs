@@ -15,6 +15,8 @@ pub(super) fn number(opcode: Opcode, on_gfx9: u16) -> u16 {
         v_fmaak_f32 => 280,
         v_fmac_f32 => 315,
         v_xnor_b32 => 317,
+        v_mov_b64 => 376,
+        v_lshl_add_u64 => 520,
         v_fma_mix_f32 => 32,
         v_pk_fma_f32 => 48,
         v_pk_mul_f32 => 49,

@@ -15,6 +15,8 @@ use super::{Flags, Format, Generation, Instruction, Opcode, Operand, Program, Re
 
 /// Adds `s_nop` on GFX9, and `s_waitcnt_depctr` from GFX11 on.
 pub(super) fn avoid(program: &mut Program, is_kernel: bool) {
+    let mut instructions = program.blocks.iter().flatten();
+    let has_parameters = instructions.any(|next| next.opcode.format() == Format::Parameter);
     match program.chip.generation {
         Generation::Gfx9 => walk::rewrite(program, |events, next, output| {
             step_gfx9(is_kernel, false, events, next, output)
@@ -23,20 +25,25 @@ pub(super) fn avoid(program: &mut Program, is_kernel: bool) {
             step_gfx9(is_kernel, true, events, next, output)
         }),
         Generation::Gfx10_3 => {}
-        Generation::Gfx12 => walk::rewrite(program, step_gfx12),
         Generation::Gfx11 => {
-            let has_parameters = program
-                .blocks
-                .iter()
-                .flatten()
-                .any(|next| next.opcode.format() == Format::Parameter);
             let rules = Gfx11 {
                 is_wave64: program.wave_size == 64,
                 has_parameters,
+                guards_transcendentals: true,
             };
-            walk::rewrite(program, |events, next, output| {
-                rules.step(events, next, output)
-            });
+            rules.apply(program);
+        }
+        Generation::Gfx12 => {
+            // Of GFX11's hazards it keeps those of parameter loads.
+            if has_parameters {
+                let rules = Gfx11 {
+                    is_wave64: false,
+                    has_parameters,
+                    guards_transcendentals: false,
+                };
+                rules.apply(program);
+            }
+            walk::rewrite(program, step_gfx12);
         }
     }
 }
@@ -295,9 +302,16 @@ struct Gfx11 {
     is_wave64: bool,
     /// Whether the program loads parameters. If not, uses need no tracking.
     has_parameters: bool,
+    guards_transcendentals: bool,
 }
 
 impl Gfx11 {
+    fn apply(&self, program: &mut Program) {
+        walk::rewrite(program, |events, next, output| {
+            self.step(events, next, output)
+        });
+    }
+
     /// The fields of `s_waitcnt_depctr` that must wait before `next`.
     fn waits(events: &[Event<Risk>], next: &Instruction) -> u16 {
         let format = next.opcode.format();
@@ -405,7 +419,7 @@ impl Gfx11 {
             }
         }
         let results = next.writes().filter(|reg| reg.is_vector());
-        if is_transcendental {
+        if is_transcendental && self.guards_transcendentals {
             record_all(
                 events,
                 Risk::Transcendental { is_followed: false },

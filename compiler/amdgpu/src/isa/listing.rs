@@ -308,6 +308,28 @@ fn export_target(target: u8) -> String {
     }
 }
 
+/// An image's address on GFX12: its first words one by one, and then the rest together.
+fn scattered_address(chip: Chip, instruction: &Instruction) -> String {
+    let Some(Reg { index, count }) = instruction.sources[0].reg() else {
+        return "off".into();
+    };
+    let most = if instruction.opcode.has(Flags::SAMPLES) {
+        4
+    } else {
+        5
+    };
+    let parts = count.min(most);
+    let part = |at: u8| {
+        let index = index + u16::from(at);
+        let count = if at + 1 == parts { count - at } else { 1 };
+        register(chip, Reg { index, count })
+    };
+    match &(0..parts).map(part).collect::<Vec<_>>()[..] {
+        [only] => only.clone(),
+        all => format!("[{}]", all.join(", ")),
+    }
+}
+
 /// `counter` numbers the last `s_getpc_b64`.
 fn line(chip: Chip, instruction: &Instruction, counter: u32) -> String {
     use Opcode::*;
@@ -414,7 +436,11 @@ fn line(chip: Chip, instruction: &Instruction, counter: u32) -> String {
         }
         Format::Parameter => {
             operands.push(attribute);
-            after.number("wait_vdst", fields.immediate.into());
+            if chip.has_split_waits {
+                after.add(&format!("wait_va_vdst:{} wait_vm_vsrc:1", fields.immediate));
+            } else {
+                after.number("wait_vdst", fields.immediate.into());
+            }
         }
         Format::InterpolateRegisters => {
             operands.extend((0..count).map(source));
@@ -473,6 +499,13 @@ fn line(chip: Chip, instruction: &Instruction, counter: u32) -> String {
                 })
                     .map(source),
             );
+            if chip.has_long_descriptor_accesses {
+                if is_image {
+                    operands[1] = scattered_address(chip, instruction);
+                } else if instruction.sources[2].reg().is_none() {
+                    operands[3] = "null".into();
+                }
+            }
             if is_image {
                 let shapes = [
                     "1D",

@@ -92,12 +92,15 @@ opcodes! {
     Sop1 [] [B32] { s_barrier_signal(NO, NO, NO) }
     Sopp [] [] {
         s_barrier_wait(NO, NO, NO) s_wait_loadcnt(NO, NO, NO) s_wait_storecnt(NO, NO, NO) s_wait_dscnt(NO, NO, NO)
-        s_wait_kmcnt(NO, NO, NO)
+        s_wait_kmcnt(NO, NO, NO) s_wait_samplecnt(NO, NO, NO) s_wait_expcnt(NO, NO, NO)
+        s_wait_loadcnt_dscnt(NO, NO, NO) s_wait_storecnt_dscnt(NO, NO, NO)
     }
     Global [] [] { global_inv(NO, NO, NO) global_wb(NO, NO, NO) }
 
     // Only on GFX9.4.
     Buffer [] [] { buffer_wbl2(NO, NO, NO) buffer_inv(NO, NO, NO) }
+    Vector [B64] [B64] { v_mov_b64(NO, NO, NO) }
+    Vector [B64] [B64, B32, B64] { v_lshl_add_u64(NO, NO, NO) }
 
     // Branches, whose source is a label.
     Sopp [] [B32] BRANCH { s_branch(2, 2, 32) s_cbranch_execz(8, 8, 37) s_cbranch_execnz(9, 9, 38) }

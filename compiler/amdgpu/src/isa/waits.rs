@@ -35,6 +35,8 @@ const EXP: usize = 1;
 pub(super) const LGKM: usize = 2;
 /// Where waits are split, scalar loads leave `LGKM` for this.
 const KM: usize = 3;
+/// There, samples leave `VM` for this.
+const SAMPLE: usize = 4;
 
 impl Queue {
     pub fn of(chip: Chip, instruction: &Instruction) -> Option<Queue> {
@@ -74,6 +76,7 @@ impl Queue {
     pub fn counter(self, chip: Chip) -> usize {
         match self {
             Queue::Scalar if chip.has_split_waits => KM,
+            Queue::Sampler if chip.has_split_waits => SAMPLE,
             Queue::Memory | Queue::Sampler => VM,
             Queue::Parameters | Queue::Export(_) => EXP,
             Queue::Scalar | Queue::Lds => LGKM,
@@ -81,8 +84,9 @@ impl Queue {
     }
 }
 
-/// What each counter must fall to, in the order of [`Wait`]'s fields, and then [`KM`].
-pub(super) type Counts = [Option<u8>; 4];
+/// What each counter must fall to, in the order of [`Wait`]'s fields, and then [`KM`] and
+/// [`SAMPLE`].
+pub(super) type Counts = [Option<u8>; 5];
 
 /// Makes `count` wait for at least as much as `other` does.
 pub(super) fn tighten(count: &mut Option<u8>, other: Option<u8>) {
@@ -95,7 +99,7 @@ pub(super) fn counts_of(chip: Chip, instruction: &Instruction) -> Option<Counts>
     let counter = match instruction.opcode {
         Opcode::s_waitcnt => {
             let Wait { vm, exp, lgkm } = Wait::decode(chip, immediate);
-            return Some([vm, exp, lgkm, lgkm.filter(|_| chip.has_split_waits)]);
+            return Some([vm, exp, lgkm, lgkm.filter(|_| chip.has_split_waits), None]);
         }
         Opcode::s_wait_loadcnt => VM,
         Opcode::s_wait_dscnt => LGKM,
@@ -112,6 +116,8 @@ pub(super) fn append_wait(chip: Chip, mut counts: Counts, output: &mut Vec<Instr
     if chip.has_split_waits {
         let waits = [
             (Opcode::s_wait_loadcnt, counts[VM]),
+            (Opcode::s_wait_samplecnt, counts[SAMPLE]),
+            (Opcode::s_wait_expcnt, counts[EXP]),
             (Opcode::s_wait_dscnt, counts[LGKM]),
             (Opcode::s_wait_kmcnt, counts[KM]),
         ];
@@ -127,7 +133,7 @@ pub(super) fn append_wait(chip: Chip, mut counts: Counts, output: &mut Vec<Instr
             tighten(count, earlier);
         }
     }
-    let [vm, exp, lgkm, _] = counts;
+    let [vm, exp, lgkm, ..] = counts;
     let immediate = Wait { vm, exp, lgkm }.encode(chip);
     output.push(Instruction::immediate(Opcode::s_waitcnt, immediate));
 }
@@ -161,7 +167,7 @@ fn needed(
     instruction: &Instruction,
     queue: Option<Queue>,
 ) -> Counts {
-    let mut counts = [None; 4];
+    let mut counts = Counts::default();
     if events.is_empty() {
         return counts;
     }
@@ -218,12 +224,14 @@ fn step(
     // books through any number of branches. Those that the counter has lost count of are settled
     // here, which hardly holds the wave up.
     let uncounted = Wait::limits(chip)[VM] - 1;
-    let is_uncounted =
-        |event: &Event<Queue>| event.age == uncounted && event.kind.counter(chip) == VM;
-    if instruction.opcode.has(Flags::BRANCH) && events.iter().any(is_uncounted) {
-        tighten(&mut counts[VM], Some(uncounted));
+    if instruction.opcode.has(Flags::BRANCH) {
+        for event in events.iter().filter(|event| event.age == uncounted) {
+            if let counter @ (VM | SAMPLE) = event.kind.counter(chip) {
+                tighten(&mut counts[counter], Some(uncounted));
+            }
+        }
     }
-    if counts != [None; 4] {
+    if counts != Counts::default() {
         events
             .retain(|event| counts[event.kind.counter(chip)].is_none_or(|count| count > event.age));
     }
@@ -231,7 +239,7 @@ fn step(
     if instruction.opcode.format() == Format::InterpolateRegisters {
         instruction.fields.immediate = counts[EXP].take().unwrap_or(7).into();
     }
-    if counts != [None; 4] {
+    if counts != Counts::default() {
         append_wait(chip, counts, output);
     }
     if explicit.is_none() {

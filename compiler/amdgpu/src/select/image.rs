@@ -68,7 +68,7 @@ impl Selector<'_> {
                     let exponent = this.extract_bits(
                         false,
                         loaded[0].part(3),
-                        Operand::word(16),
+                        Operand::word(this.chip.samples_bit),
                         Operand::word(4),
                     );
                     Ok(vec![this.shift_left(Operand::word(1), exponent)])
@@ -201,7 +201,7 @@ impl Selector<'_> {
             _ => Fields {
                 mask,
                 dimension: self.dimension(request.image),
-                unorm: request.image.storage,
+                unorm: request.image.storage && !self.chip.has_long_descriptor_accesses,
                 ..Fields::default()
             },
         };

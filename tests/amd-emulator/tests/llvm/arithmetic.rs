@@ -215,7 +215,9 @@ fn check(rows: &[Row], bits: u32, value: impl Fn(u64) -> u64) {
         .iter()
         .flat_map(|&value| [value as u32, (value >> 32) as u32])
         .collect();
-    for (chip, is_scalar) in crate::generations().flat_map(|chip| [(chip, false), (chip, true)]) {
+    for (chip, is_scalar) in
+        crate::whole_generations().flat_map(|chip| [(chip, false), (chip, true)])
+    {
         let object = compile(
             chip,
             &kernel(rows, bits, if is_scalar { "workgroup" } else { "workitem" }),

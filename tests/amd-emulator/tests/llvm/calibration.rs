@@ -8,7 +8,10 @@ const WORDS: usize = 1 << 15;
 
 pub fn compile(chip: Chip, ir: &str) -> CodeObject {
     let bytes = llvm::compile(chip, &[ir, include_str!("kernels/common.ll")].concat());
-    CodeObject::load(&bytes.unwrap_or_else(|complaint| panic!("{complaint}"))).unwrap()
+    CodeObject {
+        minds_sgpr_hazard: false,
+        ..CodeObject::load(&bytes.unwrap_or_else(|complaint| panic!("{complaint}"))).unwrap()
+    }
 }
 
 /// What a kernel leaves in its output.
@@ -56,32 +59,36 @@ fn check(
         run(&object, workgroups, size, &input).unwrap_or_else(|fault| panic!("{chip:?}: {fault}"));
     assert_eq!(output[..expected.len()], *expected, "{chip:?}");
 
-    let (mut idle, mut outcomes, mut place) = (Vec::new(), Vec::new(), object.code.start);
-    encode(chip, &Instruction::immediate(Opcode::s_nop, 0), &mut idle);
+    let (mut outcomes, mut place) = (Vec::new(), object.code.start);
     while place < object.code.end {
-        let (Instruction { opcode, fields, .. }, length) =
+        let (instruction, length) =
             decode(chip, object.wave_size(), &object.image[place..]).unwrap();
-        if matches!(opcode, Opcode::s_waitcnt | Opcode::s_waitcnt_depctr)
-            || (opcode == Opcode::s_nop && fields.immediate > 0)
-        {
-            let original = object.image.clone();
+        if let Some((idle_states, complaint)) = weakening(&instruction) {
+            let (original, mut idle) = (object.image.clone(), Vec::new());
+            encode(
+                chip,
+                &Instruction::immediate(Opcode::s_nop, idle_states),
+                &mut idle,
+            );
             object.image[place..place + 4].copy_from_slice(&idle[0].to_le_bytes());
-            let fault = run(&object, workgroups, size, &input)
-                .err()
-                .unwrap_or_default();
-            outcomes.push((
-                opcode,
-                fault.contains(if opcode == Opcode::s_waitcnt {
-                    "outstanding"
-                } else {
-                    "hazard"
-                }),
-            ));
+            let fault = run(&object, workgroups, size, &input).err();
+            let is_caught = fault.is_some_and(|fault| fault.contains(complaint));
+            outcomes.push((instruction.opcode, is_caught));
             object.image = original;
         }
         place += length;
     }
     outcomes
+}
+
+/// For a wait or an idle state: the count of the `s_nop` that falls just short of it, and a word of
+/// the fault that should follow.
+fn weakening(instruction: &Instruction) -> Option<(u16, &'static str)> {
+    match instruction.opcode {
+        Opcode::s_nop => Some((instruction.fields.immediate.checked_sub(1)?, "hazard")),
+        Opcode::s_waitcnt_depctr | Opcode::v_nop => Some((0, "hazard")),
+        opcode => (opcode.name().starts_with("s_wait")).then_some((0, "outstanding")),
+    }
 }
 
 fn assert_all_caught(chip: Chip, outcomes: &[(Opcode, bool)]) {
@@ -144,7 +151,7 @@ fn words_move_between_lanes() {
         assert_all_caught(chip, &outcomes);
         assert_eq!(
             outcomes.contains(&(Opcode::s_nop, true)),
-            chip.generation == Generation::Gfx9
+            matches!(chip.generation, Generation::Gfx9 | Generation::Gfx9_4)
         );
     }
 }
@@ -187,4 +194,31 @@ fn dual_instructions_and_loads_into_halves_run() {
         seen.iter()
             .any(|it| it.opcode == Opcode::global_load_d16_hi_b16)
     );
+}
+
+#[test]
+fn a_matrix_product_is_waited_for() {
+    let wmma = |words| {
+        let factor = format!("i1 0, <{words} x i32>");
+        format!("wmma.i32.16x16x16.iu8({factor} %a$, {factor} %b, <8 x i32> zeroinitializer, i1 0)")
+    };
+    let mfma = "mfma.i32.16x16x32.i8(i64 %long$, i64 %longb, <4 x i32> zeroinitializer, i32 0, i32 0, i32 0)";
+    for (name, call, factor_words, sum_words, depth, idle) in [
+        ("gfx1100", wmma(4), 4, 8, 16, Opcode::v_nop),
+        ("gfx1201", wmma(2), 2, 8, 16, Opcode::v_nop),
+        ("gfx942", mfma.into(), 2, 4, 32, Opcode::s_nop),
+    ] {
+        let first_words: Vec<String> = (0..factor_words).map(|at| format!("i32 {at}")).collect();
+        let ir = include_str!("kernels/matrix.ll")
+            .replace("FIRST_WORDS", &first_words.join(", "))
+            .replace("PRODUCT_0", &call.replace('$', "0"))
+            .replace("PRODUCT_1", &call.replace('$', "1"))
+            .replace("FACTOR", &format!("<{factor_words} x i32>"))
+            .replace("SUM", &format!("<{sum_words} x i32>"))
+            .replace("LONG", &format!("i{}", 32 * factor_words));
+        let chip = Chip::named(name).unwrap();
+        let outcomes = check(chip, &ir, 1, 64, &[depth * depth / 4; 64]);
+        assert_all_caught(chip, &outcomes);
+        assert!(outcomes.contains(&(idle, true)), "{name}");
+    }
 }

@@ -189,7 +189,7 @@ fn fields(dice: &mut Dice, chip: Chip, opcode: Opcode) -> Fields {
                 dice.flag(),
                 dice.below(16) as u8,
             );
-            fields.valid_mask = chip.generation != Generation::Gfx11 && dice.flag();
+            fields.valid_mask = chip.has_legacy_exports && dice.flag();
         }
         Format::Ds if opcode.has(Flags::TWO_ADDRESSES) => fields.offset1 = 200,
         Format::Buffer | Format::TypedBuffer if !opcode.info().sources.is_empty() => {
@@ -354,6 +354,7 @@ fn gfx1100_agrees_with_llvm() {
 #[test]
 fn gfx1201_agrees_with_llvm() {
     check_chip(Chip::named("gfx1201").unwrap(), 32);
+    check_chip(Chip::named("gfx1201").unwrap(), 64);
 }
 
 #[test]

@@ -9,10 +9,13 @@ mod programs;
 use shaderkiln_amdgpu::isa::{Chip, Generation};
 
 /// The first chip of each generation. The others run the same instructions.
-///
-/// GFX12 is left out: what `llc-19` makes for it has scalar floats, which the table lacks, and does
-/// not avoid the hazard on SGPRs. So is GFX9.4, for its 64-bit moves and sums.
 fn generations() -> impl Iterator<Item = Chip> {
-    let mut seen = std::collections::HashSet::from([Generation::Gfx9_4, Generation::Gfx12]);
+    let mut seen = std::collections::HashSet::new();
     Chip::all().filter(move |chip| seen.insert(chip.generation))
+}
+
+/// Those for which the table has all of `llc`'s arithmetic. It lacks GFX12's scalar floats and
+/// GFX9.4's `v_fmac_f64`.
+fn whole_generations() -> impl Iterator<Item = Chip> {
+    generations().filter(|chip| !matches!(chip.generation, Generation::Gfx9_4 | Generation::Gfx12))
 }

@@ -184,6 +184,11 @@ fn input(
     Ok(vec![[uniform; 64]])
 }
 
+/// Whether its vertex shaders export their primitives, and store their parameters in a ring.
+fn is_ngg(chip: Chip) -> bool {
+    matches!(chip.generation, Generation::Gfx11 | Generation::Gfx12)
+}
+
 /// Checks that the exports end as the hardware needs, and gives the lanes of the last.
 fn check_ending(exports: &[Export], chip: Chip, is_vertex: bool) -> Result<u64, String> {
     let target = |export: &Export| export.instruction.fields.target;
@@ -205,7 +210,7 @@ fn check_ending(exports: &[Export], chip: Chip, is_vertex: bool) -> Result<u64, 
             "only the last export must be `done`",
         ),
         (
-            is_vertex || fields.valid_mask || chip.generation == Generation::Gfx11,
+            is_vertex || fields.valid_mask || is_ngg(chip),
             "the last export lacks `vm`",
         ),
         (
@@ -216,9 +221,7 @@ fn check_ending(exports: &[Export], chip: Chip, is_vertex: bool) -> Result<u64, 
             "positions are out of order",
         ),
         (
-            !is_vertex
-                || chip.generation != Generation::Gfx11
-                || exports.first().is_some_and(sends_primitives),
+            !is_vertex || !is_ngg(chip) || exports.first().is_some_and(sends_primitives),
             "the primitives are not passed on",
         ),
     ];
@@ -309,10 +312,10 @@ pub fn run(
         let word = 4 * lowered.linkage.parameters.get(usize::from(attribute))? + u32::from(channel);
         Some(scene.parameter(*reference.inputs.get(&word)?, word, quad))
     };
-    let exec = match (is_vertex, chip.generation) {
+    let exec = match (is_vertex, is_ngg(chip)) {
         // An NGG wave must work its lanes out for itself.
-        (true, Generation::Gfx11) => 1,
-        (true, _) => (1 << VERTICES) - 1,
+        (true, true) => 1,
+        (true, false) => (1 << VERTICES) - 1,
         (false, _) => scene.coverage(),
     };
     let scratch = (
@@ -354,7 +357,7 @@ pub fn run(
             );
         }
     }
-    if is_vertex && chip.generation == Generation::Gfx11 {
+    if is_vertex && is_ngg(chip) {
         let ring = memory.0[0].1.as_chunks().0;
         for (index, channel) in (0..lowered.linkage.parameters.len())
             .flat_map(|index| (0..4).map(move |channel| (index, channel)))

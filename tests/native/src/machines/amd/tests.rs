@@ -11,15 +11,15 @@ use crate::{Case, Settings, cases, check_all};
 
 fn amd() -> Settings {
     Settings {
-        targets: Target::named("amd").collect(),
+        targets: Target::named("amd").chain([Target::Gfx1201]).collect(),
         ..Settings::default()
     }
 }
 
-/// Also the generations that take only kernels.
+/// Also the generation that takes only kernels.
 fn amd_kernels() -> Settings {
     let mut settings = amd();
-    settings.targets.extend([Target::Gfx1201, Target::Gfx942]);
+    settings.targets.push(Target::Gfx942);
     settings
 }
 
