@@ -41,6 +41,20 @@ fn tool(name: &str, arguments: &[&str], input: &[u8]) -> Outcome<(String, Vec<u8
 
 /// The bytes that `llvm-mc` makes of a listing.
 pub fn assemble(chip: Chip, wave_size: u32, listing: &str) -> Outcome<Vec<u8>> {
+    Ok(assemble_all(chip, wave_size, [listing])?.remove(0))
+}
+
+/// The same for many listings in one process, each in a section of its own.
+pub fn assemble_all<'a>(
+    chip: Chip,
+    wave_size: u32,
+    listings: impl IntoIterator<Item = &'a str>,
+) -> Outcome<Vec<Vec<u8>>> {
+    let in_section = |(index, listing): (usize, &str)| {
+        let listing = listing.replace(".L", &format!(".L{index}_"));
+        format!(".section .text.{index},\"ax\"\n{listing}\n")
+    };
+    let sections: Vec<String> = listings.into_iter().enumerate().map(in_section).collect();
     let waves = if !crate::is_gfx9(chip) && wave_size == 64 {
         "-mattr=-wavefrontsize32,+wavefrontsize64"
     } else {
@@ -56,13 +70,14 @@ pub fn assemble(chip: Chip, wave_size: u32, listing: &str) -> Outcome<Vec<u8>> {
         "-o",
         "output",
     ];
-    let (_, bytes) = tool("llvm-mc", &arguments, listing.as_bytes())?;
+    let (_, bytes) = tool("llvm-mc", &arguments, sections.concat().as_bytes())?;
     let file = object::File::parse(bytes.as_slice()).map_err(|error| error.to_string())?;
-    Ok(file
-        .section_by_name(".text")
-        .and_then(|section| section.data().ok())
-        .ok_or("llvm-mc wrote no code")?
-        .to_vec())
+    let code = |index| {
+        let section = file.section_by_name(&format!(".text.{index}"));
+        let code = section.and_then(|section| section.data().ok());
+        Ok(code.ok_or("llvm-mc wrote no code")?.to_vec())
+    };
+    (0..sections.len()).map(code).collect()
 }
 
 /// Checks that `llvm-mc` makes exactly `code` of a listing.

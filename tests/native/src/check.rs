@@ -1,5 +1,6 @@
 //! Takes one case through the compiler and the machines.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -12,6 +13,7 @@ use shaderkiln_ir::{Module, Scalar};
 use shaderkiln_test_support::gpu::Job;
 use shaderkiln_test_support::{Verdict, interpret_in_subgroups};
 
+use crate::machines::amd::RoundTrip;
 use crate::machines::{self, Compiled};
 use crate::{Case, Expect, Miss};
 
@@ -84,18 +86,20 @@ pub fn options(case: &Case, settings: &Settings) -> Result<Options, String> {
     Ok(options)
 }
 
-fn compare_with_interpreter(
-    module: &Module,
-    before: &Job,
-    after: &Job,
-    subgroup_size: u32,
-) -> Result<(), String> {
-    let mut wanted = before.clone();
-    interpret_in_subgroups(module, &mut wanted, MOST_STEPS, subgroup_size).map_err(
+/// The interpreter's results for one case, by the run and the subgroup's size.
+type Interpreted = HashMap<(usize, u32), Job>;
+
+fn interpreted(module: &Module, job: &Job, subgroup_size: u32) -> Result<Job, String> {
+    let mut job = job.clone();
+    interpret_in_subgroups(module, &mut job, MOST_STEPS, subgroup_size).map_err(
         |(Verdict::Failed(reason) | Verdict::Skipped(reason))| {
             format!("on the interpreter: {reason}")
         },
     )?;
+    Ok(job)
+}
+
+fn compare(after: &Job, wanted: &Job) -> Result<(), String> {
     let word = |bytes: &[u8; 4]| {
         Some(u32::from_le_bytes(*bytes))
             .filter(|&word| word != 1 << 31)
@@ -127,7 +131,8 @@ fn check_target(
     options: &Options,
     shader: &Shader,
     target: Target,
-) -> Result<(), Miss> {
+    known: &mut Interpreted,
+) -> Result<Option<RoundTrip>, Miss> {
     let Some(binary) = shader.binary(target) else {
         let why = shader
             .why_missing(target)
@@ -148,8 +153,9 @@ fn check_target(
         registers: settings.registers,
         tinygrad: settings.tinygrad.as_deref(),
     };
+    let mut round_trip = None;
     if settings.judges {
-        machines::judge(&compiled)?;
+        round_trip = machines::judge(&compiled)?;
     }
     if settings.draws && target == Target::Cpu {
         machines::shade::compare(&compiled, &unoptimised(case, options)?)?;
@@ -182,21 +188,23 @@ fn check_target(
             Expect::Values(judge) => judge(&job),
             Expect::Interpreter => {
                 let subgroup_size = compiled.artifact.subgroup_size.unwrap_or(32);
-                compare_with_interpreter(
-                    &unoptimised(case, options)?,
-                    &run.job,
-                    &job,
-                    subgroup_size,
-                )
+                let wanted = match known.entry((index, subgroup_size)) {
+                    Entry::Occupied(entry) => entry.into_mut(),
+                    Entry::Vacant(entry) => {
+                        let module = unoptimised(case, options)?;
+                        entry.insert(interpreted(&module, &run.job, subgroup_size)?)
+                    }
+                };
+                compare(&job, wanted)
             }
         });
         outcome.map_err(|reason| format!("run {index}: {reason}"))?;
     }
-    Ok(())
+    Ok(round_trip)
 }
 
-/// How the case fares on each of the targets.
-pub fn check(case: &Case, settings: &Settings) -> Vec<Result<(), Miss>> {
+/// How the case fares on each of the targets, but for the round trips that are left to make.
+pub fn check(case: &Case, settings: &Settings) -> Vec<Result<Option<RoundTrip>, Miss>> {
     let compiled = options(case, settings).and_then(|options| {
         let compiler = Compiler::new(
             settings
@@ -213,8 +221,9 @@ pub fn check(case: &Case, settings: &Settings) -> Vec<Result<(), Miss>> {
             options,
         ))
     });
+    let mut known = Interpreted::new();
     let on = |&target: &Target| match &compiled {
-        Ok((shader, options)) => check_target(case, settings, options, shader, target),
+        Ok((shader, options)) => check_target(case, settings, options, shader, target, &mut known),
         Err(reason) => Err(Miss::Failed(reason.clone())),
     };
     settings.targets.iter().map(on).collect()

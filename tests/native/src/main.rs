@@ -135,11 +135,14 @@ fn print_reduced(seed: u64, settings: &Settings) -> Result<(), String> {
         ),
         _ => None,
     };
-    let first = gist(&generate(seed)).ok_or("it does not fail")?;
-    let reduced = reduce(&generate(seed), |text| gist(text).as_ref() == Some(&first));
+    let program = generate(seed);
+    let first = gist(&program).ok_or("it does not fail")?;
+    let reduced = reduce(&program, |text| gist(text).as_ref() == Some(&first));
     println!(
         "{reduced}\n// {:?}",
         check(&cases::random(seed, &reduced), settings)[0]
+            .as_ref()
+            .err()
     );
     Ok(())
 }

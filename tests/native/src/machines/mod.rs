@@ -111,12 +111,13 @@ pub fn run(compiled: &Compiled, job: &mut Job) -> Result<(), String> {
     Ok(())
 }
 
-/// Puts the code before tools that share nothing with its back end.
-pub fn judge(compiled: &Compiled) -> Result<(), String> {
+/// Puts the code before tools that share nothing with its back end, and gives what is left to
+/// be done for many cases at once.
+pub fn judge(compiled: &Compiled) -> Result<Option<amd::RoundTrip>, String> {
     match compiled.target.family() {
-        "amd" => amd::judge(compiled),
-        "nvidia" => nvidia::judge(compiled),
-        "hlsl" => wgpu::judge_hlsl(compiled),
+        "amd" => amd::judge(compiled).map(Some),
+        "nvidia" => nvidia::judge(compiled).map(|()| None),
+        "hlsl" => wgpu::judge_hlsl(compiled).map(|()| None),
         family => Err(format!("there is no judge for {family}")),
     }
 }

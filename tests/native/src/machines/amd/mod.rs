@@ -3,6 +3,7 @@
 mod aco;
 mod draw;
 mod driver;
+mod judge;
 mod lookups;
 mod reference;
 mod scene;
@@ -12,7 +13,8 @@ mod tinygrad;
 
 pub use aco::compare_with_aco;
 pub use draw::draw;
-use shaderkiln_amd_emulator::{CodeObject, llvm, run_kernel};
+pub use judge::{RoundTrip, judge};
+use shaderkiln_amd_emulator::{CodeObject, run_kernel};
 use shaderkiln_amdgpu::Options;
 use shaderkiln_amdgpu::isa::Chip;
 use shaderkiln_compiler::Compiler;
@@ -76,25 +78,4 @@ pub fn run(compiled: &Compiled, launch: &mut Launch) -> Result<(), String> {
 
 fn chip(compiled: &Compiled) -> Result<Chip, String> {
     Chip::of(compiled.target).ok_or_else(|| format!("{} is no AMD chip", compiled.target))
-}
-
-pub fn judge(compiled: &Compiled) -> Result<(), String> {
-    let (bytes, wave_size) = (
-        &compiled.artifact.bytes,
-        compiled
-            .artifact
-            .subgroup_size
-            .ok_or("it has no wave size")?,
-    );
-    let Some(workgroup_size) = compiled.shader.info().workgroup_size else {
-        return llvm::round_trip(chip(compiled)?, wave_size, &compiled.listing()?, bytes);
-    };
-    llvm::check_object(bytes, workgroup_size)?;
-    let object = CodeObject::load(bytes)?;
-    llvm::round_trip(
-        chip(compiled)?,
-        wave_size,
-        &compiled.listing()?,
-        &object.image[object.code],
-    )
 }
