@@ -212,12 +212,8 @@ impl Writer<'_> {
             }
             // PTX 6.3 has no `abs.f16`.
             (FAbs, Kind::Half, [x]) => compute!(self, kind, "and.b16", "{x}, 32767"),
-            // PTX ISA, "Half Precision Floating Point Instructions: min": it needs sm_80.
             (FMin | FMax, Kind::Half, [a, b]) if self.architecture.capability < (8, 0) => {
-                let [a, b] = [a, b].map(|half| compute!(self, Kind::Word, "cvt.f32.f16", "{half}"));
-                let which = if op == FMin { "min" } else { "max" };
-                let wide = compute!(self, Kind::Word, "{which}.f32", "{a}, {b}");
-                compute!(self, kind, "cvt.rn.f16.f32", "{wide}")
+                self.wide_extreme(if op == FMin { "min" } else { "max" }, a, b)
             }
             _ => {
                 let mnemonic = self.mnemonic(op, value);
@@ -245,8 +241,11 @@ impl Writer<'_> {
             Intrinsic::SDot4 => "dp4a.s32.s32".into(),
             Intrinsic::SUDot4 => "dp4a.s32.u32".into(),
             Intrinsic::HalfToBits => "cvt.u32.u16".into(),
-            Intrinsic::HalfFromBits => "cvt.u16.u32".into(),
-            _ => return Err(self.unsupported(value)),
+            _ => {
+                return self
+                    .pair(intrinsic, value)?
+                    .ok_or_else(|| self.unsupported(value));
+            }
         };
         let kind = self.kind(ty)?;
         let operands = self.operands(value)?.join(", ");

@@ -9,6 +9,7 @@ mod arithmetic;
 mod control;
 mod matrix;
 mod memory;
+mod pairs;
 mod warp;
 mod writer;
 

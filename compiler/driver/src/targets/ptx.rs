@@ -31,6 +31,7 @@ pub(super) fn compile(
         adds_floats_atomically: true,
         fuses: true,
         indexed_registers: 16,
+        pairs_halves: true,
         ..ScalarTarget::default()
     };
     run_scalar(&mut module, request.passes, &target)?;

@@ -52,6 +52,16 @@ pub fn apply(instruction: &Instruction, operands: [u64; 3]) -> Option<u64> {
             compare(&instruction.modifiers, order).map(u64::from)
         }
         ("mov" | "cvta", _) => Some(operands[0]),
+        ("add" | "sub" | "mul" | "fma" | "min" | "max", []) if instruction.has("f16x2") => {
+            let half = |at: u32| {
+                float(
+                    instruction,
+                    Type(b'f', 16),
+                    operands.map(|pair| pair >> at & 0xffff),
+                )
+            };
+            Some(half(0)? | half(16)? << 16)
+        }
         (_, &[ty @ Type(b'f', _)]) => float(instruction, ty, operands),
         (_, &[ty]) => whole(instruction.name, &instruction.modifiers, ty, operands),
         _ => None,
@@ -123,7 +133,7 @@ fn float(instruction: &Instruction, ty: Type, operands: [u64; 3]) -> Option<u64>
     instruction
         .modifiers
         .iter()
-        .all(|it| ["rn", "ftz", "approx", "full"].contains(it))
+        .all(|it| ["rn", "ftz", "approx", "full", "f16x2"].contains(it))
         .then_some(())?;
     let [x, y, z] = operands.map(|bits| flushed(instruction, ty, to_f64(format(ty), bits)));
     let (sign, least) = (1 << (ty.1 - 1), |x: f64, y: f64| {
