@@ -26,6 +26,10 @@ const VACANT: u32 = u32::MAX;
 
 /// Adds a byte to the key of a string. Keys start at zero.
 #[inline(always)]
+#[allow(
+    clippy::manual_rotate,
+    reason = "a call for each byte when unoptimised"
+)]
 pub(crate) fn extend_key(key: u64, byte: u8) -> u64 {
     (key << 7 | key >> 57) ^ byte as u64
 }
