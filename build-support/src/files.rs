@@ -69,7 +69,7 @@ pub(crate) struct Libraries {
 /// Gives the contents of a file that differs from the one on disk, as an editor's may.
 pub(crate) type Overlay<'a> = dyn Fn(&Path) -> Option<Vec<u8>> + Sync + 'a;
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -80,7 +80,6 @@ pub use environment::{Client, Environment};
 pub use info::ShaderInfo;
 pub use inst::{Coherence, Flags, Inst, MemoryAccess, Op, StringId, Value};
 pub use intrinsic::Intrinsic;
-pub use lean::sort_by_number;
 pub use module::{Function, FunctionId, Module};
 pub use numeric::Scalar;
 pub use shaderkiln_info::Stage;

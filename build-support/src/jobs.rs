@@ -3,27 +3,14 @@
 //! One thread works on the token that Cargo gave this process. Each other starts only once the job
 //! server grants it one, so a busy build is not slowed.
 
-// The `jobserver` crate needs `libc`, and the two take a twentieth of a user's first build. So
-// where the standard library is enough, it does the work.
-#[cfg_attr(
-    all(
-        target_os = "linux",
-        any(target_arch = "x86_64", target_arch = "aarch64")
-    ),
-    path = "linux.rs"
-)]
-mod server;
-
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
-use std::time::Duration;
 
-use server::JobServer;
+use jobserver::{Acquired, Client};
 use shaderkiln_compiler::spawn_worker;
 
-/// How often to ask for a token while there is none.
-const PATIENCE: Duration = Duration::from_millis(2);
+use crate::files::lock;
 
 /// `job(0)` to `job(count - 1)`, in that order whatever the number of threads.
 pub(crate) fn run<T: Send + Sync>(count: usize, job: &(dyn Fn(usize) -> T + Sync)) -> Vec<T> {
@@ -43,29 +30,45 @@ fn for_each(count: usize, job: &(dyn Fn(usize) + Sync)) {
     if count < 2 {
         return (0..count).for_each(job);
     }
-    static SERVER: OnceLock<Option<JobServer>> = OnceLock::new();
-    let server = SERVER.get_or_init(JobServer::inherited);
     let most_workers = count.min(thread::available_parallelism().map_or(1, usize::from));
     let next = AtomicUsize::new(0);
     let caller = thread::current();
     let work = &|| {
+        // Even a panic must end the caller's wait for a token.
+        let _finish = OnDrop(&|| {
+            next.store(count, Relaxed);
+            caller.unpark();
+        });
         loop {
             let index = next.fetch_add(1, Relaxed);
             if index >= count {
-                return caller.unpark();
+                return;
             }
             job(index);
         }
     };
+    let granted: Arc<Mutex<Vec<Acquired>>> = Arc::default();
+    let requests = job_server().map(|client| {
+        let granted = granted.clone();
+        let caller = caller.clone();
+        let requests = client.clone().into_helper_thread(move |token| {
+            if let Ok(token) = token {
+                lock(&granted).push(token);
+                caller.unpark();
+            }
+        });
+        // If that thread cannot start, one worker does everything.
+        requests.inspect(|it| (1..most_workers).for_each(|_| it.request_token()))
+    });
     // This thread only starts the others, whose stacks are large enough for the compiler.
     thread::scope(|scope| {
         let mut workers = 0;
         while workers < most_workers && next.load(Relaxed) < count {
             let mut token = None;
-            if let (Some(server), 1..) = (server, workers) {
-                token = server.try_acquire();
+            if requests.is_some() && workers > 0 {
+                token = lock(&granted).pop();
                 if token.is_none() {
-                    thread::park_timeout(PATIENCE);
+                    thread::park();
                     continue;
                 }
             }
@@ -74,11 +77,33 @@ fn for_each(count: usize, job: &(dyn Fn(usize) + Sync)) {
                 drop(token);
             });
             if worker.is_err() {
-                return work();
+                work();
             }
             workers += 1;
         }
+        // Tokens that came too late go back now, and not after the last job.
+        drop(requests);
+        lock(&granted).clear();
     });
+}
+
+struct OnDrop<'a>(&'a dyn Fn());
+
+impl Drop for OnDrop<'_> {
+    fn drop(&mut self) {
+        self.0();
+    }
+}
+
+#[allow(unsafe_code)]
+fn job_server() -> Option<&'static Client> {
+    static CLIENT: OnceLock<Option<Client>> = OnceLock::new();
+    // SAFETY: the descriptors that the environment names must be the job server's. Cargo passes
+    // them on to every rustc and build script that it gives the variable, and the call checks that
+    // they are pipes and duplicates them.
+    CLIENT
+        .get_or_init(|| unsafe { Client::from_env_ext(true) }.client.ok())
+        .as_ref()
 }
 
 #[cfg(test)]
