@@ -179,7 +179,7 @@ impl Dialect for GlslDialect<'_> {
                 unsigned,
                 bits: 32,
             } => Some(Integer {
-                bits: value as i32,
+                bits: i64::from(value as i32),
                 unsigned,
             }),
             _ => None,

@@ -59,12 +59,16 @@ impl Dialect for HlslDialect<'_> {
         Ok(match parse_number(text)? {
             Number::Integer {
                 value, is_unsigned, ..
-            } => u32::try_from(value).ok().map(|bits| Integer {
-                bits: bits as i32,
-                unsigned: is_unsigned || bits > i32::MAX as u32,
+            } => Some(Integer {
+                bits: value as i64,
+                unsigned: is_unsigned || i64::try_from(value).is_err(),
             }),
             Number::Float { .. } => None,
         })
+    }
+
+    fn has_cpp_conditions(&self) -> bool {
+        true
     }
 
     fn has_variadic_macros(&self) -> bool {

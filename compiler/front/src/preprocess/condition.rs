@@ -222,7 +222,41 @@ impl Preprocessor<'_> {
 
     /// Evaluates the expression that `tokens` starts with, and moves past it.
     pub(super) fn expression(&self, tokens: &mut &[Token]) -> Result<Integer, Diagnostic> {
-        self.binary(tokens, 1, true, 0)
+        self.choice(tokens, true, 0)
+    }
+
+    /// An expression, which may be `a ? b : c` if the dialect has that.
+    fn choice(
+        &self,
+        tokens: &mut &[Token],
+        live: bool,
+        depth: usize,
+    ) -> Result<Integer, Diagnostic> {
+        let condition = self.binary(tokens, 1, live, depth)?;
+        if tokens[0].kind != TokenKind::Question || !self.dialect.has_cpp_conditions() {
+            return Ok(condition);
+        }
+        let holds = condition.bits != 0;
+        *tokens = &tokens[1..];
+        let first = self.choice(tokens, live && holds, depth + 1)?;
+        if tokens[0].kind != TokenKind::Colon {
+            return Err(self.expected("`:`", tokens[0]));
+        }
+        *tokens = &tokens[1..];
+        let second = self.choice(tokens, live && !holds, depth + 1)?;
+        Ok(Integer {
+            bits: if holds { first.bits } else { second.bits },
+            unsigned: first.unsigned || second.unsigned,
+        })
+    }
+
+    /// How many bits the dialect's arithmetic has.
+    fn width(&self) -> u32 {
+        if self.dialect.has_cpp_conditions() {
+            64
+        } else {
+            32
+        }
     }
 
     /// `live` is false on the side of `&&` or `||` that does not count, where only the syntax can
@@ -248,7 +282,7 @@ impl Preprocessor<'_> {
                 _ => false,
             };
             let right = self.binary(tokens, level + 1, live && !decided, depth)?;
-            left = match apply(operator.kind, left, right) {
+            left = match apply(operator.kind, left, right, self.width()) {
                 Some(value) => value,
                 None if live => {
                     return Err(Diagnostic::error(
@@ -280,11 +314,16 @@ impl Preprocessor<'_> {
         }
         match token.kind {
             TokenKind::Number => match self.dialect.integer(token.text(&self.symbols)) {
-                Ok(value) => value.ok_or_else(|| self.expected("a 32-bit integer", token)),
+                Ok(value) => value.ok_or_else(|| {
+                    self.expected(&format!("a {}-bit integer", self.width()), token)
+                }),
                 Err(message) => error(message),
             },
             Identifier if self.word(token) == "defined" => {
                 error("`defined` cannot come from a macro".to_owned())
+            }
+            Identifier if self.word(token) == "true" && self.dialect.has_cpp_conditions() => {
+                Ok(true.into())
             }
             Identifier => match self.dialect.undefined_name(self.word(token)) {
                 Some(message) if live => error(message),
@@ -294,7 +333,7 @@ impl Preprocessor<'_> {
                 let value = self.unary(tokens, live, depth + 1)?;
                 Ok(match token.kind {
                     Minus => Integer {
-                        bits: value.bits.wrapping_neg(),
+                        bits: wrapped(value.bits.wrapping_neg(), self.width()),
                         ..value
                     },
                     Tilde => Integer {
@@ -306,7 +345,7 @@ impl Preprocessor<'_> {
                 })
             }
             LeftParen => {
-                let value = self.binary(tokens, 1, live, depth + 1)?;
+                let value = self.choice(tokens, live, depth + 1)?;
                 if tokens[0].kind != RightParen {
                     return Err(self.expected("`)`", tokens[0]));
                 }
@@ -349,15 +388,20 @@ fn precedence(kind: TokenKind) -> u8 {
     }
 }
 
+/// The lowest `width` of `bits`, sign-extended.
+fn wrapped(bits: i64, width: u32) -> i64 {
+    bits << (64 - width) >> (64 - width)
+}
+
 /// `None` for a division by zero.
-fn apply(operator: TokenKind, left: Integer, right: Integer) -> Option<Integer> {
+fn apply(operator: TokenKind, left: Integer, right: Integer, width: u32) -> Option<Integer> {
     use TokenKind::*;
     let unsigned = left.unsigned || (right.unsigned && !matches!(operator, ShiftLeft | ShiftRight));
     let widen = |value: Integer| {
         if unsigned {
-            i64::from(value.bits as u32)
+            i128::from(value.bits as u64 & (u64::MAX >> (64 - width)))
         } else {
-            i64::from(value.bits)
+            i128::from(value.bits)
         }
     };
     let a = widen(left);
@@ -374,8 +418,8 @@ fn apply(operator: TokenKind, left: Integer, right: Integer) -> Option<Integer> 
         Pipe => a | b,
         Caret => a ^ b,
         Ampersand => a & b,
-        ShiftLeft => a << (b & 31),
-        ShiftRight => a >> (b & 31),
+        ShiftLeft => a << (b & i128::from(width - 1)),
+        ShiftRight => a >> (b & i128::from(width - 1)),
         Plus => a + b,
         Minus => a - b,
         Star => a.wrapping_mul(b),
@@ -383,7 +427,7 @@ fn apply(operator: TokenKind, left: Integer, right: Integer) -> Option<Integer> 
         _ => a.checked_rem(b)?,
     };
     Some(Integer {
-        bits: result as i32,
+        bits: wrapped(result as i64, width),
         unsigned,
     })
 }

@@ -11,8 +11,8 @@ pub trait Dialect {
     /// The language's name, for messages.
     fn name(&self) -> &'static str;
 
-    /// The value of a number in `#if` or `#line`: `None` unless it is a 32-bit integer. The error
-    /// says why `text` is no number at all.
+    /// The value of a number in `#if` or `#line`: `None` unless it is an integer that fits. The
+    /// error says why `text` is no number at all.
     fn integer(&self, text: &str) -> Result<Option<Integer>, String>;
 
     /// The directive that may come only first in the main file, where it goes to
@@ -64,6 +64,12 @@ pub trait Dialect {
         None
     }
 
+    /// Whether `#if` is C++'s: it has `true` and `?:`, and works in 64 bits. Otherwise it has
+    /// neither, and works in 32.
+    fn has_cpp_conditions(&self) -> bool {
+        false
+    }
+
     /// Whether a macro's last parameter may be `...`.
     fn has_variadic_macros(&self) -> bool {
         false
@@ -85,11 +91,11 @@ pub trait Dialect {
     }
 }
 
-/// A value in `#if` or `#line`, where arithmetic is 32 bits wide and wraps.
+/// A value in `#if` or `#line`, where arithmetic wraps.
 #[derive(Clone, Copy)]
 pub struct Integer {
-    /// Its bits.
-    pub bits: i32,
+    /// Its bits, sign-extended if the dialect [works in 32](Dialect::has_cpp_conditions).
+    pub bits: i64,
     /// Whether they are read as unsigned.
     pub unsigned: bool,
 }

@@ -63,7 +63,8 @@ impl Preprocessor<'_> {
         let mut rest = tokens.as_slice();
         let natural = |rest: &mut &[Token]| {
             let loc = rest[0].loc;
-            let value = self.expression(rest)?.bits;
+            let value = i32::try_from(self.expression(rest)?.bits)
+                .map_err(|_| Diagnostic::error(loc, "the number is too large for `#line`"))?;
             u32::try_from(value)
                 .map_err(|_| Diagnostic::error(loc, "`#line` cannot take a negative number"))
         };

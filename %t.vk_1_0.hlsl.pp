@@ -1,2 +1,0 @@
-#line 25
-out-V version 1 0
