@@ -20,7 +20,7 @@ pub fn obstacle(module: &Module, lanes: u32) -> Option<String> {
     } else if !invocations.is_multiple_of(lanes.into()) {
         return Some(format!(
             "cooperative matrices unless the workgroup is whole subgroups of {lanes}, and its size \
-             is {invocations}; if a specialisation constant sets that, specialise `local_size_x`"
+             is {invocations}; if a specialisation constant sets that, specialise it"
         ));
     }
     for ty in types(module).filter(|&ty| is_matrix(module, ty)) {
