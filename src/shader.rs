@@ -10,48 +10,14 @@ use crate::{Binary, ShaderInfo, Target};
 pub struct Shader {
     name: &'static str,
     spirv: &'static [u32],
-    records: Records,
+    info: &'static ShaderInfo,
+    /// Those besides the SPIR-V.
+    binaries: &'static [Binary],
     /// The targets whose features are on and that cannot run it, with the reasons.
     missing: &'static [(Target, &'static str)],
     /// How to compile it again; empty without hot reload.
     #[cfg_attr(not(feature = "hot-reload"), allow(dead_code))]
     pub(crate) recipe: &'static [u8],
-}
-
-/// A `&'static ShaderInfo`, and a `&'static [Binary]` of those besides the SPIR-V.
-///
-/// With their types, each of the user's modules that has a shader would get debug information for
-/// every kind of record, which is most of the time that compiling and linking that module takes.
-#[derive(Clone, Copy)]
-struct Records {
-    info: *const (),
-    binaries: *const [()],
-}
-
-// SAFETY: the references are to data that is both.
-#[allow(unsafe_code)]
-unsafe impl Send for Records {}
-#[allow(unsafe_code)]
-unsafe impl Sync for Records {}
-
-#[allow(unsafe_code)]
-impl Records {
-    const fn new(info: &'static ShaderInfo, binaries: &'static [Binary]) -> Records {
-        Records {
-            info: info as *const ShaderInfo as *const (),
-            binaries: binaries as *const [Binary] as *const [()],
-        }
-    }
-
-    const fn info(self) -> &'static ShaderInfo {
-        // SAFETY: it was one.
-        unsafe { &*(self.info as *const ShaderInfo) }
-    }
-
-    const fn binaries(self) -> &'static [Binary] {
-        // SAFETY: it was one.
-        unsafe { &*(self.binaries as *const [Binary]) }
-    }
 }
 
 impl Shader {
@@ -65,7 +31,8 @@ impl Shader {
         Shader {
             name,
             spirv,
-            records: Records::new(info, &[]),
+            info,
+            binaries: &[],
             missing: &[],
             recipe,
         }
@@ -78,7 +45,7 @@ impl Shader {
         missing: &'static [(Target, &'static str)],
     ) -> Shader {
         Shader {
-            records: Records::new(self.info(), binaries),
+            binaries,
             missing,
             ..self
         }
@@ -101,7 +68,7 @@ impl Shader {
 
     /// What it declares and what it does.
     pub const fn info(&self) -> &'static ShaderInfo {
-        self.records.info()
+        self.info
     }
 
     /// Its code for `target`. There is always SPIR-V, and another if that target's feature is on
@@ -110,7 +77,7 @@ impl Shader {
         if let Target::Spirv = target {
             return Some(self.spirv_binary());
         }
-        let mut rest = self.records.binaries();
+        let mut rest = self.binaries;
         while let [binary, others @ ..] = rest {
             if binary.target() as u8 == target as u8 {
                 return Some(*binary);
@@ -135,7 +102,7 @@ impl Shader {
     pub fn binaries(&self) -> impl Iterator<Item = Binary> + use<> {
         [self.spirv_binary()]
             .into_iter()
-            .chain(self.records.binaries().iter().copied())
+            .chain(self.binaries.iter().copied())
     }
 
     /// Why [`binary`](Shader::binary) gives `None`: the line that `target` cannot run, or that its

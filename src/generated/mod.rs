@@ -3,13 +3,13 @@
 mod bindings;
 mod compare;
 mod describe;
-mod room;
+
 mod unpack;
 
 use core::fmt;
 
 pub use self::bindings::*;
-pub use self::unpack::{Facts, words};
+pub use self::unpack::Facts;
 use crate::Plain;
 
 /// `Debug::fmt`: see `describe.rs`.
@@ -115,12 +115,11 @@ pub const fn is_like<T: Plain, Expected: Plain>() -> bool {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __facts {
-    ($(#[$attribute:meta])* $name:ident, $counts:tt, $numbers:literal, $text:literal, $checks:block) => {
+    ($(#[$attribute:meta])* $name:ident, [$($count:literal),*], $numbers:literal, $text:literal, $checks:block) => {
         $(#[$attribute])*
-        static $name: $crate::__private::Facts<{ $crate::__private::words($counts) }> = {
+        static $name: $crate::__private::Facts<$($count),*> = {
             $checks
-            // SAFETY: this is the value of that static.
-            unsafe { $name.unpack($numbers, $text) }
+            $name.unpack($numbers, $text)
         };
     };
 }

@@ -3,77 +3,79 @@
 //! At every edit of a crate, rustc reads, resolves and hashes each expression in it again. But it
 //! keeps the values of statics. So generated code holds the records packed, and this runs once,
 //! inside rustc. `build-support/src/generate/pack.rs` writes the literals, and describes them.
-#![allow(unsafe_code, reason = "see `room`")]
 
 use core::marker::PhantomData;
-use core::ptr;
 
-use super::room::{Room, Word};
 use crate::info::*;
 use crate::record::Blank;
 use crate::{Binary, Target};
 
-/// A shader's info, and what is known of its binaries, in `WORDS` words.
-///
-/// Its parts have no types here, as each user's module would repeat the debug information of them
-/// all, and rustc would take each of their lengths for a constant to check.
-pub struct Facts<const WORDS: usize>([Word; WORDS]);
+/// Declares [`Facts`], which has an array for each type of list, and the [`Reader`] that fills them.
+macro_rules! facts {
+    ($($list:ident: $ty:ty,)*) => {
+        /// A shader's info, what is known of its binaries, and the items of all their lists. Each
+        /// parameter is the number of items of one type.
+        #[allow(non_upper_case_globals, reason = "each is named after its array")]
+        pub struct Facts<$(const $list: usize = 0),*> {
+            info: ShaderInfo,
+            $($list: [$ty; $list],)*
+        }
 
-/// What [`Facts`] start with.
-#[derive(Clone, Copy)]
-struct Root {
-    info: ShaderInfo,
-    binaries: List<Binary>,
+        struct Reader<'a> {
+            /// What is left of each literal.
+            numbers: &'static [u8],
+            text: &'static str,
+            /// Every layout. One leads only to those before it.
+            all_layouts: List<Layout>,
+            $($list: Shelf<'a, $ty>,)*
+        }
+
+        #[allow(non_upper_case_globals)]
+        impl<$(const $list: usize),*> Facts<$($list),*> {
+            /// The value for the static `self`, whose records point into that static.
+            pub const fn unpack(&'static self, numbers: &'static [u8], text: &'static str) -> Self {
+                let mut draft = Self {
+                    info: Blank::BLANK,
+                    $($list: [Blank::BLANK; $list],)*
+                };
+                let reader = &mut Reader {
+                    numbers,
+                    text,
+                    all_layouts: &self.layouts,
+                    $($list: Shelf { draft: &mut draft.$list, used: 0, unused: &self.$list },)*
+                };
+                Of::<List<Layout>>::read(reader);
+                let info = Of::<ShaderInfo>::read(reader);
+                Of::<List<Binary>>::read(reader);
+                draft.info = info;
+                draft
+            }
+
+            /// The info.
+            pub const fn info(&self) -> &ShaderInfo {
+                &self.info
+            }
+
+            /// The binary at `index` among those of the shader, whose code is not packed.
+            pub const fn binary(&self, index: usize, target: Target, code: &'static [u8]) -> Binary {
+                self.binaries[index].with_code(target, code)
+            }
+        }
+    };
 }
 
-impl<const WORDS: usize> Facts<WORDS> {
-    /// # Safety
-    ///
-    /// The result must be the value of the static `self`.
-    pub const unsafe fn unpack(&'static self, numbers: &'static [u8], text: &'static str) -> Self {
-        let mut draft = [Word::EMPTY; WORDS];
-        let mut reader = Reader {
-            numbers,
-            text: text.as_bytes(),
-            text_start: 0,
-            // SAFETY: the caller's promise. The reader only stores what the room gives it.
-            room: unsafe { Room::new(&raw mut draft, &raw const self.0) },
-            layouts: &[],
-        };
-        reader.root();
-        Facts(draft)
-    }
+shaderkiln_info::records!(for_lists facts);
 
-    const fn root(&self) -> &Root {
-        // SAFETY: `unpack` has put one there.
-        unsafe { &*(&raw const self.0 as *const Root) }
-    }
-
-    /// The info.
-    pub const fn info(&self) -> &ShaderInfo {
-        &self.root().info
-    }
-
-    /// The binary at `index` among those of the shader, whose code is not packed.
-    pub const fn binary(&self, index: usize, target: Target, code: &'static [u8]) -> Binary {
-        self.root().binaries[index].with_code(target, code)
-    }
+/// One of the arrays of [`Facts`], which is filled from its start.
+struct Shelf<'a, T: 'static> {
+    /// The array that is being made, and how much of it has been given out.
+    draft: &'a mut [T],
+    used: usize,
+    /// The rest of it as the static will have it. rustc allows pointing there, but not reading.
+    unused: &'static [T],
 }
 
-struct Reader {
-    /// What is left of them.
-    numbers: &'static [u8],
-    /// All of a string.
-    text: &'static [u8],
-    /// Where its next piece starts, which is between two characters.
-    text_start: usize,
-    room: Room,
-    /// Those that have been read.
-    layouts: List<Layout>,
-}
-
-// rustc interprets all this, and its time goes by the calls, of which a method such as
-// `str::split_at` makes dozens. So the usual paths call little.
+// rustc interprets all this, and its time goes by the calls. So the usual paths make few.
 macro_rules! number {
     ($reader:ident) => {
         match $reader.numbers {
@@ -86,25 +88,7 @@ macro_rules! number {
     };
 }
 
-impl Reader {
-    #[inline]
-    const fn root(&mut self) {
-        let mut root = self.room.shelf(1);
-        // Each layout may lead to those before it.
-        let count = number!(self) as u32;
-        if count > 0 {
-            let mut layouts = self.room.shelf(count);
-            while self.layouts.len() < count as usize {
-                layouts.push(Of::<Layout>::read(self));
-                self.layouts = layouts.items();
-            }
-        }
-        root.push(Root {
-            info: Of::<ShaderInfo>::read(self),
-            binaries: Of::<List<Binary>>::read(self),
-        });
-    }
-
+impl Reader<'_> {
     #[inline]
     const fn long_number(&mut self) -> u64 {
         let [low, rest @ ..] = self.numbers else {
@@ -123,7 +107,6 @@ macro_rules! read {
     ($($ty:ty = |$reader:ident| $body:expr;)*) => {$(
         impl Of<$ty> {
             #[inline]
-            #[allow(dead_code, reason = "the list of layouts has a reader of its own")]
             const fn read($reader: &mut Reader) -> $ty {
                 $body
             }
@@ -133,30 +116,23 @@ macro_rules! read {
 
 macro_rules! read_lists {
     ($($list:ident: $ty:ty,)*) => {
-        /// The size of [`Facts`] whose lists have these `counts` of items of each type.
-        pub const fn words<const N: usize>(counts: [usize; N]) -> usize {
-            const SIZES: &[usize] = &[$(Word::count::<$ty>()),*];
-            let mut words = const { Word::count::<Root>() };
-            let mut index = 0;
-            while index < N {
-                words += counts[index] * SIZES[index];
-                index += 1;
-            }
-            words
-        }
-
         read! {$(
             List<$ty> = |reader| {
-                let mut left = number!(reader) as u32;
-                if left == 0 {
+                let length = number!(reader) as usize;
+                if length == 0 {
                     return &[];
                 }
-                let mut shelf = reader.room.shelf(left);
-                while left > 0 {
-                    shelf.push(Of::<$ty>::read(reader));
-                    left -= 1;
+                let (items, unused) = reader.$list.unused.split_at(length);
+                let mut at = reader.$list.used;
+                let end = at + length;
+                reader.$list.unused = unused;
+                reader.$list.used = end;
+                while at < end {
+                    reader.$list.draft[at] = Of::<$ty>::read(reader);
+                    at += 1;
                 }
-                shelf.items()
+                items
+
             };
         )*}
     };
@@ -221,7 +197,7 @@ read! {
     i32 = |reader| number!(reader) as i32;
     u32 = |reader| number!(reader) as u32;
     u64 = |reader| number!(reader);
-    LayoutId = |reader| &reader.layouts[number!(reader) as usize];
+    LayoutId = |reader| &reader.all_layouts[number!(reader) as usize];
     (u32, u32) = |reader| (number!(reader) as u32, number!(reader) as u32);
     (Text, u32) = |reader| (Of::<Text>::read(reader), number!(reader) as u32);
     [u32; 3] = |reader| [number!(reader) as u32, number!(reader) as u32, number!(reader) as u32];
@@ -243,16 +219,18 @@ read! {
 impl Of<Text> {
     #[inline]
     const fn read(reader: &mut Reader) -> Text {
-        let length = number!(reader) as usize;
-        let start = reader.text_start;
-        let end = start + length;
-        // The generator ends the string with a character that is in no text.
-        assert!(end >= start && !matches!(reader.text[end], 0x80..0xc0));
-        reader.text_start = end;
-        let first = &raw const reader.text[start];
-        // SAFETY: both ends are within a string, and between its characters.
-        unsafe { &*(ptr::slice_from_raw_parts(first, length) as *const str) }
+        let (text, rest) = reader.text.split_at(number!(reader) as usize);
+        reader.text = rest;
+        text
     }
+}
+
+impl<A: Blank, B: Blank> Blank for (A, B) {
+    const BLANK: Self = (A::BLANK, B::BLANK);
+}
+
+impl Blank for Binary {
+    const BLANK: Self = Binary::__new(Target::Spirv, &[], &[], None, None, &[]);
 }
 
 impl Blank for LayoutId {

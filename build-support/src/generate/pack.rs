@@ -2,8 +2,8 @@
 //! `shaderkiln`'s `unpack.rs` reads inside rustc.
 //!
 //! The layouts come first, then the info, and then the binaries. A record is its fields in order.
-//! The characters of each text go into one literal, which ends in a full stop, and all else into the
-//! other, as numbers in LEB128:
+//! The characters of each text go into one literal, and all else into the other, as numbers in
+//! LEB128:
 //!
 //! | Value | Numbers |
 //! | --- | --- |
@@ -36,7 +36,7 @@ pub(super) fn pack(stage: &CompiledStage) -> String {
         counts = others;
     }
     let numbers = literal::bytes(&packer.numbers);
-    let text = literal::string(&(packer.text + "."));
+    let text = literal::string(&packer.text);
     format!("{counts:?}, {numbers}, {text}")
 }
 

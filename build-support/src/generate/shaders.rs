@@ -6,7 +6,7 @@ use crate::compile::CompiledStage;
 use crate::interner::Interner;
 
 /// rustc would take the unpacking of far longer literals than this for an endless loop.
-const MOST_QUICK_BYTES: usize = 1 << 16;
+const MOST_QUICK_BYTES: usize = 1 << 13;
 
 /// The private items that the shaders of a declaration refer to.
 pub(super) struct Storage<'a, 'e> {
