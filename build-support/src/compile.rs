@@ -23,6 +23,7 @@ pub(crate) const COMPILER: &str =
 /// option.
 #[derive(Clone, Copy, PartialEq, Hash)]
 pub(crate) enum Caller {
+    #[cfg_attr(not(feature = "__macro"), allow(dead_code))]
     Macro,
     Builder,
 }

@@ -219,6 +219,7 @@ macro_rules! records {
     )*};
 }
 
+#[allow(unused_imports, reason = "some sets of features have no other records")]
 pub(crate) use records;
 
 records! {

@@ -39,6 +39,7 @@ impl Contender {
         if self.name.starts_with("Builder") {
             let mut command = Command::new(&self.program[0]);
             let out_dir = scratch.join("out");
+            std::fs::create_dir(&out_dir)?;
             for call in calls {
                 call.files
                     .iter()
