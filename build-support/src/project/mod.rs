@@ -8,7 +8,7 @@
 //! | A Builder | The note that it left in `OUT_DIR` when its script last ran |
 //! | `shaderkiln.toml` | Reading that |
 //!
-//! Each gives [`Declaration`]s, and from there the path is the build's. Every path that this module
+//! Each gives `Declaration`s, and from there the path is the build's. Every path that this module
 //! gives out is [real](real_path).
 
 mod cargo;
