@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use shaderkiln_cli::Invocation;
 use shaderkiln_compiler::{Compiler, Optimization, Options, Shader, Target};
 use shaderkiln_cpu::Isa;
+use shaderkiln_ir::artifact::Artifact;
 use shaderkiln_ir::eval::to_f64;
 use shaderkiln_ir::info::SpecConstant;
 use shaderkiln_ir::{Module, Scalar};
@@ -99,11 +100,15 @@ fn interpreted(module: &Module, job: &Job, subgroup_size: u32) -> Result<Job, St
     Ok(job)
 }
 
-fn compare(after: &Job, wanted: &Job) -> Result<(), String> {
-    let word = |bytes: &[u8; 4]| {
-        Some(u32::from_le_bytes(*bytes))
-            .filter(|&word| word != 1 << 31)
-            .unwrap_or(0)
+fn compare(after: &Job, wanted: &Job, target: Target) -> Result<(), String> {
+    let without_sign = |half: u32| if half == 1 << 15 { 0 } else { half };
+    let word = |bytes: &[u8; 4]| match u32::from_le_bytes(*bytes) {
+        0x8000_0000 => 0,
+        // Vulkan's drivers lose the sign of a 16-bit zero too, as they may.
+        word if target == Target::Spirv => {
+            without_sign(word >> 16) << 16 | without_sign(word & 0xffff)
+        }
+        word => word,
     };
     for (found, wanted) in after.resources.iter().zip(&wanted.resources) {
         let pairs = found
@@ -125,6 +130,21 @@ fn compare(after: &Job, wanted: &Job) -> Result<(), String> {
     Ok(())
 }
 
+/// The shader's code for `target`, or why there is none.
+fn artifact(shader: &Shader, target: Target) -> Result<&Artifact, Miss> {
+    if let Some(binary) = shader.binary(target) {
+        return Ok(binary.artifact());
+    }
+    let why = shader
+        .why_missing(target)
+        .ok_or_else(|| "there is neither code nor a reason".to_owned())?;
+    Err(if why.to_string().contains("internal") {
+        Miss::Failed(why.to_string())
+    } else {
+        Miss::Refused(why.message().to_owned())
+    })
+}
+
 fn check_target(
     case: &Case,
     settings: &Settings,
@@ -133,23 +153,17 @@ fn check_target(
     target: Target,
     known: &mut Interpreted,
 ) -> Result<Option<RoundTrip>, Miss> {
-    let Some(binary) = shader.binary(target) else {
-        let why = shader
-            .why_missing(target)
-            .ok_or_else(|| "there is neither code nor a reason".to_owned())?;
-        let is_internal = why.to_string().contains("internal");
-        return Err(if is_internal {
-            Miss::Failed(why.to_string())
-        } else {
-            Miss::Refused(why.message().to_owned())
-        });
+    let artifact = match target {
+        // Every shader has its SPIR-V, which is no artifact.
+        Target::Spirv => &Artifact::default(),
+        _ => artifact(shader, target)?,
     };
     let compiled = Compiled {
         target,
         source: &case.source,
         options,
         shader,
-        artifact: binary.artifact(),
+        artifact,
         registers: settings.registers,
         tinygrad: settings.tinygrad.as_deref(),
     };
@@ -164,7 +178,7 @@ fn check_target(
     }
     // The interpreter would hide that there is no machine code.
     if target == Target::Cpu && !settings.checked && !settings.draws {
-        let text = String::from_utf8_lossy(binary.bytes());
+        let text = String::from_utf8_lossy(&artifact.bytes);
         let isa = settings.emulated.unwrap_or(Isa::Neon);
         if let Err(why) = shaderkiln_cpu::Compiled::read(&text, &[isa]) {
             return Err(Miss::Refused(
@@ -184,6 +198,12 @@ fn check_target(
             Some(isa) => machines::processor::run(isa, &compiled, &mut job),
             None => machine(&compiled, &mut job),
         };
+        if let Err(why) = &ran
+            && settings.device
+            && machines::device::is_refusal(why)
+        {
+            return Err(Miss::Refused(why.clone()));
+        }
         let outcome = ran.and_then(|()| match &run.expect {
             Expect::Values(judge) => judge(&job),
             Expect::Interpreter => {
@@ -195,7 +215,7 @@ fn check_target(
                         entry.insert(interpreted(&module, &run.job, subgroup_size)?)
                     }
                 };
-                compare(&job, wanted)
+                compare(&job, wanted, target)
             }
         });
         outcome.map_err(|reason| format!("run {index}: {reason}"))?;

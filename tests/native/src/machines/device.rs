@@ -1,19 +1,21 @@
-//! A device, through the run-time API: the CPU, or with `--device` a real GPU through CUDA or HIP.
+//! A device, through the run-time API: the CPU, or with `--device` a real GPU through CUDA, HIP or Vulkan.
 
 use std::sync::OnceLock;
 
 use shaderkiln::Binding;
 use shaderkiln::compute::{Adapter, Api, Buffer, Device, Error};
 use shaderkiln_build::__private::CompiledStage;
+use shaderkiln_compiler::Target;
 use shaderkiln_test_support::gpu::Job;
 
 use super::Compiled;
 
 fn open(family: &str) -> Result<Device, String> {
-    static GPUS: [OnceLock<Result<Device, String>>; 2] = [OnceLock::new(), OnceLock::new()];
+    static GPUS: [OnceLock<Result<Device, String>>; 3] = [const { OnceLock::new() }; 3];
     let (slot, api) = match family {
         "nvidia" => (&GPUS[0], Api::Cuda),
         "amd" => (&GPUS[1], Api::Hip),
+        "spirv" => (&GPUS[2], Api::Vulkan),
         _ => return Ok(Device::fast_cpu()),
     };
     let first = || {
@@ -30,13 +32,20 @@ pub fn run(compiled: &Compiled, job: &mut Job) -> Result<(), String> {
     dispatch(&open(compiled.target.family())?, compiled, job).map_err(|error| error.to_string())
 }
 
+/// Whether the run-time API declined the shader: for a feature that it does not turn on, or for
+/// buffer references, to which a case gives no real addresses.
+pub fn is_refusal(error: &str) -> bool {
+    error.ends_with("is not available") || error.contains("dispatch_with_addresses")
+}
+
 pub fn run_checked(compiled: &Compiled, job: &mut Job) -> Result<(), String> {
     dispatch(&Device::cpu(), compiled, job).map_err(|error| error.to_string())
 }
 
 fn dispatch(device: &Device, compiled: &Compiled, job: &mut Job) -> Result<(), Error> {
     let name = compiled.source.path().display().to_string();
-    let stage = CompiledStage::new(&name, compiled.shader, &[compiled.target]);
+    let beside_spirv = Some(compiled.target).filter(|&it| it != Target::Spirv);
+    let stage = CompiledStage::new(&name, compiled.shader, beside_spirv.as_slice());
     let shader = &shaderkiln::__private::leak_shaders(&[stage], &[])[0];
     let kernel = device.kernel(shader)?;
 
