@@ -3,6 +3,9 @@
 //! ```text
 //! store o[1].x, a
 //! store o[1].y, b      =>    store o[1], construct a, b
+//!
+//! store o[2], v
+//! store o[2].y, b      =>    store o[2], insert b, v, 1
 //! ```
 //!
 //! `vars_to_ssa` has done this for an output that is a vector by itself. This finds the elements of
@@ -52,7 +55,8 @@ fn combine(walk: &mut Walk, last: Value) -> Option<()> {
     // The earlier stores move down to the last, so nothing between may touch an output.
     let mut places = Vec::new();
     let mut at = walk.out.len();
-    while parts.contains(&None) {
+    let mut earlier_whole = None;
+    while parts.contains(&None) && earlier_whole.is_none() {
         if at == walk.start || walk.out.len() - at == MOST_SEARCHED {
             return None;
         }
@@ -63,16 +67,17 @@ fn combine(walk: &mut Walk, last: Value) -> Option<()> {
                 parts.get_mut(lane)?.get_or_insert(module.operand(value, 1));
                 places.push(at);
             }
+            _ if stores_to(module, value, path) => {
+                earlier_whole = Some(module.operand(value, 1));
+                places.push(at);
+            }
             _ if may_touch(walk, value, path[0]) => return None,
             _ => {}
         }
     }
 
     let path = path.to_vec();
-    let mut components = Vec::new();
-    for part in parts {
-        components.push((*part)?);
-    }
+
     for at in places {
         walk.out.remove(at);
     }
@@ -81,7 +86,13 @@ fn combine(walk: &mut Walk, last: Value) -> Option<()> {
         let ty = access_type(walk.module, pointer, &path[1..]);
         pointer = walk.emit(last, Op::Access, ty, &path);
     }
-    let whole = walk.emit(last, Op::Construct, vector, &components);
+    let mut whole = earlier_whole.unwrap_or_else(|| walk.module.undef(vector));
+    for (lane, part) in parts.iter().enumerate() {
+        if let Some(part) = *part {
+            whole = walk.emit(last, Op::Insert(lane as u32), vector, &[whole, part]);
+        }
+    }
+
     walk.emit(
         last,
         Op::Store(MemoryAccess::PLAIN),
@@ -107,6 +118,18 @@ fn component_stored(module: &Module, value: Value) -> Option<(&[Value], usize)> 
     let (&index, path) = module.operands(pointer).split_last()?;
     module.variable(*path.first()?)?;
     Some((path, module.constant_bits(index)? as usize))
+}
+
+/// Whether `value` stores to all that the operands of an access, or a variable alone, lead to.
+fn stores_to(module: &Module, value: Value, path: &[Value]) -> bool {
+    let Op::Store(MemoryAccess::PLAIN) = module[value].op else {
+        return false;
+    };
+    let pointer = module.operand(value, 0);
+    match module[pointer].op {
+        Op::Access => module.operands(pointer) == path,
+        _ => [pointer] == path,
+    }
 }
 
 /// Whether `value` may read or write the output `variable`, or keep what follows from running.
