@@ -203,6 +203,8 @@ pub mod __private {
 /// assert_eq!(shader.info().workgroup_size(), Some([64, 1, 1]));
 /// ```
 #[macro_export]
+// For the reason, see `settled` in the procedural macro.
+#[collapse_debuginfo(no)]
 macro_rules! include_shader {
     ($($arguments:tt)*) => {
         // `$crate` lets the generated code find this crate under any name.

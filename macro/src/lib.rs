@@ -36,13 +36,14 @@ fn expand(trees: &[TokenTree], places: &mut Places) -> Result<TokenStream, Error
             let span = places.span(declaration.sources.origin);
             extra.extend([placed(lex(&part.warnings), span)]);
         }
+        let body = settled(lex(&part.body), runtime.span());
         let Some(header) = &declaration.module else {
-            return Ok(braced(extra, lex(&part.body)));
+            return Ok(braced(extra, body));
         };
         for tree in &trees[header.tokens.clone()] {
             code.extend([TokenStream::from(tree.clone())]);
         }
-        code.extend([braced(lex(&part.body), extra)]);
+        code.extend([braced(body, extra)]);
     }
     if !expansion.tracking.is_empty() {
         code.extend([lex(&expansion.tracking)]);
@@ -104,6 +105,18 @@ fn lex(text: &str) -> TokenStream {
 fn braced(mut first: TokenStream, second: TokenStream) -> TokenStream {
     first.extend([second]);
     TokenTree::Group(Group::new(Delimiter::Brace, first)).into()
+}
+
+/// `items` as if they stood at `span`, which is in `shaderkiln::include_shader!`.
+///
+/// The debug information of a static that a procedural macro makes points at the macro's use. rustc
+/// then makes its machine code again whenever the module around that use changes in length.
+fn settled(items: TokenStream, span: Span) -> TokenStream {
+    let mut trees: Vec<TokenTree> = items.into_iter().collect();
+    for tree in &mut trees {
+        tree.set_span(span);
+    }
+    trees.into_iter().collect()
 }
 
 /// `code` as if the user had written it at `span`, so that rustc's messages point there.

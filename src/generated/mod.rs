@@ -114,6 +114,7 @@ pub const fn is_like<T: Plain, Expected: Plain>() -> bool {
 /// Defines the static `$name`, as [`Facts`], and has rustc evaluate `$checks`.
 #[doc(hidden)]
 #[macro_export]
+#[collapse_debuginfo(no)]
 macro_rules! __facts {
     ($(#[$attribute:meta])* $name:ident, [$($count:literal),*], $numbers:literal, $text:literal, $checks:block) => {
         $(#[$attribute])*

@@ -159,3 +159,30 @@ fn a_folder_gives_a_module_for_each_shader_and_they_share_types() {
         &["shaders/Blur.comp and shaders/blur.comp would both be the module `blur_comp`"],
     );
 }
+
+#[test]
+fn an_edit_to_rust_makes_no_shaders_machine_code_again() {
+    let project = Project::new("longer", "");
+    project.write("shaders/main.comp", sized("#define WIDTH 1"));
+    let names = ["a", "b", "c", "d"];
+    let uses =
+        names.map(|it| format!("shaderkiln::include_shader!(mod {it} = \"shaders/main.comp\");\n"));
+    let main = print_widths(&names.map(|it| format!("{it}::SHADER")).join(", "));
+    project.write("src/main.rs", uses.concat() + &main);
+    // rustc links the object files that it keeps into the new session, with their times.
+    let times_of_objects = || {
+        succeed(&mut project.cargo("rustc -- -Cdebuginfo=2 -Cincremental=kept"));
+        let mut files = files_under(&project.root.join("kept"));
+        files.retain(|path, _| path.extension().is_some_and(|it| it == "o"));
+        files.into_values().collect::<Vec<_>>()
+    };
+    let last = times_of_objects().into_iter().max().unwrap();
+    project.edit(
+        "src/main.rs",
+        "fn main() {",
+        "fn main() {\n    let _longer = 0;",
+    );
+    let times = times_of_objects();
+    assert!(times.len() > names.len());
+    assert_eq!(times.iter().filter(|&&time| time > last).count(), 1);
+}
