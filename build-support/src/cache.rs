@@ -138,7 +138,7 @@ impl Cache {
         let mut entry = [&[0; CHECKSUM_SIZE], key, value].concat();
         let (room, record) = entry.split_at_mut(CHECKSUM_SIZE);
         room.copy_from_slice(&hash(record).to_le_bytes());
-        let write = || Draft::write(&path, &entry)?.commit();
+        let write = || Draft::write_at(path.clone(), &entry)?.commit();
         // An entry that cannot be written is a miss next time, and no more.
         if write().is_err() && fs::create_dir_all(self.shard(shard)).is_ok() {
             _ = write();

@@ -145,7 +145,7 @@ impl Unit {
         let (shaders, messages) = self.run_compiler(&mut reader);
         let probes = reader.probes;
         let stages = match shaders {
-            Some(shaders) => self.stages(&shaders),
+            Some(shaders) => self.stages(shaders),
             None => Err(with_library_advice(messages.join("\n"), &probes, snapshot)),
         };
         match stages {
@@ -188,12 +188,12 @@ impl Unit {
     }
 
     /// `shaders` in pipeline order, or the first of the crate's demands that one does not meet.
-    fn stages(&self, shaders: &[Shader]) -> Result<Vec<CompiledStage>, String> {
+    fn stages(&self, shaders: Vec<Shader>) -> Result<Vec<CompiledStage>, String> {
         let mut stages = Vec::new();
-        for (index, shader) in shaders.iter().enumerate() {
-            let input = self.inputs.get(index);
+        for shader in shaders {
+            let input = self.inputs.get(stages.len());
             let name = input.map_or("generated control shader", |input| &input.name);
-            self.settings.demands.check(shader, name)?;
+            self.settings.demands.check(&shader, name)?;
             stages.push(CompiledStage::new(name, shader, &ENABLED));
         }
         sort_by_number(&mut stages, &|stage| stage.info.stage as u64);
@@ -226,18 +226,19 @@ pub(crate) fn with_library_advice(
 
 impl CompiledStage {
     /// What is embedded of `shader`, which was compiled for `targets`.
-    pub fn new(name: &str, shader: &Shader, targets: &[Target]) -> CompiledStage {
+    pub fn new(name: &str, shader: Shader, targets: &[Target]) -> CompiledStage {
         let mut binaries = Vec::new();
         for &target in targets {
-            binaries.push((target, CompiledBinary::of(shader, target)));
+            binaries.push((target, CompiledBinary::of(&shader, target)));
         }
         CompiledStage {
             name: name.to_owned(),
             spirv: shader.spirv_bytes(),
-            info: shader.info().clone(),
+
             binaries,
             #[cfg(feature = "cpu")]
             callables: shader.callables().clone(),
+            info: shader.into_info(),
         }
     }
 }

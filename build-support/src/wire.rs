@@ -1,4 +1,4 @@
-//! The encoding of cache entries and reload recipes: little-endian, field by field.
+//! The encoding of cache entries and reload recipes: field by field, with numbers in LEB128.
 //!
 //! Nothing is derived, as a derive crate would slow every user's first build. The encoding has no
 //! version of its own, because only the compiler that wrote a record reads it.
@@ -37,17 +37,43 @@ pub(crate) trait Wire: Sized {
     }
 }
 
+impl Wire for u64 {
+    fn put(&self, out: &mut Vec<u8>) {
+        let mut rest = *self;
+        while rest >= 0x80 {
+            out.push(rest as u8 | 0x80);
+            rest >>= 7;
+        }
+        out.push(rest as u8);
+    }
+
+    fn take(input: &mut &[u8]) -> Option<Self> {
+        let mut number = 0;
+        let mut shift = 0;
+        while let ([byte, rest @ ..], ..64) = (*input, shift) {
+            *input = rest;
+            number |= (*byte as u64 & 0x7f) << shift;
+            if *byte < 0x80 {
+                return Some(number);
+            }
+            shift += 7;
+        }
+        None
+    }
+}
+
+/// Numbers that go as a `u64`, each with the way there and the way back.
 macro_rules! numbers {
-    ($($ty:ty),*) => {$(
+    ($($ty:ty: |$value:ident| $there:expr, |$bits:ident| $back:expr;)*) => {$(
         impl Wire for $ty {
             fn put(&self, out: &mut Vec<u8>) {
-                out.extend_from_slice(&self.to_le_bytes());
+                let $value = *self;
+                u64::put(&$there, out);
             }
 
             fn take(input: &mut &[u8]) -> Option<Self> {
-                let (bytes, rest) = input.split_first_chunk()?;
-                *input = rest;
-                Some(Self::from_le_bytes(*bytes))
+                let $bits = u64::take(input)?;
+                Some($back)
             }
         }
     )*};
@@ -72,20 +98,16 @@ impl Wire for u8 {
     }
 }
 
-numbers!(i32, u32, u64, f64);
-#[cfg(feature = "hot-reload")]
-numbers!(f32);
-
-// A recipe is written on the host and may be read on a target whose `usize` is narrower.
-impl Wire for usize {
-    fn put(&self, out: &mut Vec<u8>) {
-        (*self as u64).put(out);
-    }
-
-    fn take(input: &mut &[u8]) -> Option<Self> {
-        u64::take(input)?.try_into().ok()
-    }
+numbers! {
+    u32: |it| it as u64, |bits| bits as u32;
+    i32: |it| it as u32 as u64, |bits| bits as i32;
+    f64: |it| it.to_bits(), |bits| f64::from_bits(bits);
+    // A recipe is written on the host and may be read on a target whose `usize` is narrower.
+    usize: |it| it as u64, |bits| bits.try_into().ok()?;
 }
+
+#[cfg(feature = "hot-reload")]
+numbers! { f32: |it| it.to_bits() as u64, |bits| f32::from_bits(bits as u32); }
 
 impl Wire for bool {
     fn put(&self, out: &mut Vec<u8>) {

@@ -17,7 +17,7 @@ pub(crate) const EXTENSION: &str = "shaderkiln-builder";
 
 /// The command may be of another version than the Builder. The note holds options by name, so this
 /// changes only with the encoding below, or with [`cache::hash`].
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 
 /// Tells a crate from its namesakes that share the target folder.
 fn identity(root: &Path) -> u64 {

@@ -84,6 +84,12 @@ impl Shader {
         &self.spirv
     }
 
+    /// Its [`info`](Shader::info), without a copy.
+    #[doc(hidden)]
+    pub fn into_info(self) -> ShaderInfo {
+        self.info
+    }
+
     /// Its SPIR-V as the bytes of a `.spv` file, which are little-endian.
     pub fn spirv_bytes(&self) -> Vec<u8> {
         let words = self.spirv.as_slice();

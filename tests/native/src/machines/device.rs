@@ -45,7 +45,7 @@ pub fn run_checked(compiled: &Compiled, job: &mut Job) -> Result<(), String> {
 fn dispatch(device: &Device, compiled: &Compiled, job: &mut Job) -> Result<(), Error> {
     let name = compiled.source.path().display().to_string();
     let beside_spirv = Some(compiled.target).filter(|&it| it != Target::Spirv);
-    let stage = CompiledStage::new(&name, compiled.shader, beside_spirv.as_slice());
+    let stage = CompiledStage::new(&name, compiled.shader.clone(), beside_spirv.as_slice());
     let shader = &shaderkiln::__private::leak_shaders(&[stage], &[])[0];
     let kernel = device.kernel(shader)?;
 

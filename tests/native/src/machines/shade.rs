@@ -250,7 +250,7 @@ pub fn compare(compiled: &Compiled, module: &Module) -> Result<(), Miss> {
         ..
     } = scene;
 
-    let stage = CompiledStage::new("shader", compiled.shader, &[compiled.target]);
+    let stage = CompiledStage::new("shader", compiled.shader.clone(), &[compiled.target]);
     let shader = &shaderkiln::__private::leak_shaders(&[stage], &[])[0];
     // Where the result is undefined, there is nothing to compare.
     let undefined = |error: shaderkiln::testing::Error| Miss::Refused(error.to_string());
