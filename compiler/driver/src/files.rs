@@ -45,7 +45,7 @@ pub trait Files: Send {
     /// The same file as [`Files::read`] gives, as source. Compilations that get clones of one
     /// [`Text`] share the work of scanning it.
     fn text(&mut self, path: &Path) -> io::Result<Text> {
-        Ok(Text::new(&self.read(path)?))
+        Ok(Text(Arc::new(preprocess::Text::from_vec(self.read(path)?))))
     }
 }
 
@@ -79,7 +79,8 @@ impl Files for Disk {
     fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
         const ENOUGH: u64 = MAX_SOURCE_BYTES as u64 + 4;
         let file = File::open(path)?;
-        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(ENOUGH) as usize + 1);
+        // The spare room shows the end of the file, and then takes what the lexer appends.
+        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(ENOUGH) as usize + 8);
         file.take(ENOUGH).read_to_end(&mut bytes)?;
         Ok(bytes)
     }

@@ -28,7 +28,7 @@ fn check(source: &str, minor: u8, is_debug: bool) -> Result<(), Verdict> {
     let module = text::parse(source).map_err(|error| error.to_string())?;
     verify(&module).map_err(|error| error.to_string())?;
     let mut sources = SourceMap::new();
-    let file = sources.add_file("test.ir", Arc::from(source.as_bytes()));
+    let file = sources.add_file("test.ir", Arc::new(source.as_bytes().to_vec()));
     sources.enter(file, Loc::NONE);
     let names = if is_debug { Names::All } else { Names::None };
     let options = Options {

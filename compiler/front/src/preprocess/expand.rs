@@ -7,7 +7,8 @@
 
 use shaderkiln_ir::source::{Diagnostic, Loc};
 
-use super::lexer::{Lexer, Spliced};
+use super::lexer::Lexer;
+use super::spliced::Spliced;
 use super::state::{MAX_NESTING, MAX_TOKENS, Macro, Meaning, Preprocessor, Stop};
 use super::token::{NO_SYMBOL, PAINTED, SPACED, STARTS_LINE, Token, TokenKind};
 
@@ -398,7 +399,7 @@ impl Preprocessor<'_> {
         left.write(&self.symbols, &mut text);
         right.write(&self.symbols, &mut text);
         self.spend(text.len(), operator)?;
-        let spliced = Spliced::new(text.as_bytes());
+        let spliced = Spliced::new(text.as_bytes().to_vec());
         let mut lexer = Lexer::new(&spliced, Loc::NONE);
         let joined = lexer.next(&mut self.symbols);
         if joined.kind == TokenKind::End || lexer.loc().0 as usize != text.len() {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use shaderkiln_ir::source::{Diagnostic, Loc};
+use shaderkiln_ir::source::{Diagnostic, FileText, Loc};
 
 use super::files::File;
 use super::state::{Preprocessor, Scan, Stop};
@@ -23,9 +23,7 @@ impl Preprocessor<'_> {
     }
 
     fn add_file(&mut self, path: PathBuf, text: Arc<Text>) -> usize {
-        let id = self
-            .sources
-            .add_file(path.to_string_lossy(), text.bytes.clone());
+        let id = self.sources.add_file(path.to_string_lossy(), text.clone());
         self.files
             .by_path
             .insert(path.clone(), self.files.list.len());
@@ -42,13 +40,13 @@ impl Preprocessor<'_> {
     fn scan_file(&mut self, file: usize, included_at: Loc) -> Result<Loc, Stop> {
         let id = self.files.list[file].id;
         let text = self.files.list[file].text.clone();
-        self.files.bytes_scanned += self.sources.text(id).len().max(LEAST_FILE_COST);
+        self.files.bytes_scanned += text.length().max(LEAST_FILE_COST);
         let start = self
             .sources
             .enter(id, included_at)
             .filter(|_| self.files.bytes_scanned <= MAX_SOURCE_BYTES);
         let start = start.ok_or_else(|| self.too_much_source(included_at))?;
-        if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = self.sources.text(id) {
+        if text.is_utf16() {
             return Err(self.fatal(
                 Diagnostic::error(start, "the file is in UTF-16").with_help("save it as UTF-8"),
             ));

@@ -11,11 +11,9 @@
 
 use shaderkiln_ir::source::Loc;
 
+use super::spliced::Spliced;
 use super::token::{NO_SYMBOL, SPACED, STARTS_LINE, Token, TokenKind};
 use crate::symbol::{Interner, extend_key};
-
-/// Enough line feeds for the longest look-ahead.
-const SENTINEL: &[u8] = b"\n\n\n\n";
 
 /// Whether a byte can be part of an identifier.
 static IS_WORD: [bool; 256] = {
@@ -37,48 +35,6 @@ static ENDS_PLAIN_TEXT: [bool; 256] = {
     table[b'"' as usize] = true;
     table
 };
-
-/// A text without its line continuations.
-pub(super) struct Spliced {
-    text: Vec<u8>,
-    /// For each continuation, its offset in `text` and the bytes removed so far. The last entry is
-    /// never reached.
-    cuts: Vec<(usize, usize)>,
-}
-
-impl Spliced {
-    pub fn new(source: &[u8]) -> Spliced {
-        const CHUNK: usize = 256;
-        let mut text = Vec::with_capacity(source.len() + SENTINEL.len());
-        let mut cuts = Vec::new();
-        let mut copied = 0;
-        let mut at = 0;
-        while at < source.len() {
-            let chunk_end = source.len().min(at + CHUNK);
-            // `contains` is the standard library's optimised search, even in an unoptimised build.
-            if !source[at..chunk_end].contains(&b'\\') {
-                at = chunk_end;
-            }
-            while at < chunk_end {
-                at += 1;
-                if source[at - 1] == b'\\' && matches!(source.get(at), Some(b'\n' | b'\r')) {
-                    text.extend_from_slice(&source[copied..at - 1]);
-                    at += if source[at..].starts_with(b"\r\n") {
-                        2
-                    } else {
-                        1
-                    };
-                    copied = at;
-                    cuts.push((text.len(), at - text.len()));
-                }
-            }
-        }
-        text.extend_from_slice(&source[copied..]);
-        text.extend_from_slice(SENTINEL);
-        cuts.push((usize::MAX, 0));
-        Spliced { text, cuts }
-    }
-}
 
 /// A directive that opens, divides or closes a conditional.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -135,7 +91,7 @@ impl<'t> Lexer<'t> {
     pub fn new(spliced: &'t Spliced, base: Loc) -> Lexer<'t> {
         Lexer {
             text: &spliced.text,
-            end: spliced.text.len() - SENTINEL.len(),
+            end: spliced.kept().len(),
             at: 0,
             cuts: &spliced.cuts,
             base: base.0 as usize,
@@ -494,7 +450,7 @@ fn punctuation(first: u8, second: u8, third: u8) -> (TokenKind, usize) {
 
 /// The length in bytes of the token that `line` starts with, for underlining it.
 pub fn token_length(line: &[u8]) -> usize {
-    let spliced = Spliced::new(line);
+    let spliced = Spliced::new(line.to_vec());
     let mut lexer = Lexer::new(&spliced, Loc(0));
     lexer.next(&mut Interner::new());
     lexer.at

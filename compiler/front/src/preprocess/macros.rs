@@ -6,8 +6,9 @@ use std::sync::Arc;
 use shaderkiln_ir::lean::CollectVec;
 use shaderkiln_ir::source::{Diagnostic, Loc, Severity};
 
-use super::lexer::{Lexer, Spliced};
+use super::lexer::Lexer;
 use super::outline::{MacroDefinition, MacroMention};
+use super::spliced::Spliced;
 use super::state::{Macro, Meaning, Preprocessor, Stop};
 use super::token::{SPACED, Token, TokenKind};
 use crate::scope::Name;
@@ -92,7 +93,7 @@ impl Preprocessor<'_> {
             .collect_vec();
         let file = self
             .sources
-            .add_file("<definitions>", Arc::from(lines.join("\n").as_bytes()));
+            .add_file("<definitions>", Arc::new(lines.join("\n").into_bytes()));
         let mut start = self
             .sources
             .enter(file, Loc::NONE)
@@ -100,7 +101,7 @@ impl Preprocessor<'_> {
         for (line, (name, _)) in lines.iter().zip(self.defines) {
             // Each has its own lexer, so that a comment or backslash in one cannot swallow the
             // next.
-            let spliced = Spliced::new(&line.as_bytes()["#define".len()..]);
+            let spliced = Spliced::new(line.as_bytes()["#define".len()..].to_vec());
             let mut lexer = Lexer::new(&spliced, Loc(start.0 + "#define".len() as u32));
             let tokens = self.rest_of_line(&mut lexer)?;
             if line.contains(['\n', '\r']) || lexer.open_comment.is_some() {

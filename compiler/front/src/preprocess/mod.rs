@@ -14,6 +14,7 @@ mod lexer;
 mod macros;
 mod outline;
 mod output;
+mod spliced;
 mod state;
 mod text;
 mod token;
@@ -22,7 +23,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use shaderkiln_ir::lean::List;
-use shaderkiln_ir::source::{Diagnostic, Loc, SourceMap};
+use shaderkiln_ir::source::{Diagnostic, FileText, Loc, SourceMap};
 
 pub use self::dialect::{Dialect, Directive, Host, Integer};
 use self::files::Files;
@@ -71,7 +72,7 @@ pub fn preprocess(
         errors: 0,
         symbols,
         output: List::with_room(
-            (input.text.bytes.len() / 4).min(state::BATCH),
+            (input.text.length() / 4).min(state::BATCH),
             Token::new(TokenKind::End, NO_SYMBOL, Loc::NONE),
         ),
         earlier: Vec::new(),

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use shaderkiln_ir::source::{FileId, Loc};
 
-use super::lexer::{Lexer, Spliced};
+use super::lexer::Lexer;
+use super::spliced::Spliced;
 use super::token::TokenKind;
 use crate::scope::Name;
 use crate::symbol::{Interner, Symbol};
@@ -45,7 +46,7 @@ pub struct MacroMention {
 
 /// The kind and the bytes of each token of `text` as it is written, with no directive carried out.
 pub fn written_tokens(text: &[u8]) -> Vec<(TokenKind, Range<usize>)> {
-    let spliced = Spliced::new(text);
+    let spliced = Spliced::new(text.to_vec());
     let mut lexer = Lexer::new(&spliced, Loc(0));
     let mut symbols = Interner::new();
     let mut tokens = Vec::new();

@@ -1,13 +1,14 @@
 //! A file, and the work on it that does not depend on any macro. Variants share one for each file
 //! that they include.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
 
 use shaderkiln_ir::lean::PushEach;
-use shaderkiln_ir::source::Loc;
+use shaderkiln_ir::source::{FileText, Loc};
 
-use super::lexer::{Branch, Lexer, Shortcut, Spliced};
+use super::lexer::{Branch, Lexer, Shortcut};
+use super::spliced::Spliced;
 use super::token::TokenKind;
 use crate::symbol::Interner;
 
@@ -17,27 +18,51 @@ pub const MAX_SOURCE_BYTES: usize = 16 << 20;
 /// A source file, ready to be scanned by any number of compilations at once.
 pub struct Text {
     /// Without a byte-order mark.
-    pub(super) bytes: Arc<[u8]>,
     spliced: Spliced,
+    /// With its continuations, if it has any and a message needs it.
+    written: OnceLock<Vec<u8>>,
     was_scanned: AtomicBool,
     shortcuts: OnceLock<Vec<Shortcut>>,
 }
 
+impl FileText for Text {
+    fn bytes(&self) -> &[u8] {
+        match self.spliced.kept() {
+            kept if kept.len() == self.length() => kept,
+            _ => self.written.get_or_init(|| self.spliced.written()),
+        }
+    }
+
+    fn length(&self) -> usize {
+        self.spliced.written_length()
+    }
+}
+
 impl Text {
-    /// Takes a file's bytes.
+    /// Copies a file's bytes.
     pub fn new(bytes: &[u8]) -> Text {
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let spliced = Spliced::new(if bytes.len() > MAX_SOURCE_BYTES {
-            &[]
-        } else {
-            bytes
-        });
+        Text::from_vec(bytes.to_vec())
+    }
+
+    /// Takes a file's bytes.
+    pub fn from_vec(mut bytes: Vec<u8>) -> Text {
+        const MARK: &[u8] = "\u{feff}".as_bytes();
+        if bytes.starts_with(MARK) {
+            bytes = bytes[MARK.len()..].to_vec();
+        }
+        // This much is enough to be refused.
+        bytes.truncate(MAX_SOURCE_BYTES + 1);
         Text {
-            bytes: Arc::from(bytes),
-            spliced,
+            spliced: Spliced::new(bytes),
+            written: OnceLock::new(),
             was_scanned: AtomicBool::new(false),
             shortcuts: OnceLock::new(),
         }
+    }
+
+    /// Whether it starts with UTF-16's byte-order mark.
+    pub(super) fn is_utf16(&self) -> bool {
+        matches!(self.spliced.kept(), [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
     }
 
     /// A lexer at the start, whose place is `base`. Shortcuts cost a pass to find, so the first

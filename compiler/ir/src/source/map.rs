@@ -15,10 +15,27 @@ const FIRST_EXPANDED: u32 = 1 << 31;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FileId(pub u32);
 
-#[derive(Clone, Debug)]
+/// The contents of a file, which need not be put together until a message quotes them.
+pub trait FileText: Send + Sync {
+    /// Its bytes, which need not be UTF-8.
+    fn bytes(&self) -> &[u8];
+
+    /// How many those are.
+    fn length(&self) -> usize {
+        self.bytes().len()
+    }
+}
+
+impl FileText for Vec<u8> {
+    fn bytes(&self) -> &[u8] {
+        self
+    }
+}
+
+#[derive(Clone)]
 struct File {
     name: String,
-    text: Arc<[u8]>,
+    text: Arc<dyn FileText>,
     is_binary: bool,
     /// Found when a position is first asked for.
     line_starts: OnceLock<Vec<u32>>,
@@ -78,7 +95,7 @@ pub struct Position<'a> {
 }
 
 /// The files of one compilation, and how they were included and expanded.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct SourceMap {
     files: Vec<File>,
     entries: Vec<Entry>,
@@ -94,7 +111,7 @@ impl SourceMap {
     }
 
     /// Adds a file. The first one entered is the main file.
-    pub fn add_file(&mut self, name: impl Into<String>, text: Arc<[u8]>) -> FileId {
+    pub fn add_file(&mut self, name: impl Into<String>, text: Arc<dyn FileText>) -> FileId {
         self.files.push(File {
             name: name.into(),
             text,
@@ -106,7 +123,7 @@ impl SourceMap {
 
     /// Adds a file of `words` words and no text. Its places are words, all on line 1.
     pub fn add_binary(&mut self, name: impl Into<String>, words: usize) -> FileId {
-        let file = self.add_file(name, vec![0; words].into());
+        let file = self.add_file(name, Arc::new(vec![0; words]));
         self.files[file.0 as usize].is_binary = true;
         file
     }
@@ -120,7 +137,7 @@ impl SourceMap {
     /// of places are used up.
     pub fn enter(&mut self, file: FileId, included_at: Loc) -> Option<Loc> {
         let start = self.file_locs + 1;
-        let length = u32::try_from(self.text(file).len()).ok()?;
+        let length = u32::try_from(self.files[file.0 as usize].text.length()).ok()?;
         self.file_locs = start
             .checked_add(length)
             .filter(|end| *end < FIRST_EXPANDED)?;
@@ -175,7 +192,7 @@ impl SourceMap {
 
     /// The bytes of a file, which need not be UTF-8.
     pub fn text(&self, file: FileId) -> &[u8] {
-        &self.files[file.0 as usize].text
+        self.files[file.0 as usize].text.bytes()
     }
 
     /// If the token at `loc` came from a macro's body, where it is written and where the macro was
@@ -212,8 +229,10 @@ impl SourceMap {
         let loc = self.call_site(loc).max(Loc(1));
         let entry = &self.entries[self.entry_index(loc)?];
         let file = &self.files[entry.file.0 as usize];
-        let offset = (loc.0 - entry.start).min(file.text.len() as u32);
-        let starts = file.line_starts.get_or_init(|| line_starts(&file.text));
+        let offset = (loc.0 - entry.start).min(file.text.length() as u32);
+        let starts = file
+            .line_starts
+            .get_or_init(|| line_starts(file.text.bytes()));
         let line_of = |offset: u32| starts.partition_point(|start| *start <= offset) as u32;
         let line_in_text = line_of(offset);
         let mut line = line_in_text;
@@ -270,8 +289,8 @@ mod tests {
     fn resolves_lines_includes_remaps_and_expansions() {
         let mut map = SourceMap::new();
         assert_eq!(map.position(Loc::NONE), None);
-        let main = map.add_file("main", Arc::from(&b"a\r\nb\rc d\ne"[..]));
-        let header = map.add_file("header", Arc::from(&b"x y"[..]));
+        let main = map.add_file("main", Arc::new(b"a\r\nb\rc d\ne".to_vec()));
+        let header = map.add_file("header", Arc::new(b"x y".to_vec()));
         let main = map.enter(main, Loc::NONE).unwrap().0;
         let header = map.enter(header, Loc(main + 3)).unwrap().0;
         assert_eq!(place(&map, 0), "main:1:1");

@@ -10,7 +10,7 @@ mod suggest;
 mod warning;
 
 pub use diagnostic::{Diagnostic, Label, Remedy, Severity};
-pub use map::{Expansion, FileId, Position, SourceMap};
+pub use map::{Expansion, FileId, FileText, Position, SourceMap};
 pub use suggest::closest_name;
 pub use warning::Warning;
 

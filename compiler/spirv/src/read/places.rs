@@ -26,7 +26,7 @@ struct Text {
 
 impl Text {
     fn new(name: String, text: &str, sources: &mut SourceMap) -> Option<Text> {
-        let file = sources.add_file(name, Arc::from(text.as_bytes()));
+        let file = sources.add_file(name, Arc::new(text.as_bytes().to_vec()));
         let mut lines = Vec::new();
         let mut start = 0;
         for line in text.split_inclusive('\n') {

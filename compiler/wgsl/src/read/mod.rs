@@ -42,7 +42,7 @@ impl<'a> Text<'a> {
     /// Adds `bytes` to `sources`, if they are text within the [`limits`].
     fn enter(bytes: &'a [u8], file: &str, sources: &mut SourceMap) -> Result<Self, Diagnostic> {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let file = sources.add_file(file, bytes.into());
+        let file = sources.add_file(file, std::sync::Arc::new(bytes.to_vec()));
         let first = sources.enter(file, Loc::NONE);
         let Some(first) = first.filter(|_| bytes.len() <= limits::MOST_BYTES) else {
             let message = "the source is larger than the limit of 1 MiB for WGSL";
