@@ -19,6 +19,8 @@ pub struct Judges {
     pub lavapipe: bool,
     /// Also run glslc's SPIR-V there, which checks the front end.
     pub glslc: bool,
+    /// Verify the IR after each pass, and also try `-Os` and the passes of native targets.
+    pub thorough: bool,
 }
 
 /// How a program failed: in which of the runs, and with what.
@@ -186,16 +188,17 @@ pub fn compare(text: &str, seed: u64, judges: Judges) -> Result<(), Failure> {
         };
         Err(Failure { run, detail })
     };
-    for (level, flag) in [
+    let levels = [
         (Optimization::None, "-O0"),
         (Optimization::Speed, "-O"),
         (Optimization::Size, "-Os"),
-    ] {
+    ];
+    for &(level, flag) in &levels[..2 + usize::from(judges.thorough)] {
         let compiler = Compiler::new(
             Options::new()
                 .target_env(environment)
                 .optimization(level)
-                .verify(true),
+                .verify(judges.thorough),
         );
         let refused = |error: shaderkiln_compiler::Error| Verdict::Failed(error.to_string());
         let interpreted = compiler
@@ -214,10 +217,12 @@ pub fn compare(text: &str, seed: u64, judges: Judges) -> Result<(), Failure> {
             check(format!("{flag} for {target} on lavapipe"), outcome)?;
         }
     }
-    check(
-        "the scalar passes on the interpreter".into(),
-        lowered_for_scalars(&source, seed),
-    )?;
+    if judges.thorough {
+        check(
+            "the scalar passes on the interpreter".into(),
+            lowered_for_scalars(&source, seed),
+        )?;
+    }
     match judges.glslc.then(|| glslc(text)) {
         None => Ok(()),
         // glslang has faults of its own, such as in comparing structs that hold booleans.

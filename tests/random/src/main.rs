@@ -7,15 +7,17 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use compare::{Failure, Judges, compare};
+use shaderkiln_compiler::spawn_worker;
 use shaderkiln_random::{generate, reduce};
 
 const USAGE: &str = "\
-usage: random [--first SEED] [--count N] [--lavapipe N] [--glslc N] [--jobs N]
+usage: random [--first SEED] [--count N] [--lavapipe N] [--glslc N] [--thorough N] [--jobs N]
        random --print SEED
 
 Runs each program on the interpreter: at -O0, -O and -Os, and lowered for a scalar target.
 `--lavapipe N` also validates the SPIR-V of every Nth seed and runs it there; `--glslc N` does so with glslc's
-SPIR-V. A program that fails is reduced and printed.";
+SPIR-V. `--thorough N` leaves all but every Nth seed at -O0 and -O, without the verifier, which is several times
+faster. A program that fails is reduced and printed.";
 
 /// After this many failures, no more programs are started.
 const MOST_FAILURES: u64 = 10;
@@ -32,6 +34,7 @@ fn failure(seed: u64, judges: Judges) -> Option<String> {
         Judges {
             lavapipe: false,
             glslc: false,
+            ..judges
         }
     };
     // Places and values change as the program shrinks; the words of the complaint do not.
@@ -61,6 +64,7 @@ fn main() -> ExitCode {
     let mut count = 1000;
     let mut lavapipe = 0;
     let mut glslc = 0;
+    let mut thorough = 1;
     let mut jobs = cores;
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     for pair in arguments.chunks(2) {
@@ -72,6 +76,7 @@ fn main() -> ExitCode {
             ("--count", Some(number)) => count = number,
             ("--lavapipe", Some(number)) => lavapipe = number,
             ("--glslc", Some(number)) => glslc = number,
+            ("--thorough", Some(number)) => thorough = number,
             ("--jobs", Some(number @ 1..)) => jobs = number,
             ("--print", Some(seed)) => {
                 print!("{}", generate(seed));
@@ -97,6 +102,7 @@ fn main() -> ExitCode {
                 Judges {
                     lavapipe: is_due(lavapipe),
                     glslc: is_due(glslc),
+                    thorough: is_due(thorough),
                 },
             ) {
                 failed.fetch_add(1, Ordering::Relaxed);
@@ -105,7 +111,11 @@ fn main() -> ExitCode {
             ran.fetch_add(1, Ordering::Relaxed);
         }
     };
-    std::thread::scope(|scope| (0..jobs).for_each(|_| drop(scope.spawn(work))));
+    std::thread::scope(|scope| {
+        for _ in 0..jobs {
+            spawn_worker(scope, work).expect("a thread can be started");
+        }
+    });
     let ran = ran.into_inner();
     let failed = failed.into_inner();
     println!("{ran} programs from seed {first}: {failed} failed");
@@ -125,6 +135,7 @@ fn the_first_programs_agree_everywhere() {
             Judges {
                 lavapipe: seed < 10 && has_lavapipe,
                 glslc: false,
+                thorough: true,
             },
         ) {
             panic!("{report}");
