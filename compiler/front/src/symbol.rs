@@ -87,6 +87,11 @@ impl Interner {
         &self.buffer[self.bounds[symbol.index()] as usize..self.bounds[symbol.index() + 1] as usize]
     }
 
+    /// The strings of all symbols, in order.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        (0..self.len() as u32).map(|index| self.text(Symbol(index)))
+    }
+
     /// The number of symbols.
     pub fn len(&self) -> usize {
         self.bounds.len() - 1
@@ -98,6 +103,8 @@ impl Interner {
     }
 
     /// Interns the string at `start` in `source`, whose key and length are known.
+    #[inline]
+
     pub(crate) fn intern_keyed(
         &mut self,
         source: &[u8],
@@ -109,13 +116,19 @@ impl Interner {
         if self.slots[index].symbol != VACANT {
             return Symbol(self.slots[index].symbol);
         }
+        let bytes = &source[start..start + (length & !NOT_ASCII) as usize];
+        self.add(index, bytes, key, length)
+    }
+
+    /// Gives the vacant slot at `index` to a new string.
+    #[inline(never)]
+    fn add(&mut self, index: usize, bytes: &[u8], key: u64, length: u32) -> Symbol {
         let symbol = self.len() as u32;
         self.slots[index] = Slot {
             key,
             length,
             symbol,
         };
-        let bytes = &source[start..start + (length & !NOT_ASCII) as usize];
         self.buffer
             .push_str(str::from_utf8(bytes).expect("only UTF-8 is interned"));
         self.bounds.push(self.buffer.len() as u32);

@@ -48,17 +48,17 @@ impl Includer for Headers {
 
 /// The result, or the first error as `file:line: message`.
 fn run(text: &[u8], options: &Options) -> Result<(Shader, SourceMap), String> {
-    // The second scan of a text takes shortcuts, which must change nothing.
+    // The third scan of a text takes shortcuts, which must change nothing.
     let text = Arc::new(Text::new(text));
-    let [first, second] = [(); 2].map(|()| scan(text.clone(), options));
+    let [first, _, third] = [(); 3].map(|()| scan(text.clone(), options));
     let summary = |result: &Result<(Shader, SourceMap), String>| {
         result
             .as_ref()
             .map(|(shader, sources)| shader.to_text(sources))
             .map_err(String::clone)
     };
-    assert_eq!(summary(&first), summary(&second));
-    second
+    assert_eq!(summary(&first), summary(&third));
+    third
 }
 
 fn scan(text: Arc<Text>, options: &Options) -> Result<(Shader, SourceMap), String> {

@@ -58,22 +58,19 @@ pub struct Contents {
     undo: List<(Value, Option<Seen>)>,
 }
 
-impl Default for Contents {
-    fn default() -> Self {
-        let variable_written = Table::new(0, 0);
-        let values = Table::new(0, None);
+impl Contents {
+    /// Nothing, for a module of `count` values.
+    pub fn new(count: usize) -> Self {
         Contents {
             clock: 0,
             written: [0; 8],
             written_anywhere: [0; 8],
-            variable_written,
-            values,
+            variable_written: Table::new(0, 0),
+            values: Table::new(count, None),
             undo: List::default(),
         }
     }
-}
 
-impl Contents {
     #[inline(always)]
     pub fn now(&self) -> u32 {
         self.clock

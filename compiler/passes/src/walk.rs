@@ -172,7 +172,7 @@ impl<'a> Walk<'a> {
             truths: Table::new(0, None),
             assumed: Vec::new(),
             known: opt_cse::Known::default(),
-            memory: opt_forward_loads::Contents::default(),
+            memory: opt_forward_loads::Contents::new(count),
             narrow: context.narrow,
             nested_rewrites: 0,
             stale: false,

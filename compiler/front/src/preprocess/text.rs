@@ -2,7 +2,7 @@
 //! that they include.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use shaderkiln_ir::lean::PushEach;
 use shaderkiln_ir::source::{FileText, Loc};
@@ -21,7 +21,7 @@ pub struct Text {
     spliced: Spliced,
     /// With its continuations, if it has any and a message needs it.
     written: OnceLock<Vec<u8>>,
-    was_scanned: AtomicBool,
+    scans: AtomicU32,
     shortcuts: OnceLock<Vec<Shortcut>>,
 }
 
@@ -55,7 +55,7 @@ impl Text {
         Text {
             spliced: Spliced::new(bytes),
             written: OnceLock::new(),
-            was_scanned: AtomicBool::new(false),
+            scans: AtomicU32::new(0),
             shortcuts: OnceLock::new(),
         }
     }
@@ -66,10 +66,10 @@ impl Text {
     }
 
     /// A lexer at the start, whose place is `base`. Shortcuts cost a pass to find, so the first
-    /// scan goes without.
+    /// two scans go without: one shader often includes a header twice.
     pub(super) fn lexer(&self, base: Loc) -> Lexer<'_> {
         let mut lexer = Lexer::new(&self.spliced, base);
-        if self.was_scanned.swap(true, Relaxed) {
+        if self.scans.fetch_add(1, Relaxed) >= 2 {
             lexer.shortcuts = self.shortcuts.get_or_init(|| self.find_shortcuts());
         }
         lexer

@@ -208,7 +208,7 @@ impl<'a> Checker<'a> {
         let found = match &expr.kind {
             syntax::ExprKind::String(symbol) => return Ok(*symbol),
             syntax::ExprKind::Path(path) => self.lookup_name(path.last.name.symbol),
-            _ => Vec::new(),
+            _ => Default::default(),
         };
         match found.last().map(|&id| self.names.binding(id)) {
             Some(&Binding::String(symbol)) => Ok(symbol),

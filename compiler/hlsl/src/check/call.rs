@@ -174,7 +174,8 @@ impl<'a> Checker<'a> {
             .names
             .members
             .get(&object.ty)
-            .map_or(Vec::new(), |&space| self.names.within(space, name.symbol));
+            .map(|&space| self.names.within(space, name.symbol))
+            .unwrap_or_default();
         if found.is_empty() {
             refuse!(
                 name.loc,

@@ -266,7 +266,7 @@ impl<'a> Checker<'a> {
         let found = self.viewing(everything, |this| this.lookup_name(name.symbol));
         let space = self.names.add_space(false);
         self.names.view.space = space;
-        for id in found {
+        for &id in found.iter() {
             self.names.insert(space, name.symbol, id);
         }
         Ok(())

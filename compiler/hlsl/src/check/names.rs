@@ -3,6 +3,8 @@
 //! Locals are in the shared [`Scopes`](shaderkiln_front::scope::Scopes). All else is in a *space*:
 //! a namespace, the members of a struct or an enumeration, or the arguments of a template.
 
+use std::ops::Deref;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use shaderkiln_front::fault::{Checked, Fault};
 use shaderkiln_front::scope::{Entity, Name};
@@ -77,23 +79,31 @@ impl SpaceId {
     pub const GLOBAL: SpaceId = SpaceId(0);
 }
 
-/// The declarations of one name in one space. There is nearly always one, which needs no
-/// allocation.
-enum Namesakes {
+/// Declarations of one name. There is nearly always one, which needs no allocation.
+#[derive(Default)]
+pub(crate) enum Namesakes {
+    #[default]
+    None,
     One(DeclId),
     Several(Vec<DeclId>),
 }
 
-impl Namesakes {
-    fn as_slice(&self) -> &[DeclId] {
+impl Deref for Namesakes {
+    type Target = [DeclId];
+
+    fn deref(&self) -> &[DeclId] {
         match self {
+            Namesakes::None => &[],
             Namesakes::One(id) => std::slice::from_ref(id),
             Namesakes::Several(ids) => ids,
         }
     }
+}
 
+impl Namesakes {
     fn push(&mut self, id: DeclId) {
         match self {
+            Namesakes::None => *self = Namesakes::One(id),
             Namesakes::One(first) => *self = Namesakes::Several(vec![*first, id]),
             Namesakes::Several(ids) => ids.push(id),
         }
@@ -185,11 +195,8 @@ impl Names {
     }
 
     pub fn insert(&mut self, space: SpaceId, symbol: Symbol, id: DeclId) {
-        self.spaces[space.0 as usize]
-            .names
-            .entry(symbol)
-            .and_modify(|earlier| earlier.push(id))
-            .or_insert(Namesakes::One(id));
+        let names = &mut self.spaces[space.0 as usize].names;
+        names.entry(symbol).or_default().push(id);
     }
 
     pub fn binding(&self, id: DeclId) -> &Binding {
@@ -215,13 +222,13 @@ impl Names {
         self.spaces[space.0 as usize]
             .names
             .get(&symbol)
-            .map_or(&[], Namesakes::as_slice)
+            .map_or(&[], Namesakes::deref)
     }
 
     /// Every declaration in `space` itself, in order.
     pub fn all_in(&self, space: SpaceId) -> Vec<DeclId> {
         let names = self.spaces[space.0 as usize].names.values();
-        let mut all: Vec<DeclId> = names.flat_map(Namesakes::as_slice).copied().collect();
+        let mut all: Vec<DeclId> = names.flat_map(Namesakes::deref).copied().collect();
         all.sort_by_key(|id| id.0);
         all
     }
@@ -243,8 +250,8 @@ impl Names {
 
     /// Those in `space` or its fallbacks. Namespaces pool their functions, and a struct hides its
     /// base's.
-    pub fn within(&self, space: SpaceId, symbol: Symbol) -> Vec<DeclId> {
-        let mut found = Vec::new();
+    pub fn within(&self, space: SpaceId, symbol: Symbol) -> Namesakes {
+        let mut found = Namesakes::None;
         // Nearly every space has no fallbacks, and then this allocates nothing.
         let mut fallbacks = Vec::new();
         let mut listed = FxHashSet::default();
@@ -268,9 +275,9 @@ impl Names {
             searched += 1;
         }
         // `using` may have brought one declaration into several spaces.
-        if found.len() > 1 {
+        if let Namesakes::Several(ids) = &mut found {
             let mut seen = FxHashSet::default();
-            found.retain(|&id| seen.insert(id));
+            ids.retain(|&id| seen.insert(id));
         }
         found
     }
@@ -342,11 +349,11 @@ impl<'a> Checker<'a> {
     }
 
     /// The nearest declarations of `symbol`, oldest first.
-    pub fn lookup_name(&self, symbol: Symbol) -> Vec<DeclId> {
+    pub fn lookup_name(&self, symbol: Symbol) -> Namesakes {
         if self.names.view.sees_locals
             && let Some(local) = self.scopes.lookup(symbol)
         {
-            return vec![local];
+            return Namesakes::One(local);
         }
         let mut next = Some(self.names.view.space);
         while let Some(space) = next {
@@ -356,7 +363,7 @@ impl<'a> Checker<'a> {
             }
             next = self.names.spaces[space.0 as usize].parent;
         }
-        Vec::new()
+        Namesakes::None
     }
 
     /// The space that the qualifiers of `path` name, if it has any.
@@ -388,7 +395,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The declarations that `path` may mean. There are none for what is built in.
-    pub fn lookup(&mut self, path: &'a Path) -> Checked<Vec<DeclId>> {
+    pub fn lookup(&mut self, path: &'a Path) -> Checked<Namesakes> {
         Ok(match self.qualifier(path)? {
             Some(space) => {
                 self.note_selection(path.last.name, Selected::Space(space));

@@ -102,19 +102,9 @@ pub(crate) fn parse(
 impl Tokens {
     fn new(shader: &mut Preprocessed) -> Tokens {
         let symbols = &shader.symbols;
-        let mut words = vec![Word::Punctuation; symbols.len()];
-        let mut roles = vec![Casting::always(Role::NONE); symbols.len()];
-        for token in &shader.tokens {
-            let index = token.symbol.index();
-            if matches!(
-                (token.kind, words[index]),
-                (T::Identifier, Word::Punctuation)
-            ) {
-                let text = symbols.text(token.symbol);
-                words[index] = Word::of(text);
-                roles[index].role = Role::of_builtin(text);
-            }
-        }
+        let words = symbols.texts().map(Word::of).collect();
+        let role = |text| Casting::always(Role::of_builtin(text));
+        let roles = symbols.texts().map(role).collect();
         let matrix_orders = shader
             .directives
             .iter()
