@@ -473,7 +473,28 @@ index_tree! { VarId => variables: Var,
     FuncId => functions: Func,
 }
 
+/// The most expressions or instructions for which room is made on a guess. A long shader may be
+/// mostly declarations, or functions that nothing calls.
+pub(crate) const MOST_RESERVED: usize = 2048;
+
 impl Tree {
+    /// Makes room for the expressions that so many `tokens` usually give.
+    pub fn reserve(&mut self, tokens: usize) {
+        let filler = Expr {
+            kind: ExprKind::Index,
+            ty: Type::VOID,
+            span: Span::NONE,
+            precision: Precision::None,
+            marks: Marks::NONE,
+            height: 0,
+            first_arg: 0,
+            arg_count: 0,
+        };
+        let count = (tokens / 2).min(MOST_RESERVED);
+        self.exprs.reserve(count, filler);
+        self.args.reserve(count, ExprId(0));
+    }
+
     /// The arguments of `expr`.
     #[inline(always)]
     pub fn args(&self, expr: ExprId) -> &[ExprId] {

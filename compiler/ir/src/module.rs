@@ -75,6 +75,16 @@ pub struct Module {
     pub(crate) interned: Interned,
 }
 
+/// Stands in the spare room of the list of instructions.
+const FILLER: Inst = Inst {
+    op: Op::Undef,
+    ty: Type::VOID,
+    flags: Flags::NONE,
+    loc: Loc::NONE,
+    first_operand: 0,
+    operand_count: 0,
+};
+
 macro_rules! index_arenas {
     ($($handle:ty => $field:ident: $item:ty,)*) => {$(
         impl Index<$handle> for Module {
@@ -124,14 +134,6 @@ impl Module {
     /// A module with nothing in it. The first function added is its entry point unless `entry` is
     /// changed.
     pub fn new(stage: Stage) -> Module {
-        const FILLER: Inst = Inst {
-            op: Op::Undef,
-            ty: Type::VOID,
-            flags: Flags::NONE,
-            loc: Loc::NONE,
-            first_operand: 0,
-            operand_count: 0,
-        };
         Module {
             info: ShaderInfo::new(stage),
             types: Types::default(),
@@ -151,6 +153,13 @@ impl Module {
             strings: Vec::new(),
             interned: Interned::default(),
         }
+    }
+
+    /// Makes room for about `count` more instructions, which spares growing by steps.
+    pub fn reserve(&mut self, count: usize) {
+        self.insts.reserve(self.insts.len() + count, FILLER);
+        let operands = self.operand_pool.len() + 3 * count / 2;
+        self.operand_pool.reserve(operands, Value(0));
     }
 
     /// One more than the largest value, for sizing side tables.

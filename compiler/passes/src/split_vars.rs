@@ -86,8 +86,8 @@ fn run(context: &mut Context) -> bool {
     let mut replacements = Map::default();
     for root in std::mem::take(&mut this.roots) {
         let mut variables = Vec::new();
-        let template = module.variable(root).expect("a variable").clone();
         if this.is_splittable(module, this.named.get(root.0), &mut { MOST_COPIES }) {
+            let template = module.variable(root).expect("a variable").clone();
             this.split(
                 module,
                 root,

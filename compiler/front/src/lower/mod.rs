@@ -20,7 +20,7 @@ use shaderkiln_ir::{FunctionId, Module, Region};
 use self::state::{Lowerer, NONE};
 use crate::scope::Scopes;
 use crate::symbol::Interner;
-use crate::tree::{FuncId, Passing, Tree, VarId};
+use crate::tree::{FuncId, MOST_RESERVED, Passing, Tree, VarId};
 
 /// What lowering is told besides the tree.
 #[derive(Clone, Copy, Default)]
@@ -55,6 +55,7 @@ pub fn lower(
     options: Options,
 ) -> Module {
     module.debug = options.debug.map(debug::begin);
+    module.reserve(tree.exprs.len().min(MOST_RESERVED));
     let mut lowerer = Lowerer {
         module,
         tree,

@@ -78,9 +78,26 @@ impl Parser<'_, '_> {
     /// An expression with no commas.
     pub(super) fn assignment(&mut self) -> Checked<ExprId> {
         self.nest()?;
-        let expr = self.unnested_assignment()?;
+        let expr = if self.at_lone_operand() {
+            self.primary()?
+        } else {
+            self.unnested_assignment()?
+        };
         self.unnest();
         Ok(expr)
+    }
+
+    /// Whether the whole expression here is one name or number. Half of all are, and those need
+    /// not descend through every level of precedence.
+    #[inline(always)]
+    fn at_lone_operand(&self) -> bool {
+        use TokenKind::*;
+        matches!(self.cursor.peek(), Identifier | Number)
+            && matches!(
+                self.cursor.token_ahead(1).kind,
+                Comma | RightParen | RightBracket | Semicolon
+            )
+            && !self.interface.heaps.is_used()
     }
 
     fn unnested_assignment(&mut self) -> Checked<ExprId> {

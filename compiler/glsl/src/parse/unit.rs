@@ -45,6 +45,7 @@ pub(super) fn parse<'a>(
         symbols,
     );
     cx.module.info.source_version = Some((version.number, version.es));
+    cx.tree.reserve(tokens.len());
     let mut parser = Parser::new(&mut cx, Cursor::new(tokens), directives, purpose);
     let mut main = parser.translation_unit();
     if let Some(wanted) = &options.exports {

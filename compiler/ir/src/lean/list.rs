@@ -89,6 +89,15 @@ impl<T: Copy> List<T> {
         self.extend_from_slice(&super::filled(item, count));
     }
 
+    /// Makes room for `count` items in all, at once. Any item will do as the `filler`.
+    pub fn reserve(&mut self, count: usize, filler: T) {
+        if count > self.room.len() {
+            let mut room = super::filled(filler, count);
+            room[..self.len].copy_from_slice(self);
+            self.room = room;
+        }
+    }
+
     /// Takes out the item at `index`, and closes the gap.
     pub fn remove(&mut self, index: usize) -> T {
         let item = self.room[index];
@@ -185,6 +194,7 @@ fn it_holds_what_a_vec_would() {
         let items: Vec<u64> = (0..round * 7 % 400).collect();
         list.extend_from_slice(&items);
         vec.extend_from_slice(&items);
+        list.reserve(round as usize * 9, 7);
         list.push(round);
         vec.push(round);
         if round % 5 == 0 {

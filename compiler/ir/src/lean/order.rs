@@ -5,7 +5,14 @@
 /// The standard sort is compiled anew for each type and closure, at a tenth of a second each in
 /// every user's first build. This is compiled once.
 pub fn sort_by_number<T>(items: &mut Vec<T>, key: &dyn Fn(&T) -> u64) {
-    if items.len() < 2 {
+    // Most lists come in order already.
+    let mut rest = items.as_slice();
+    while let [first, second, ..] = rest
+        && key(first) <= key(second)
+    {
+        rest = &rest[1..];
+    }
+    if rest.len() < 2 {
         return;
     }
     let mut order = Vec::with_capacity(items.len());

@@ -49,10 +49,15 @@ impl Section {
 
 /// The words of a literal string.
 pub fn string(text: &str) -> Vec<u32> {
-    let mut words = vec![0; text.len() / 4 + 1];
-    for (at, byte) in text.bytes().enumerate() {
+    let bytes = text.as_bytes();
+    let mut words = vec![0; bytes.len() / 4 + 1];
+    let out = words.as_mut_slice();
+    let mut at = 0;
+    while at < bytes.len() {
         // A zero would end the string early.
-        words[at / 4] |= u32::from(if byte == 0 { b' ' } else { byte }) << (at % 4 * 8);
+        let byte = if bytes[at] == 0 { b' ' } else { bytes[at] };
+        out[at / 4] |= (byte as u32) << (at % 4 * 8);
+        at += 1;
     }
     words
 }
