@@ -23,8 +23,8 @@
 //! HIP also need a target's feature. The `cpu` feature brings the CPU.
 //!
 //! Every call waits for its work. A buffer reference can hold any address, so on a GPU a shader
-//! that has one needs the unsafe [`Call::dispatch_with_addresses`]. A shader is trusted to keep its
-//! indices in bounds: only the CPU checks them all.
+//! that has one needs the unsafe [`Call::dispatch_with_addresses`]. A bad index into a buffer stays
+//! in that buffer, but only the CPU reports it.
 
 mod buffer;
 #[cfg(feature = "cpu")]

@@ -18,6 +18,8 @@ use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{FunctionId, Module, Region};
 
 use self::state::{Lowerer, NONE};
+use crate::builder::Builder;
+use crate::calls;
 use crate::scope::Scopes;
 use crate::symbol::Interner;
 use crate::tree::{FuncId, MOST_RESERVED, Passing, Tree, VarId};
@@ -43,6 +45,21 @@ pub struct Function {
     pub parameters: Vec<(Passing, String)>,
     /// A module whose entry it is, and first initialises the globals; or why there can be none.
     pub module: Result<Module, &'static str>,
+}
+
+/// The [module](Function::module) for the function `id`, of a shader that has been read.
+pub fn alone<L>(shader: &Builder<L>, id: FuncId) -> Result<Module, &'static str> {
+    let Builder { tree, symbols, .. } = shader;
+    // Only the message would name the language.
+    calls::check(tree, symbols, id, "")
+        .map_err(|_| "it is recursive, or needs a function that is never defined")?;
+    Ok(lower(
+        shader.module.clone(),
+        tree,
+        symbols,
+        id,
+        Options::default(),
+    ))
 }
 
 /// Adds to `module` the code of `main`, and of the functions that it reaches. The tree has no

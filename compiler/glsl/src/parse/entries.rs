@@ -1,6 +1,5 @@
 //! Lowers functions other than `main`, each as the entry of a module, so that a test can call them.
 
-use shaderkiln_front::calls;
 use shaderkiln_front::lower::{self, Function};
 use shaderkiln_front::tree::{FuncId, Passing};
 use shaderkiln_ir::Stage;
@@ -31,17 +30,8 @@ pub fn translate_functions(
         let params = source.params.iter();
         let module = if params.clone().any(|it| it.passing == Passing::Reference) {
             Err("it takes something that cannot be copied")
-        } else if calls::check(&cx.tree, &cx.symbols, id, "GLSL").is_err() {
-            Err("it needs a function that is never defined")
         } else {
-            let options = lower::Options::default();
-            Ok(lower::lower(
-                cx.module.clone(),
-                &cx.tree,
-                &cx.symbols,
-                id,
-                options,
-            ))
+            lower::alone(&cx, id)
         };
         functions.push(Function {
             name: name.to_owned(),

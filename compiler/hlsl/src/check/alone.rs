@@ -129,19 +129,7 @@ impl<'a> Checker<'a> {
         let cx = &self.cx;
         let module = match id {
             None => Err("it takes or gives a resource that is no texture or sampler"),
-            Some(id) if calls::check(&cx.tree, &cx.symbols, id, "HLSL").is_err() => {
-                Err("it is recursive, or needs a function that is never defined")
-            }
-            Some(id) => {
-                let options = lower::Options::default();
-                Ok(lower::lower(
-                    cx.module.clone(),
-                    &cx.tree,
-                    &cx.symbols,
-                    id,
-                    options,
-                ))
-            }
+            Some(id) => lower::alone(cx, id),
         };
         let parameters = signature.parameters.iter();
         Ok(Function {
