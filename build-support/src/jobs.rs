@@ -35,10 +35,11 @@ fn for_each(count: usize, job: &(dyn Fn(usize) + Sync)) {
     let caller = thread::current();
     let work = &|| {
         // Even a panic must end the caller's wait for a token.
-        let _finish = OnDrop(&|| {
+        let finish = || {
             next.store(count, Relaxed);
             caller.unpark();
-        });
+        };
+        let _finish = OnDrop(&finish);
         loop {
             let index = next.fetch_add(1, Relaxed);
             if index >= count {

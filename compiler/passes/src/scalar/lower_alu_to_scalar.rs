@@ -187,7 +187,7 @@ fn whole(
         })],
         VectorInsertDynamic => {
             let chosen: Vec<Value> = (0..rows).map(|at| is_index(build, c[0], at)).collect();
-            each(build, Select, ty, &[&chosen, b, a])
+            each(build, Select, ty, &[&chosen[..], b, a])
         }
         Determinant => vec![minor(build, a, &all, &all)],
         MatrixInverse => {
@@ -229,14 +229,14 @@ fn whole(
         Reflect => {
             let cosine = dot(build, b, a);
             let twice = build.alu(FAdd, &[cosine, cosine]);
-            let along = each(build, FMul, ty, &[&[twice], b]);
+            let along = each(build, FMul, ty, &[&[twice][..], b]);
             each(build, FSub, ty, &[a, &along])
         }
         FaceForward => {
             let facing = dot(build, c, b);
             let forward = is_negative(build, facing);
             let negated = each(build, FNegate, ty, &[a]);
-            each(build, Select, ty, &[&[forward], a, &negated])
+            each(build, Select, ty, &[&[forward][..], a, &negated])
         }
         Refract => {
             let eta = if build.module.ty(c[0]) == ty {
@@ -254,8 +254,8 @@ fn whole(
             let terms = [build.alu(FMul, &[eta, cosine]), build.alu(Sqrt, &[k])];
             let along = build.alu(FAdd, &terms);
             let terms = [
-                each(build, FMul, ty, &[&[eta], a]),
-                each(build, FMul, ty, &[&[along], b]),
+                each(build, FMul, ty, &[&[eta][..], a]),
+                each(build, FMul, ty, &[&[along][..], b]),
             ];
             let refracted = each(build, FSub, ty, &terms);
             let reflects = is_negative(build, k);
