@@ -7,7 +7,7 @@ use shaderkiln_compiler::{Compiler, Outcome, Shader, Stage, Target};
 use shaderkiln_ir::lean::{Map, Set};
 
 use crate::arguments::{Input, Invocation, Mode, STANDARD_STREAM};
-use crate::files::{self, OutputFile};
+use crate::files::{OutputFile, Outputs};
 use crate::{depfile, output, parallel};
 
 /// The extensions that glslc keeps in an output's name; it replaces any other.
@@ -17,7 +17,7 @@ const KEPT_EXTENSIONS: [&str; 6] = ["vert", "frag", "tesc", "tese", "geom", "com
 struct Product {
     messages: String,
     /// `None` if it failed.
-    files: Option<Vec<OutputFile>>,
+    files: Option<Outputs>,
     /// What came of writing the files, if the thread that compiled has already done so.
     written: Result<(), String>,
 }
@@ -47,7 +47,7 @@ pub fn run(invocation: &Invocation) -> Result<bool, String> {
         |(input, name)| {
             let mut product = compile(invocation, &compiler, input, name.as_ref()?)?;
             if is_unordered && let Some(files) = &mut product.files {
-                product.written = files::write_all(&std::mem::take(files));
+                product.written = std::mem::take(files).write();
             }
             Ok(product)
         },
@@ -101,7 +101,7 @@ fn deliver(product: Product) -> Result<bool, String> {
     output::report(&product.messages);
     product.written?;
     match product.files {
-        Some(files) => files::write_all(&files).map(|()| true),
+        Some(files) => files.write().map(|()| true),
         None => Ok(false),
     }
 }
@@ -220,11 +220,9 @@ fn product<T>(
     outcome: &Outcome<T>,
     files: impl FnOnce(&T, &[PathBuf]) -> Result<Vec<OutputFile>, String>,
 ) -> Result<Product, String> {
-    let files = outcome
-        .value()
-        .map(|value| files(value, outcome.files_read()))
-        .transpose()?;
-    files::check_destinations(files.as_deref().unwrap_or_default(), outcome.files_read())?;
+    let read = outcome.files_read();
+    let outputs = |value| Outputs::new(files(value, read)?, read);
+    let files = outcome.value().map(outputs).transpose()?;
     Ok(Product {
         messages: outcome.trace().to_owned() + &outcome.messages(),
         files,

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use shaderkiln_compiler::{Compiler, Optimization, Options, Source, SourceDebug, Stage};
 
 use crate::arguments::{self, STANDARD_STREAM, text};
-use crate::files::{self, OutputFile};
+use crate::files::{OutputFile, Outputs};
 use crate::{depfile, output};
 
 const HELP: &str = "\
@@ -366,6 +366,5 @@ pub fn run(arguments: Vec<OsString>) -> Result<bool, String> {
         return Err("shaderkiln writes SPIR-V and not DXIL: add -spirv".to_owned());
     };
     files.extend(request.rule(source.path(), &read)?);
-    files::check_destinations(&files, &read)?;
-    files::write_all(&files).map(|()| true)
+    Outputs::new(files, &read)?.write().map(|()| true)
 }

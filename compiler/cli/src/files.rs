@@ -11,35 +11,87 @@ use crate::{interrupts, output};
 /// A path, and what is to be written there.
 pub type OutputFile = (PathBuf, Vec<u8>);
 
-/// Refuses outputs that would overwrite each other, or one of the files that were `read`.
-pub fn check_destinations(files: &[OutputFile], read: &[PathBuf]) -> Result<(), String> {
-    for (index, (path, _)) in files.iter().enumerate() {
+/// What is at an output's path, which decides how it is written.
+#[derive(Clone, Copy, PartialEq)]
+enum Existing {
+    StandardOutput,
+    Nothing,
+    File,
+    /// To a file, or to where one can be made.
+    Link,
+    /// A device or a pipe, which must be written and not replaced.
+    Special,
+}
+
+impl Existing {
+    fn at(path: &Path) -> Existing {
         if path == Path::new(STANDARD_STREAM) {
-            continue;
+            return Existing::StandardOutput;
         }
-        // Most outputs are new, which one system call shows; finding a real path makes one for each
-        // folder.
-        let existing = fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|found| !found.is_file()) {
-            continue;
-        }
-        if existing.is_some() && read.iter().any(|source| is_same_file(source, path)) {
-            return Err(format!(
-                "the output {} would overwrite a source file",
-                path.display()
-            ));
-        }
-        if files[..index]
-            .iter()
-            .any(|(earlier, _)| is_same_file(earlier, path))
-        {
-            return Err(format!(
-                "two outputs would both be written to {}",
-                path.display()
-            ));
+        match fs::symlink_metadata(path) {
+            Err(_) => Existing::Nothing,
+            Ok(found) if found.is_file() => Existing::File,
+            Ok(_) if fs::metadata(path).is_ok_and(|found| !found.is_file()) => Existing::Special,
+            Ok(_) => Existing::Link,
         }
     }
-    Ok(())
+}
+
+/// Files that belong together, and can be written without loss.
+#[derive(Default)]
+pub struct Outputs(Vec<(OutputFile, Existing)>);
+
+impl Outputs {
+    /// Refuses `files` that would overwrite each other, or one of those that were `read`.
+    pub fn new(files: Vec<OutputFile>, read: &[PathBuf]) -> Result<Outputs, String> {
+        let mut all: Vec<(OutputFile, Existing)> = Vec::new();
+        for (path, bytes) in files {
+            let existing = Existing::at(&path);
+            let is_it = |other: &PathBuf| is_same_file(other, &path);
+            // Most outputs are new, and finding a real path makes a system call for each folder.
+            if matches!(existing, Existing::File | Existing::Link) && read.iter().any(is_it) {
+                let path = path.display();
+                return Err(format!("the output {path} would overwrite a source file"));
+            }
+            if !matches!(existing, Existing::StandardOutput | Existing::Special)
+                && all.iter().any(|((earlier, _), _)| is_it(earlier))
+            {
+                let path = path.display();
+                return Err(format!("two outputs would both be written to {path}"));
+            }
+            all.push(((path, bytes), existing));
+        }
+        Ok(Outputs(all))
+    }
+
+    /// No file is replaced until all are complete.
+    pub fn write(&self) -> Result<(), String> {
+        let failure = |path: &Path, error| format!("cannot write {}: {error}", path.display());
+        // These may block, so they stay open to Ctrl-C.
+        for ((path, bytes), existing) in &self.0 {
+            match existing {
+                Existing::StandardOutput => output::print(bytes)?,
+                Existing::Special => {
+                    fs::write(path, bytes).map_err(|error| failure(path, error))?
+                }
+                Existing::Nothing | Existing::File | Existing::Link => {}
+            }
+        }
+        let _uninterrupted = interrupts::postpone();
+        let mut drafts = Vec::new();
+        for ((path, bytes), existing) in &self.0 {
+            let draft = match existing {
+                Existing::StandardOutput | Existing::Special => continue,
+                Existing::Nothing | Existing::File => Draft::write_at(path.clone(), bytes),
+                Existing::Link => Draft::write(path, bytes),
+            };
+            drafts.push((draft.map_err(|error| failure(path, error))?, path));
+        }
+        for (draft, path) in drafts {
+            draft.commit().map_err(|error| failure(path, error))?;
+        }
+        Ok(())
+    }
 }
 
 /// Whether two paths lead to one file, which need not exist yet.
@@ -54,41 +106,4 @@ fn is_same_file(one: &Path, other: &Path) -> bool {
     };
     let could_be = one.file_name() == other.file_name() || one.is_symlink() || other.is_symlink();
     one == other || could_be && real(one).is_some_and(|one| Some(one) == real(other))
-}
-
-/// Writes files that belong together. None is replaced until all are complete.
-pub fn write_all(files: &[OutputFile]) -> Result<(), String> {
-    let failure = |path: &Path, error| format!("cannot write {}: {error}", path.display());
-    let mut replaced = Vec::new();
-    for (path, bytes) in files {
-        if path == Path::new(STANDARD_STREAM) {
-            output::print(bytes)?;
-            continue;
-        }
-        // Most outputs are new or plain files, which one system call shows.
-        let is_plain = fs::symlink_metadata(path)
-            .ok()
-            .is_none_or(|found| found.is_file());
-        if !is_plain && fs::metadata(path).is_ok_and(|found| !found.is_file()) {
-            // A device or a pipe must be written, not replaced. That may block, so it stays open to
-            // Ctrl-C.
-            fs::write(path, bytes).map_err(|error| failure(path, error))?;
-        } else {
-            replaced.push((path, bytes, is_plain));
-        }
-    }
-    let _uninterrupted = interrupts::postpone();
-    let mut drafts = Vec::new();
-    for &(path, bytes, is_plain) in &replaced {
-        let draft = if is_plain {
-            Draft::write_at(path.clone(), bytes)
-        } else {
-            Draft::write(path, bytes)
-        };
-        drafts.push(draft.map_err(|error| failure(path, error))?);
-    }
-    for (draft, (path, ..)) in drafts.into_iter().zip(replaced) {
-        draft.commit().map_err(|error| failure(path, error))?;
-    }
-    Ok(())
 }

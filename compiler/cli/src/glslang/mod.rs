@@ -14,7 +14,7 @@ use shaderkiln_compiler::{Compiler, Diagnostic, Outcome, Shader};
 
 use self::arguments::{Encoding, Request, Task};
 use crate::arguments::Input;
-use crate::files::{self, OutputFile};
+use crate::files::{OutputFile, Outputs};
 use crate::{depfile, output};
 
 /// Build files compare the version with the one that brought a flag that they use, so this is the
@@ -110,8 +110,7 @@ fn compile(request: &Request) -> Result<(), Failure> {
     }
     // A build tool that sees the new output must see its new dependencies too.
     written.splice(0..0, request.depfile.clone().map(|path| (path, rules)));
-    files::check_destinations(&written, &read)?;
-    Ok(files::write_all(&written)?)
+    Ok(Outputs::new(written, &read)?.write()?)
 }
 
 /// Reports the outcomes' messages, and gives their values if all succeeded.

@@ -93,7 +93,8 @@ pub fn stats(mut arguments: Vec<OsString>) -> Result<bool, String> {
         },
     )?;
     if all_succeeded {
-        crate::files::write_all(&[(destination, statistics.to_text().into())])?;
+        crate::files::Outputs::new(vec![(destination, statistics.to_text().into())], &[])?
+            .write()?;
     }
     Ok(all_succeeded)
 }
