@@ -40,27 +40,27 @@ void main() {
     Kept kept;
     kept.sums[0] = ACCUMULATOR(SUM)(0);
     coopMatLoad(a, left, 0, 32, LAYOUT);
-    coopMatLoad(b, right, 0, 16, LAYOUT);
+    coopMatLoad(b, right, 0, 16, LAYOUT_OF_B);
     coopMatLoad(kept.sums[1], added, 0, 32, LAYOUT);
     ACCUMULATOR(SUM) sum = doubled(coopMatMulAdd(a, b, kept.sums[0]) + kept.sums[1]);
     for (int i = 0; i < sum.length(); i++) sum[i] += SUM(1);
     coopMatStore(ACCUMULATOR(int)(sum), results, 0, 32, LAYOUT);
 }";
 
-fn product([m, n, k]: [usize; 3], [factor, pair, sum]: [&str; 3], layout: &str) -> Case {
+/// `layouts` are B's, and that of the other matrices.
+fn product([m, n, k]: [usize; 3], [factor, pair, sum]: [&str; 3], layouts: [&str; 2]) -> Case {
+    let [layout_of_b, layout] = layouts;
     let least = if factor.starts_with('u') { 0 } else { -3 };
     let number = |index: usize| (index * index / 5 % 7) as i32 + least;
-    let is_row_major = layout == "ROWS";
-    let at = |row: usize, column: usize| {
-        if is_row_major {
-            32 * row + column
-        } else {
-            32 * column + row
-        }
+    let place = |layout, row: usize, column: usize| match layout {
+        "ROWS" => 32 * row + column,
+        _ => 32 * column + row,
     };
+    let at = |row, column| place(layout, row, column);
     let mut wanted = vec![0; 1024];
     for (row, column) in (0..m).flat_map(|row| (0..n).map(move |column| (row, column))) {
-        let terms = (0..k).map(|step| number(at(row, step)) * number(1024 + at(step, column)));
+        let terms = (0..k)
+            .map(|step| number(at(row, step)) * number(1024 + place(layout_of_b, step, column)));
         wanted[at(row, column)] = 2 * (terms.sum::<i32>() + number(2048 + at(row, column))) + 1;
     }
     let wanted: Vec<u8> = wanted.into_iter().flat_map(i32::to_le_bytes).collect();
@@ -75,7 +75,7 @@ fn product([m, n, k]: [usize; 3], [factor, pair, sum]: [&str; 3], layout: &str) 
         .flat_map(|index| number(index).to_le_bytes())
         .collect();
     let flags = format!(
-        "--target-env=vulkan1.3 -DM={m} -DN={n} -DK={k} -DFACTOR={factor} -DPAIR={pair} -DSUM={sum} -DLAYOUT={layout}"
+        "--target-env=vulkan1.3 -DM={m} -DN={n} -DK={k} -DFACTOR={factor} -DPAIR={pair} -DSUM={sum} -DLAYOUT={layout} -DLAYOUT_OF_B={layout_of_b}"
     );
     Case {
         source: Source::text("product.comp", [HEADER, PRODUCT].concat()),
@@ -94,16 +94,23 @@ pub fn products() -> Vec<Case> {
     let only_halves = ["float16_t", "f16vec2", "float16_t"];
     let bytes = ["int8_t", "i8vec2", "int"];
     vec![
-        product([16, 16, 16], halves, "ROWS"),
-        product([16, 16, 16], only_halves, "COLUMNS"),
-        product([16, 16, 16], ["bfloat16_t", "bf16vec2", "float"], "ROWS"),
-        product([16, 16, 4], ["float", "vec2", "float"], "COLUMNS"),
-        product([16, 16, 16], bytes, "COLUMNS"),
-        product([16, 16, 32], bytes, "ROWS"),
-        product([16, 16, 16], ["uint8_t", "u8vec2", "uint"], "ROWS"),
-        product([32, 32, 32], halves, "COLUMNS"),
-        product([16, 8, 8], only_halves, "ROWS"),
-        product([8, 24, 32], bytes, "ROWS"),
-        product([4, 2, 1], halves, "COLUMNS"),
+        product([16, 16, 16], halves, ["ROWS"; 2]),
+        product([16, 16, 16], only_halves, ["COLUMNS"; 2]),
+        product(
+            [16, 16, 16],
+            ["bfloat16_t", "bf16vec2", "float"],
+            ["ROWS"; 2],
+        ),
+        product([16, 16, 4], ["float", "vec2", "float"], ["COLUMNS"; 2]),
+        product([16, 16, 16], bytes, ["COLUMNS"; 2]),
+        product([16, 16, 32], bytes, ["ROWS"; 2]),
+        product([16, 16, 16], ["uint8_t", "u8vec2", "uint"], ["ROWS"; 2]),
+        product([32, 32, 32], halves, ["COLUMNS"; 2]),
+        product([16, 8, 8], only_halves, ["ROWS"; 2]),
+        product([8, 24, 32], bytes, ["ROWS"; 2]),
+        product([4, 2, 1], halves, ["COLUMNS"; 2]),
+        // As llama.cpp has them, each lane's factors lie together.
+        product([16, 16, 16], halves, ["COLUMNS", "ROWS"]),
+        product([16, 16, 16], only_halves, ["COLUMNS", "ROWS"]),
     ]
 }
