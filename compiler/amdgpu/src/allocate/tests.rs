@@ -100,6 +100,35 @@ fn a_copy_shares_its_source_until_that_changes() {
 }
 
 #[test]
+fn two_variables_may_share_a_register_only_while_they_are_equal() {
+    for are_equal in [true, false] {
+        let mut function = Function::new(Chip::named("gfx900").unwrap(), 64, false);
+        let [source, other, first, second] =
+            [(); 4].map(|()| function.temp(Bank::Vector, 1, Kind::Variable));
+        let mut insts = vec![Inst::copy(source, Operand::ZERO), Inst::copy(other, source)];
+        insts.extend((!are_equal).then_some(Inst::copy(other, Operand::word(1))));
+        insts.extend([
+            Inst::copy(first, source),
+            Inst::copy(second, other),
+            Inst::machine(
+                v_add_nc_u32,
+                &[source.into()],
+                &[first.into(), second.into()],
+            ),
+        ]);
+        function.blocks.push(Block {
+            insts,
+            ..Block::default()
+        });
+        let mut assignment = allocate(&mut function, [16, 16]).unwrap();
+        for (temp, register) in [(source, 0), (other, 1), (first, 2), (second, 2)] {
+            assignment.registers[function.owner(temp)] = register;
+        }
+        assert_eq!(validate(&function, &assignment).is_ok(), are_equal);
+    }
+}
+
+#[test]
 fn broken_machine_ir_is_caught() {
     type Plant = fn(&mut Function);
     let faults: [(Plant, &str); 6] = [

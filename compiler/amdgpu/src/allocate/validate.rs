@@ -1,6 +1,8 @@
 //! Checks an assignment by following what each register holds, with no regard to how the allocator
 //! reasoned.
 
+use std::collections::HashMap;
+
 use super::Assignment;
 use crate::isa::Reg;
 use crate::mir::{Function, Kind, LiveSet, Op, Operand, Point, Temp};
@@ -23,6 +25,26 @@ fn originals(function: &Function) -> Vec<usize> {
     originals
 }
 
+/// Numbers for the values that words hold as a block runs. Words with one number are equal.
+struct Values {
+    originals: Vec<usize>,
+    /// For the words that this block has written. A label's parameter is written more than once,
+    /// so only this shows what it is a copy of.
+    written: HashMap<usize, usize>,
+    count: usize,
+}
+
+impl Values {
+    fn of(&self, word: usize) -> usize {
+        *self.written.get(&word).unwrap_or(&self.originals[word])
+    }
+
+    fn fresh(&mut self) -> usize {
+        self.count += 1;
+        self.count
+    }
+}
+
 /// The first place where a word is read from a register that no longer holds it.
 pub fn validate(function: &Function, assignment: &Assignment) -> Result<(), String> {
     let register = |word: usize| {
@@ -35,7 +57,11 @@ pub fn validate(function: &Function, assignment: &Assignment) -> Result<(), Stri
     };
     let is_permanent =
         |word: usize| function.runs[function.owners[word] as usize].kind == Kind::WholeWave;
-    let originals = originals(function);
+    let mut values = Values {
+        originals: originals(function),
+        written: HashMap::new(),
+        count: function.word_count(),
+    };
     let mut live = LiveSet::of(function);
     // For each register, the words whose value it has. A block starts with just the live ones.
     let mut holds = vec![Vec::new(); 2 * usize::from(Reg::FIRST_VGPR)];
@@ -50,24 +76,28 @@ pub fn validate(function: &Function, assignment: &Assignment) -> Result<(), Stri
         });
         // The words that the block writes or overwrites, and then those that die in it.
         let mut affected = Vec::new();
+        values.written = HashMap::new();
         for inst in &block.insts {
             let mut fault = None;
             let mut sources = Vec::new();
             inst.each_read(|word, _| {
-                sources.push(register(word));
+                sources.push((register(word), values.of(word)));
                 fault = fault.or((!holds[register(word)].contains(&word))
                     .then_some("a source has been overwritten"));
             });
             let mut sources = sources.into_iter();
             inst.each_written(|word, _| {
+                let copied = sources.next().filter(|_| inst.op == Op::Copy);
+                let value = copied.map_or_else(|| values.fresh(), |(_, value)| value);
+                values.written.insert(word, value);
                 // A copy within one register leaves it holding both words.
-                let moves_nothing =
-                    inst.sources[0] == Operand::Undefined || sources.next() == Some(register(word));
+                let moves_nothing = inst.op == Op::Copy
+                    && (inst.sources[0] == Operand::Undefined
+                        || copied.is_some_and(|(from, _)| from == register(word)));
                 let held = &mut holds[register(word)];
-                if inst.op != Op::Copy || !moves_nothing {
+                if !moves_nothing {
                     // Two copies of one value leave each other as they were.
-                    let is_lost =
-                        |other: &mut usize| *other == word || originals[*other] != originals[word];
+                    let is_lost = |other: &mut usize| *other == word || values.of(*other) != value;
                     affected.extend(held.extract_if(.., is_lost));
                 }
                 affected.push(word);
