@@ -41,7 +41,7 @@ usage: native --gpu=TARGETS [OPTIONS] [FLAGS] COMMAND
   --judges            also put all code before LLVM's or NVIDIA's tools
   --checked           on the CPU, also look for unset values and races
   --emulate=ISA       run the CPU's code for NEON on QEMU, or for AVX-512 or AVX2 on Bochs
-    --device            run on a real GPU and not on an emulator: through CUDA or HIP, or for `--gpu=spirv` through
+  --device            run on a real GPU and not on an emulator: through CUDA or HIP, or for `--gpu=spirv` through
                       Vulkan, whose subgroups must then be of 32
   --tinygrad=DIR      run AMD code on the emulator in this checkout of tinygrad, and not on ours
   --registers=S,V     run AMD code that has only this many SGPRs and VGPRs, to force spills
