@@ -104,7 +104,6 @@ impl Interner {
 
     /// Interns the string at `start` in `source`, whose key and length are known.
     #[inline]
-
     pub(crate) fn intern_keyed(
         &mut self,
         source: &[u8],
