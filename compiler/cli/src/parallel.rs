@@ -1,6 +1,5 @@
 //! Spreads independent jobs over all cores, and keeps their results in order.
 
-use std::collections::BTreeMap;
 use std::io::{self, IsTerminal};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -16,7 +15,10 @@ const PATIENCE: Duration = Duration::from_secs(1);
 
 /// Results that wait for earlier ones, and what takes them.
 struct Queue<R, F> {
-    waiting: BTreeMap<usize, R>,
+    /// By the item's index.
+    waiting: Vec<Option<R>>,
+    /// How many results have come, and how many have been taken.
+    arrived: usize,
     finished: usize,
     finish: F,
     /// The length of the progress line on the screen.
@@ -41,7 +43,8 @@ pub fn for_each_in_order<T: Sync, R: Send>(
     let started = Instant::now();
     let next = AtomicUsize::new(0);
     let queue = Mutex::new(Queue {
-        waiting: BTreeMap::new(),
+        waiting: items.iter().map(|_| None).collect(),
+        arrived: 0,
         finished: 0,
         finish,
         shown: 0,
@@ -55,8 +58,9 @@ pub fn for_each_in_order<T: Sync, R: Send>(
             if queue.shown > 0 {
                 output::report(&format!("\r{:1$}\r", "", std::mem::take(&mut queue.shown)));
             }
-            queue.waiting.insert(index, result);
-            while let Some(result) = queue.waiting.remove(&queue.finished) {
+            queue.waiting[index] = Some(result);
+            queue.arrived += 1;
+            while let Some(result) = queue.waiting.get_mut(queue.finished).and_then(Option::take) {
                 (queue.finish)(result);
                 queue.finished += 1;
             }
@@ -64,11 +68,7 @@ pub fn for_each_in_order<T: Sync, R: Send>(
                 && started.elapsed() > PATIENCE
                 && io::stderr().is_terminal()
             {
-                let line = format!(
-                    "{} of {} shaders",
-                    queue.finished + queue.waiting.len(),
-                    items.len()
-                );
+                let line = format!("{} of {} shaders", queue.arrived, items.len());
                 output::report(&line);
                 queue.shown = line.len();
             }

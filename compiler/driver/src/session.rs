@@ -478,8 +478,10 @@ fn internal_error(reason: &str) -> Diagnostic {
 }
 
 fn without_repeats(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
-    let mut seen = shaderkiln_ir::lean::Set::default();
-    paths.retain(|path| seen.insert(path.clone()));
+    if paths.len() > 1 {
+        let mut seen = shaderkiln_ir::lean::Set::default();
+        paths.retain(|path| seen.insert(path.clone()));
+    }
     paths
 }
 

@@ -21,6 +21,9 @@ fn has(list: Option<&str>, warning: Warning) -> bool {
 
 /// Fails if the options name a warning that does not exist.
 pub(crate) fn check_names(options: &Options) -> Result<(), Diagnostic> {
+    if options.values.allow.is_none() && options.values.warn.is_none() {
+        return Ok(());
+    }
     let known = Warning::ALL.map(Warning::name);
     let lists = [&options.values.allow, &options.values.warn];
     let mut given = lists.into_iter().flatten().flat_map(|list| names(list));

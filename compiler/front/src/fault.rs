@@ -32,11 +32,14 @@ pub enum Reach {
     Everything,
 }
 
-/// Why a construct was abandoned.
+/// Why a construct was abandoned. It is one pointer, so that a result fits in registers.
 #[derive(Debug)]
-pub struct Fault {
-    /// `None` when the cause has been reported already.
-    diagnostic: Option<Box<Diagnostic>>,
+pub struct Fault(Box<Cause>);
+
+#[derive(Debug)]
+struct Cause {
+    /// `None` when it has been reported already.
+    diagnostic: Option<Diagnostic>,
     reach: Reach,
 }
 
@@ -44,48 +47,41 @@ impl Fault {
     /// A broken rule.
     #[cold]
     pub fn new(span: impl Into<Span>, message: String) -> Fault {
-        Fault {
-            diagnostic: Some(Box::new(Diagnostic::error(span, message))),
-            reach: Reach::Meaning,
-        }
+        Fault::of(Some(Diagnostic::error(span, message)))
     }
 
     /// The consequence of an error that has been reported.
     pub fn reported() -> Fault {
-        Fault {
-            diagnostic: None,
-            reach: Reach::Meaning,
-        }
+        Fault::of(None)
+    }
+
+    fn of(diagnostic: Option<Diagnostic>) -> Fault {
+        let reach = Reach::Meaning;
+        Fault(Box::new(Cause { diagnostic, reach }))
     }
 
     /// How much it spoils.
     pub fn reach(&self) -> Reach {
-        self.reach
+        self.0.reach
     }
 
     /// Makes it a syntax error.
-    pub fn in_syntax(self) -> Fault {
-        Fault {
-            reach: Reach::Syntax,
-            ..self
-        }
+    pub fn in_syntax(mut self) -> Fault {
+        self.0.reach = Reach::Syntax;
+        self
     }
 
     /// Makes it end the parse.
-    pub fn fatal(self) -> Fault {
-        Fault {
-            reach: Reach::Everything,
-            ..self
-        }
+    pub fn fatal(mut self) -> Fault {
+        self.0.reach = Reach::Everything;
+        self
     }
 
-    fn map(self, change: impl FnOnce(Diagnostic) -> Diagnostic) -> Fault {
-        Fault {
-            diagnostic: self
-                .diagnostic
-                .map(|diagnostic| Box::new(change(*diagnostic))),
-            ..self
+    fn map(mut self, change: impl FnOnce(Diagnostic) -> Diagnostic) -> Fault {
+        if let Some(diagnostic) = self.0.diagnostic.take() {
+            self.0.diagnostic = Some(change(diagnostic));
         }
+        self
     }
 
     /// Says that each declaration is sound, and that they do not fit together.
@@ -140,11 +136,11 @@ pub struct Messages {
 impl Messages {
     /// Adds the error of `fault`, unless that has been done.
     pub fn report(&mut self, mut fault: Fault) {
-        if let Some((loc, text)) = self.suspect.take_if(|_| fault.diagnostic.is_some()) {
+        if let Some((loc, text)) = self.suspect.take_if(|_| fault.0.diagnostic.is_some()) {
             fault = fault.label(loc, &text);
         }
-        if let Some(diagnostic) = fault.diagnostic {
-            self.list.push(*diagnostic);
+        if let Some(diagnostic) = fault.0.diagnostic {
+            self.list.push(diagnostic);
             self.errors += 1;
         }
     }
@@ -152,7 +148,7 @@ impl Messages {
     /// Reports `fault` so that parsing can go on. If it would be the last error that is allowed, it
     /// comes back instead, to end the parse.
     pub fn recover(&mut self, fault: Fault) -> Checked<()> {
-        if fault.reach == Reach::Everything || self.errors + 1 >= limits::ERRORS {
+        if fault.reach() == Reach::Everything || self.errors + 1 >= limits::ERRORS {
             return Err(fault.fatal());
         }
         self.report(fault);

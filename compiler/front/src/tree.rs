@@ -103,6 +103,9 @@ impl Marks {
             (Marks::VOLATILE, Coherence::QueueFamily),
             (Marks::NON_PRIVATE, Coherence::NonPrivate),
         ];
+        if !self.has(Marks::MEMORY) {
+            return Coherence::Private;
+        }
         WIDEST_FIRST
             .iter()
             .find(|entry| self.has(entry.0))

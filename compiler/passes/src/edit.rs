@@ -20,11 +20,12 @@ pub struct Builder<'a> {
 impl Builder<'_> {
     /// The instruction, or the constant that it folds to.
     pub fn add(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
-        self.module.fold(op, ty, operands).unwrap_or_else(|| {
-            let value = self.module.add(op, ty, operands, Flags::NONE, self.loc);
-            self.list.push(value);
-            value
-        })
+        if let Some(constant) = self.module.fold(op, ty, operands) {
+            return constant;
+        }
+        let value = self.module.add(op, ty, operands, Flags::NONE, self.loc);
+        self.list.push(value);
+        value
     }
 
     /// An operation whose result has the type of its last operand.

@@ -7,7 +7,7 @@
 //! w = construct (extract u, 2), (extract u, 0)
 //! ```
 
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::{CollectVec, Few};
 use shaderkiln_ir::{Alu, Flags, Module, Op, Type, Value};
 
 use crate::pass::{Body, Hook, Pass, Role};
@@ -365,38 +365,40 @@ fn rebuild_vector(walk: &mut Walk, value: Value) -> Option<Value> {
     } else {
         None
     };
-    let (new_op, operands) = match (shuffle, pieces) {
-        (Some((picks, sources)), _) => (Op::Shuffle(picks), sources.to_vec()),
-        (None, Some(pieces)) if pieces.values.len() == 1 => return Some(pieces.values[0]),
-        (None, Some(pieces)) => (Op::Construct, pieces.values),
+    match (shuffle, pieces) {
+        (Some((picks, sources)), _) => emit_if_new(walk, value, Op::Shuffle(picks), &sources),
+        (None, Some(pieces)) if pieces.values.len() == 1 => Some(pieces.values[0]),
+        (None, Some(pieces)) => emit_if_new(walk, value, Op::Construct, &pieces.values),
         // One extraction and a construct are no longer than two insertions.
         (None, None) if chained && unnamed == 1 && undefined == 0 => {
-            let part = |lane: &Lane| {
-                let extract = |(source, at)| {
-                    walk.emit(
-                        value,
-                        Op::Extract(at as u32),
-                        ty.component_type(),
-                        &[source],
-                    )
-                };
-                lane.scalar.or_else(|| lane.source.map(extract))
-            };
-            (
-                Op::Construct,
-                lanes.iter().map(part).collect::<Option<_>>()?,
-            )
+            let mut parts = Few::EMPTY;
+            for lane in lanes {
+                parts.push(match (lane.scalar, lane.source) {
+                    (None, Some((source, at))) => {
+                        let extract = Op::Extract(at as u32);
+                        walk.emit(value, extract, ty.component_type(), &[source])
+                    }
+                    (scalar, _) => scalar?,
+                });
+            }
+            emit_if_new(walk, value, Op::Construct, &parts)
         }
-        (None, None) => return skip_overwritten(walk, value),
-    };
-    // Emitting what is already there would be offered here again, without end.
-    (new_op != op || operands != walk.module.operands(value))
-        .then(|| walk.emit(value, new_op, ty, &operands))
+        (None, None) => skip_overwritten(walk, value),
+    }
+}
+
+/// An instruction in place of `value`, unless it is the same: that would be offered to this pass
+/// again, without end.
+fn emit_if_new(walk: &mut Walk, value: Value, op: Op, operands: &[Value]) -> Option<Value> {
+    if op == walk.module[value].op && operands == walk.module.operands(value) {
+        return None;
+    }
+    Some(walk.emit(value, op, walk.module.ty(value), operands))
 }
 
 /// The operands of a construct.
 struct Pieces {
-    values: Vec<Value>,
+    values: Few<Value>,
     /// How many of them are components taken out of a vector.
     extracts: usize,
 }
@@ -404,7 +406,7 @@ struct Pieces {
 /// The scalars and whole vectors that, end to end, make these lanes.
 fn pieces(module: &mut Module, lanes: &[Lane], ty: Type) -> Option<Pieces> {
     let mut pieces = Pieces {
-        values: Vec::with_capacity(4),
+        values: Few::EMPTY,
         extracts: 0,
     };
     let mut at = 0;
@@ -434,8 +436,8 @@ fn pieces(module: &mut Module, lanes: &[Lane], ty: Type) -> Option<Pieces> {
 /// The shuffle of at most two vectors that makes these lanes. All their constants count as one
 /// vector.
 fn shuffle(module: &mut Module, lanes: &[Lane], ty: Type) -> Option<([u8; 4], [Value; 2])> {
-    let mut sources = Vec::with_capacity(4);
-    let mut constants = Vec::new();
+    let mut sources = Few::EMPTY;
+    let mut constants = Few::EMPTY;
     for lane in lanes {
         let (list, item) = match lane.source {
             Some((vector, _)) => (&mut sources, vector),
@@ -452,7 +454,9 @@ fn shuffle(module: &mut Module, lanes: &[Lane], ty: Type) -> Option<([u8; 4], [V
         return None;
     }
     if let Some(&first) = constants.first() {
-        constants.resize(constants.len().max(2), first);
+        if constants.len() == 1 {
+            constants.push(first);
+        }
         sources.push(module.composite(
             Type::vector(ty.component()?, constants.len() as u32),
             &constants,

@@ -280,16 +280,22 @@ impl Sweeper {
 
     /// Drops the dead parameters of `label`. It must come before the jumps there.
     fn label(&mut self, module: &mut Module, label: Label) {
+        let params = module[label].as_slice();
+        let mut live = 0;
+        while live < params.len() && self.live[params[live].0 as usize] {
+            live += 1;
+        }
+        if live == params.len() {
+            return;
+        }
         let first = self.kept.len();
-        for param in &module[label] {
+        for param in params {
             self.kept.push(self.live[param.index()]);
         }
-        if first < self.kept.len() && self.kept[first..].contains(&false) {
-            self.spans
-                .set(label.0, (first as u32, self.kept.len() as u32));
-            module[label] = retain(&module[label], &self.kept[first..]);
-            self.progress = true;
-        }
+        self.spans
+            .set(label.0, (first as u32, self.kept.len() as u32));
+        module[label] = retain(params, &self.kept[first..]);
+        self.progress = true;
     }
 
     /// Drops from `jump` the arguments of those parameters.

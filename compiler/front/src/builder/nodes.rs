@@ -1,6 +1,6 @@
 //! Making expressions whose operands have been checked. Constants are folded here.
 
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::{CollectVec, Few};
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::{Opcode, StorageClass};
 use shaderkiln_ir::{Alu, Op, Scalar, Type, Value};
@@ -182,11 +182,13 @@ impl<L: Language> Builder<L> {
     /// The value of an instruction, if its operands are constant. With specialisation constants
     /// among them it is one too, where SPIR-V has the operation for those.
     pub(super) fn fold(&mut self, op: Op, ty: Type, args: &[ExprId]) -> Option<Value> {
+        let mut values = Few::EMPTY;
         let mut index = 0;
         while index < args.len() {
-            let ExprKind::Constant(_) = self.tree[args[index]].kind else {
+            let ExprKind::Constant(value) = self.tree[args[index]].kind else {
                 return None;
             };
+            values.push(value);
             index += 1;
         }
         // A constant of a type that is only for storage would need the capability for its
@@ -197,10 +199,6 @@ impl<L: Language> Builder<L> {
         {
             return None;
         }
-        let values: Vec<Value> = args
-            .iter()
-            .filter_map(|&arg| self.constant_value(arg))
-            .collect_vec();
         if let Some(value) = self.module.fold(op, ty, &values) {
             return Some(value);
         }

@@ -75,6 +75,7 @@ impl Lowerer<'_> {
         self.function = function;
         self.copy = id;
         self.region = self.module[id].body;
+        self.code.truncate(0);
         self.has_ended = false;
         self.loc = source.loc;
         let mut given = self.module[id].params.clone().into_iter();

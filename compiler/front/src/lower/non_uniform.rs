@@ -9,7 +9,7 @@
 use shaderkiln_ir::lean::{CollectVec, filled};
 use shaderkiln_ir::spv::StorageClass;
 
-use crate::tree::{ExprId, ExprKind, FuncId, Marks, Passing, Stmt, Tree, VarId};
+use crate::tree::{Expr, ExprId, ExprKind, FuncId, Marks, Passing, Stmt, Tree, VarId};
 
 /// Why a value may be non-uniform. Each reason includes those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,12 +53,17 @@ pub(super) fn find(tree: &Tree) -> Vec<bool> {
     let first_result = tree.exprs.len() + tree.variables.len();
     let nodes = first_result + tree.functions.len();
     let mut pending = Vec::new();
+    let exprs: &[Expr] = &tree.exprs;
     let mut node = 0;
+    while node < exprs.len() {
+        if exprs[node].marks.has(Marks::NON_UNIFORM) {
+            pending.push(node);
+        }
+        node += 1;
+    }
     while node < nodes {
-        let marks = if node < tree.exprs.len() {
-            tree.exprs[node].marks
-        } else if node < first_result {
-            tree[VarId((node - tree.exprs.len()) as u32)].marks
+        let marks = if node < first_result {
+            tree[VarId((node - exprs.len()) as u32)].marks
         } else {
             tree[FuncId((node - first_result) as u32)].result_marks
         };

@@ -19,8 +19,12 @@ pub(super) struct Lowerer<'a> {
     pub tree: &'a Tree,
     pub symbols: &'a Interner,
     pub invert_y: bool,
-    /// Where instructions go, and whether an exit has ended it.
+    /// The instructions of the open regions, outermost first. A region gets its own as it ends,
+    /// which spares it growing by steps.
+    pub code: List<Value>,
+    /// The innermost of them, where in `code` it starts, and whether an exit has ended it.
     pub region: Region,
+    pub start: usize,
     pub has_ended: bool,
     pub loc: Loc,
     /// For each expression, its value and the pointer to it.
@@ -80,7 +84,7 @@ impl Lowerer<'_> {
     #[inline]
     pub(super) fn emit(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
         let value = self.module.add(op, ty, operands, Flags::NONE, self.loc);
-        self.module[self.region].push(value);
+        self.code.push(value);
         value
     }
 
@@ -95,7 +99,7 @@ impl Lowerer<'_> {
             self.loc,
         );
         self.stack.truncate(first);
-        self.module[self.region].push(value);
+        self.code.push(value);
         value
     }
 
@@ -104,7 +108,7 @@ impl Lowerer<'_> {
     pub(super) fn exit(&mut self, op: Op, operands: &[Value]) {
         if !self.has_ended {
             self.emit(op, Type::VOID, operands);
-            self.region = self.module.add_region();
+            self.module[self.region] = self.code.run(self.start, self.code.len()).to_vec();
             self.has_ended = true;
         }
     }
@@ -112,11 +116,13 @@ impl Lowerer<'_> {
     /// A new region that `fill` fills and ends.
     pub(super) fn region(&mut self, fill: &mut dyn FnMut(&mut Self)) -> Region {
         let region = self.module.add_region();
-        let outer = (self.region, self.has_ended, self.loc);
+        let outer = (self.region, self.start, self.has_ended, self.loc);
         self.region = region;
+        self.start = self.code.len();
         self.has_ended = false;
         fill(self);
-        (self.region, self.has_ended, self.loc) = outer;
+        self.code.truncate(self.start);
+        (self.region, self.start, self.has_ended, self.loc) = outer;
         region
     }
 
@@ -158,7 +164,7 @@ impl Lowerer<'_> {
             .module
             .add_variable(variable, ty, source.storage, source.loc);
         if source.storage.0 == StorageClass::Function.0 {
-            self.module[self.region].push(pointer);
+            self.code.push(pointer);
         }
         self.variables[id.0 as usize] = pointer;
         pointer
@@ -193,7 +199,7 @@ impl Lowerer<'_> {
         let pointer = self
             .module
             .add_variable(variable, ty, StorageClass::Function, self.loc);
-        self.module[self.region].push(pointer);
+        self.code.push(pointer);
         pointer
     }
 }

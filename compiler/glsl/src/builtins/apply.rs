@@ -2,6 +2,7 @@
 
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::tree::{ExprId, Passing, Precision};
+use shaderkiln_ir::lean::Few;
 use shaderkiln_ir::{Alu, AluShape};
 
 use super::table::{Action, Overload};
@@ -14,7 +15,7 @@ pub(crate) fn call_builtin(
     overload: &Overload,
     args: &[ExprId],
 ) -> Checked<ExprId> {
-    let mut passed = Vec::with_capacity(args.len() + 2);
+    let mut passed = Few::EMPTY;
     for (index, &arg) in args.iter().enumerate() {
         let param = overload.params[index];
         if param.passing == Passing::In {

@@ -113,14 +113,22 @@ pub(crate) fn is_core(cx: &Context, name: Symbol) -> bool {
     })
 }
 
-/// The built-in overloads of `name` that can take `args`; an exact match is the last. It is an
-/// error if the only ones are not available here, unless the shader `has_own` of that name.
+/// The built-in overloads that can take the arguments of a call.
+pub(crate) enum Overloads {
+    /// One takes them as they are.
+    Exact(Overload),
+    /// These take them once they are converted.
+    Viable(Vec<Overload>),
+}
+
+/// The built-in overloads of `name` that can take `args`. It is an error if the only ones are not
+/// available here, unless the shader `has_own` of that name.
 pub(crate) fn overloads(
     cx: &mut Context,
     name: Symbol,
     args: &[ExprId],
     has_own: bool,
-) -> Checked<Vec<Overload>> {
+) -> Checked<Overloads> {
     let mut viable = Vec::new();
     let mut unavailable = None;
     let signatures = signatures(cx.text(name));
@@ -148,7 +156,7 @@ pub(crate) fn overloads(
                 }
                 let overload = signature::instantiate(cx, signature, shape, scalar);
                 if is_available && cx.is_exact(&overload.params, args) {
-                    return Ok(vec![overload]);
+                    return Ok(Overloads::Exact(overload));
                 }
                 match (cx.distances(&overload.params, args), is_available) {
                     (None, _) => {}
@@ -165,7 +173,7 @@ pub(crate) fn overloads(
         cx.language
             .require(&group.gate, cx.span, format_args!("`{call}`"))?;
     }
-    Ok(viable)
+    Ok(Overloads::Viable(viable))
 }
 
 /// Checks the functions that no signature describes, if `name` is one.

@@ -212,7 +212,7 @@ fn by_name(cx: &mut Context, call: &Overload, args: &[ExprId]) -> Checked<ExprId
     let opcode = instruction_named(call.name).expect("an instruction for each function");
     let mut operands = Vec::new();
     let mut place = None;
-    for (index, (&arg, param)) in args.iter().zip(&call.params).enumerate() {
+    for (index, (&arg, param)) in args.iter().zip(&*call.params).enumerate() {
         if param.passing == Passing::Out {
             place = Some((arg, param.ty));
         } else if call.constants >> index & 1 == 0 {

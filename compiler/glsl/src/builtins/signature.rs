@@ -16,7 +16,7 @@
 //! arguments.
 
 use shaderkiln_front::tree::{ExprId, Param, Passing};
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::{CollectVec, Few};
 use shaderkiln_ir::spv::Opcode;
 use shaderkiln_ir::{Scalar, Type};
 
@@ -174,7 +174,7 @@ pub(super) fn instantiate(
             )
         }
     };
-    let mut params = Vec::with_capacity(signature.params.len());
+    let mut params = Few::EMPTY;
     let mut scalars = 0;
     for &(slot, passing) in &signature.params {
         scalars |= u16::from(matches!(slot, Slot::Components(1))) << params.len();

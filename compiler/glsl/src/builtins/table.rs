@@ -22,6 +22,7 @@ macro_rules! functions {
 use shaderkiln_front::builder::Binary;
 use shaderkiln_front::fault::Checked;
 use shaderkiln_front::tree::{ExprId, Param};
+use shaderkiln_ir::lean::Few;
 use shaderkiln_ir::spv::{GroupOperation, Opcode};
 use shaderkiln_ir::{Alu, Scalar, Type};
 
@@ -68,7 +69,7 @@ pub(crate) enum Action {
 /// One instance of a row.
 #[derive(Clone)]
 pub(crate) struct Overload {
-    pub params: Vec<Param>,
+    pub params: Few<Param>,
     pub name: &'static str,
     pub result: Type,
     /// What `T` stands for.

@@ -6,14 +6,15 @@ use shaderkiln_front::fault::{Checked, Fault};
 use shaderkiln_front::overload::Viable;
 use shaderkiln_front::record::Contents;
 use shaderkiln_front::scope::{Entity, Name, Scopes};
-use shaderkiln_front::tree::{ExprId, ExprKind, FuncId, Passing};
+use shaderkiln_front::tree::{ExprId, ExprKind, FuncId, Param, Passing};
 use shaderkiln_front::{fault, overload, refuse};
-use shaderkiln_ir::lean::{CollectVec, PushEach};
+use shaderkiln_ir::lean::{CollectVec, Few, PushEach};
 use shaderkiln_ir::{Op, Type};
 
 use super::function::Functions;
 use super::names;
 
+use crate::builtins::library::Overloads;
 use crate::builtins::table::Overload;
 use crate::builtins::{apply, library};
 use crate::check::{arguments, values};
@@ -33,7 +34,6 @@ pub(crate) fn call(
     cx: &mut Context,
     scopes: &mut Scopes,
     functions: &Functions,
-
     name: Name,
     entity: Option<Entity>,
     args: &[ExprId],
@@ -48,17 +48,15 @@ pub(crate) fn call(
         .find(|&&function| cx.is_exact(&cx.tree[function].params, args));
     let callee = match exact {
         Some(&function) => Some(Callee::User(function)),
-        None => {
-            let mut builtins = library::overloads(cx, name.symbol, args, !own.is_empty())?;
-            match builtins.pop_if(|last| cx.is_exact(&last.params, args)) {
-                Some(exact) => Some(Callee::Builtin(exact)),
-                None => {
-                    let users = own.iter().map(|&function| Callee::User(function));
-                    let candidates = users.chain(builtins.into_iter().map(Callee::Builtin));
-                    best_overload(cx, name, candidates.collect_vec(), args)?
-                }
+        None => match library::overloads(cx, name.symbol, args, !own.is_empty())? {
+            Overloads::Exact(exact) => Some(Callee::Builtin(exact)),
+            Overloads::Viable(builtins) if builtins.is_empty() && own.is_empty() => None,
+            Overloads::Viable(builtins) => {
+                let users = own.iter().map(|&function| Callee::User(function));
+                let candidates = users.chain(builtins.into_iter().map(Callee::Builtin));
+                best_overload(cx, name, candidates.collect_vec(), args)?
             }
-        }
+        },
     };
     let call = match callee {
         Some(Callee::User(function)) => {
@@ -85,11 +83,11 @@ fn best_overload(
 ) -> Checked<Option<Callee>> {
     let mut viable = Vec::new();
     for callee in candidates {
-        let params = match &callee {
-            Callee::User(function) => cx.tree[*function].params.clone(),
-            Callee::Builtin(overload) => overload.params.clone(),
+        let params: &[Param] = match &callee {
+            Callee::User(function) => &cx.tree[*function].params.clone(),
+            Callee::Builtin(overload) => &overload.params,
         };
-        if let Some(distances) = cx.distances(&params, args) {
+        if let Some(distances) = cx.distances(params, args) {
             viable.push(Viable { callee, distances });
         }
     }
@@ -168,7 +166,7 @@ fn signature(cx: &Context, function: FuncId) -> String {
 }
 
 fn call_function(cx: &mut Context, id: FuncId, args: &[ExprId]) -> Checked<ExprId> {
-    let mut passed = Vec::with_capacity(args.len());
+    let mut passed = Few::EMPTY;
     // An `out` argument of another type than its parameter: the place, and the temporary that
     // stands in for it.
     let mut converted = Vec::new();

@@ -31,9 +31,7 @@ impl Functions {
     pub(crate) fn overloads(&self, set: u32) -> &[FuncId] {
         &self.overloads[set as usize]
     }
-}
 
-impl Functions {
     /// Adds `declared` to the overloads of its name, or finds the earlier declaration that it
     /// repeats.
     pub(crate) fn add_prototype(

@@ -10,6 +10,7 @@ use shaderkiln_front::scope::{Entity, Name};
 use shaderkiln_front::tree::{ExprId, Marks};
 use shaderkiln_front::{fault, limits, refuse};
 use shaderkiln_ir::Type;
+use shaderkiln_ir::lean::Few;
 use shaderkiln_ir::source::{Loc, Span};
 
 use super::parser::Parser;
@@ -351,7 +352,7 @@ impl Parser<'_, '_> {
             }
             Some(Keyword::Qualifier(QualifierWord::Mark(Marks::NON_UNIFORM))) => {
                 self.cursor.advance();
-                let &[value] = self.arguments()?.as_slice() else {
+                let [value] = *self.arguments()? else {
                     refuse!(
                         self.cursor.since(token.loc),
                         "`nonuniformEXT` takes one argument"
@@ -465,9 +466,9 @@ impl Parser<'_, '_> {
     }
 
     /// A parenthesised list of arguments.
-    fn arguments(&mut self) -> Checked<Vec<ExprId>> {
+    fn arguments(&mut self) -> Checked<Few<ExprId>> {
         self.expect(TokenKind::LeftParen)?;
-        let mut args = Vec::with_capacity(4);
+        let mut args = Few::EMPTY;
         if self.at_void_list() {
             self.cursor.advance();
         }

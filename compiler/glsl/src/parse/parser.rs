@@ -40,7 +40,6 @@ pub(super) struct Parser<'c, 'a> {
     pub last_mistake: usize,
     pub scopes: Scopes,
     pub functions: Functions,
-
     pub builtins: Builtins,
     pub interface: Interface,
 }
@@ -85,7 +84,6 @@ impl<'c, 'a> Parser<'c, 'a> {
             last_mistake: 0,
             scopes: Scopes::new(purpose == Purpose::Editing),
             functions: Functions::default(),
-
             builtins: Builtins::default(),
             interface: Interface::default(),
         }

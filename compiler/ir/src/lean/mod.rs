@@ -12,12 +12,15 @@
 //! | `sort_by_key` | [`sort_by_number`] | The same |
 //! | `vec![item; count]` | [`filled`] | A table with an entry for every instruction |
 //! | `Vec` | [`List`] | What is pushed or indexed for every token or instruction |
+//! | `Vec` | [`Few`] | The operands of one operation |
 
+mod few;
 mod list;
 mod map;
 mod order;
 mod slots;
 
+pub use few::Few;
 pub use list::List;
 pub use map::{Map, Set};
 pub use order::sort_by_number;

@@ -4,7 +4,7 @@
 //! branches to it have been written. Each is recorded at the label's [`Junction`], from which the
 //! phis are made.
 
-use shaderkiln_ir::lean::PushEach;
+use shaderkiln_ir::lean::Few;
 use shaderkiln_ir::spv::Opcode;
 use shaderkiln_ir::{Label, Module, Value};
 
@@ -108,10 +108,11 @@ impl Writer<'_> {
         let Some(label) = self.module.target(jump) else {
             unreachable!("not a jump")
         };
-        let arguments = self.ids(self.module.operands(jump));
-        let edges = &mut self.flow.junctions[label.index()].edges;
-        edges.push(from);
-        edges.push_each(arguments);
+        self.flow.junctions[label.index()].edges.push(from);
+        for &argument in self.module.operands(jump) {
+            let id = self.id(argument);
+            self.flow.junctions[label.index()].edges.push(id);
+        }
         self.label_id(label)
     }
 
@@ -153,7 +154,7 @@ impl Writer<'_> {
         }
         for (index, &param) in params.iter().enumerate() {
             let first = edges[index + 1];
-            let mut incoming = Vec::new();
+            let mut incoming = Few::EMPTY;
             let mut agree = true;
             let mut edge = 0;
             while edge < edges.len() {

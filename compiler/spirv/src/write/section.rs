@@ -29,7 +29,9 @@ impl Section {
     }
 
     pub fn add(&mut self, opcode: Opcode, operands: &[u32]) {
-        self.add_joined(opcode, operands, &[]);
+        let start = self.begin(opcode);
+        self.words.extend_from_slice(operands);
+        self.end(start);
     }
 
     pub fn add_joined(&mut self, opcode: Opcode, first: &[u32], rest: &[u32]) {
