@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::cache::Cache;
 use crate::choices::check_names;
-use crate::compile::Caller;
+use crate::compile::{Caller, compile_cached};
 use crate::declaration::Declaration;
 use crate::files::{Probe, Snapshot};
 use crate::generate::Built;
@@ -60,16 +60,20 @@ pub(crate) fn compile_all(
             list.push((plan, variant));
         }
     }
-    let results = jobs::run(list.len(), &|index| {
-        let (plan, variant) = list[index];
-        if variant > first_failed[plan].load(Relaxed) {
-            return None;
+    let results = jobs::run(list.len(), &|batch| {
+        let batch = &list[batch];
+        let mut units = Vec::new();
+        for &(plan, variant) in batch {
+            let is_wanted = variant <= first_failed[plan].load(Relaxed);
+            units.push(is_wanted.then_some(&all[plan].plan.units[variant]));
         }
-        let result = all[plan].plan.units[variant].compile_cached(snapshot, cache);
-        if result.is_err() {
-            first_failed[plan].fetch_min(variant, Relaxed);
+        let results = compile_cached(&units, snapshot, cache);
+        for (index, &(plan, variant)) in batch.iter().enumerate() {
+            if let Some(Err(_)) = results[index] {
+                first_failed[plan].fetch_min(variant, Relaxed);
+            }
         }
-        Some(result)
+        results
     });
 
     let mut messages = Vec::new();

@@ -1,11 +1,12 @@
-//! One call to the compiler, and the cache around it.
+//! Calls to the compiler, and the cache around them.
 
 use std::hash::{Hash, Hasher};
 
+use shaderkiln_compiler::batch::{self, Job};
 #[cfg(feature = "cpu")]
 use shaderkiln_compiler::callable::Callables;
 use shaderkiln_compiler::info::{Arguments, ShaderInfo, Slot};
-use shaderkiln_compiler::{Compiler, Diagnostic, Options, Shader, Source, Stage, Target, Tool};
+use shaderkiln_compiler::{Diagnostic, Options, Outcome, Shader, Source, Stage, Target, Tool};
 use shaderkiln_ir::lean::sort_by_number;
 
 use crate::cache::Cache;
@@ -107,27 +108,79 @@ pub(crate) struct Failure {
     pub message: String,
 }
 
-impl Unit {
-    pub fn compile_cached(
-        &self,
-        snapshot: &Snapshot<'_>,
-        cache: Option<&Cache>,
-    ) -> Result<Compiled, Failure> {
-        let Some(cache) = cache else {
-            return self.compile(snapshot);
-        };
-        let key = self.key(snapshot);
-        // What a shader includes is known only afterwards, so that is checked in the entry.
-        if let Some(known) = cache.get::<Compiled>(&key)
-            && snapshot.still_holds(&known.probes)
-        {
-            return Ok(known);
+/// What comes of each of `units` that is there, from the cache or else from the compiler.
+pub(crate) fn compile_cached(
+    units: &[Option<&Unit>],
+    snapshot: &Snapshot<'_>,
+    cache: Option<&Cache>,
+) -> Vec<Option<Result<Compiled, Failure>>> {
+    let mut results = Vec::new();
+    let mut missing = Vec::new();
+    // The index and the key of each that is missing.
+    let mut places = Vec::new();
+    for (index, unit) in units.iter().enumerate() {
+        results.push(None);
+        let Some(unit) = *unit else { continue };
+        let mut key = Vec::new();
+        if let Some(cache) = cache {
+            key = unit.key(snapshot);
+            // What a shader includes is known only afterwards, so that is checked in the entry.
+            if let Some(known) = cache.get::<Compiled>(&key)
+                && snapshot.still_holds(&known.probes)
+            {
+                results[index] = Some(Ok(known));
+                continue;
+            }
         }
-        let compiled = self.compile(snapshot)?;
-        cache.put(&key, &compiled.to_bytes());
-        Ok(compiled)
+        missing.push(unit);
+        places.push((index, key));
     }
+    let mut places = places.iter();
+    for result in compile_each(&missing, snapshot) {
+        let (index, key) = places.next().expect("each result is of a unit");
+        if let (Some(cache), Ok(compiled)) = (cache, &result) {
+            cache.put(key, &compiled.to_bytes());
+        }
+        results[*index] = Some(result);
+    }
+    results
+}
 
+/// What comes of each of `units`.
+pub(crate) fn compile_each(
+    units: &[&Unit],
+    snapshot: &Snapshot<'_>,
+) -> Vec<Result<Compiled, Failure>> {
+    let mut results = Vec::new();
+    if units.is_empty() {
+        // The compiler would start a thread.
+        return results;
+    }
+    let mut calls = Vec::new();
+    for unit in units {
+        let mut sources = Vec::new();
+        for input in &unit.inputs {
+            sources.push(input.source());
+        }
+        calls.push((unit.options(), sources, Reader::new(snapshot, unit.caller)));
+    }
+    let mut jobs = Vec::new();
+    for (options, sources, files) in &mut calls {
+        jobs.push(Job {
+            options,
+            sources,
+            files,
+        });
+    }
+    for outcome in batch::compile_each(jobs) {
+        let index = results.len();
+        let probes = std::mem::take(&mut calls[index].2.probes);
+        results.push(units[index].conclude(outcome, probes, snapshot));
+    }
+    results
+}
+
+impl Unit {
     fn key(&self, snapshot: &Snapshot<'_>) -> Vec<u8> {
         // With the main files in the key, two branches that share a cache do not take turns to
         // overwrite one entry.
@@ -140,11 +193,15 @@ impl Unit {
         key_of(&("unit", COMPILER, &*ENABLED, self, sources))
     }
 
-    pub fn compile(&self, snapshot: &Snapshot<'_>) -> Result<Compiled, Failure> {
-        let mut reader = Reader::new(snapshot, self.caller);
-        let (shaders, messages) = self.run_compiler(&mut reader);
-        let probes = reader.probes;
-        let stages = match shaders {
+    /// What the compiler's `outcome` comes to. It looked at `probes`.
+    fn conclude(
+        &self,
+        outcome: Outcome<Vec<Shader>>,
+        probes: Vec<Probe>,
+        snapshot: &Snapshot<'_>,
+    ) -> Result<Compiled, Failure> {
+        let messages = texts(outcome.diagnostics());
+        let stages = match outcome.into_result().ok() {
             Some(shaders) => self.stages(shaders),
             None => Err(with_library_advice(messages.join("\n"), &probes, snapshot)),
         };
@@ -166,24 +223,6 @@ impl Unit {
         match self.patch {
             Some(patch) => options.patch(patch.vertices, patch.outer, patch.inner),
             None => options,
-        }
-    }
-
-    /// The shaders in the order of the inputs, unless there was an error; and the messages.
-    fn run_compiler(&self, reader: &mut Reader<'_>) -> (Option<Vec<Shader>>, Vec<String>) {
-        let compiler = Compiler::new(self.options());
-        let mut sources = Vec::new();
-        for input in &self.inputs {
-            sources.push(input.source());
-        }
-        if let [source] = &sources[..] {
-            let outcome = compiler.compile_with(source, reader);
-            let messages = texts(outcome.diagnostics());
-            (outcome.into_result().ok().map(|it| vec![it]), messages)
-        } else {
-            let outcome = compiler.link_with(&sources, reader);
-            let messages = texts(outcome.diagnostics());
-            (outcome.into_result().ok(), messages)
         }
     }
 
@@ -234,7 +273,6 @@ impl CompiledStage {
         CompiledStage {
             name: name.to_owned(),
             spirv: shader.spirv_bytes(),
-
             binaries,
             #[cfg(feature = "cpu")]
             callables: shader.callables().clone(),

@@ -3,22 +3,32 @@
 //! One thread works on the token that Cargo gave this process. Each other starts only once the job
 //! server grants it one, so a busy build is not slowed.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
 
 use jobserver::{Acquired, Client};
-use shaderkiln_compiler::spawn_worker;
+use shaderkiln_compiler::{batch, spawn_worker};
 
 use crate::files::lock;
 
-/// `job(0)` to `job(count - 1)`, in that order whatever the number of threads.
-pub(crate) fn run<T: Send + Sync>(count: usize, job: &(dyn Fn(usize) -> T + Sync)) -> Vec<T> {
+/// The results of `count` jobs, in order whatever the number of threads. `work` gives those of one
+/// batch.
+pub(crate) fn run<T: Send + Sync>(
+    count: usize,
+    work: &(dyn Fn(Range<usize>) -> Vec<T> + Sync),
+) -> Vec<T> {
     let mut slots = Vec::new();
     for _ in 0..count {
         slots.push(OnceLock::new());
     }
-    for_each(count, &|index| _ = slots[index].set(job(index)));
+    for_each_batch(count, &|batch| {
+        let mut results = work(batch.clone());
+        for index in batch.rev() {
+            _ = slots[index].set(results.pop().expect("each job has a result"));
+        }
+    });
     let mut results = Vec::new();
     for slot in &mut slots {
         results.push(slot.take().expect("every job has run"));
@@ -26,9 +36,9 @@ pub(crate) fn run<T: Send + Sync>(count: usize, job: &(dyn Fn(usize) -> T + Sync
     results
 }
 
-fn for_each(count: usize, job: &(dyn Fn(usize) + Sync)) {
+fn for_each_batch(count: usize, job: &(dyn Fn(Range<usize>) + Sync)) {
     if count < 2 {
-        return (0..count).for_each(job);
+        return job(0..count);
     }
     let most_workers = count.min(thread::available_parallelism().map_or(1, usize::from));
     let next = AtomicUsize::new(0);
@@ -41,11 +51,11 @@ fn for_each(count: usize, job: &(dyn Fn(usize) + Sync)) {
         };
         let _finish = OnDrop(&finish);
         loop {
-            let index = next.fetch_add(1, Relaxed);
-            if index >= count {
+            let batch = batch::claim(&next, count, most_workers);
+            if batch.is_empty() {
                 return;
             }
-            job(index);
+            job(batch);
         }
     };
     let granted: Arc<Mutex<Vec<Acquired>>> = Arc::default();
@@ -114,9 +124,9 @@ mod tests {
     #[test]
     fn results_are_in_order() {
         assert_eq!(
-            run(100, &|index| index * 2),
+            run(100, &|batch| batch.map(|index| index * 2).collect()),
             Vec::from_iter((0..200).step_by(2))
         );
-        assert!(run(0, &|index| index).is_empty());
+        assert!(run(0, &|batch| batch.collect()).is_empty());
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use shaderkiln_compiler::info::{Descriptor, Member, ShaderInfo, SpecFigure};
 use shaderkiln_compiler::{ResourceKind, Stage};
 
-use crate::compile::{Caller, Compiled, CompiledStage, Input, Patch, Unit};
+use crate::compile::{Caller, Compiled, CompiledStage, Input, Patch, Unit, compile_each};
 use crate::files::{Probe, Snapshot};
 use crate::generate::names::{screaming_case, spell};
 use crate::manifest::Package;
@@ -104,7 +104,8 @@ impl Reloader {
         {
             return Ok(None);
         }
-        let Compiled { probes, stages, .. } = self.unit.compile(&snapshot).map_err(|failure| {
+        let result = compile_each(&[&self.unit], &snapshot).remove(0);
+        let Compiled { probes, stages, .. } = result.map_err(|failure| {
             self.probes = failure.probes;
             failure.message
         })?;

@@ -205,7 +205,8 @@ impl Crate {
 /// Compiles `shaders` as the disk has them, on all cores. Of the targets that one demands, those
 /// that the compiler has are `available`.
 pub fn compile_all(shaders: &[Arc<Shader>], available: &[Target]) -> Vec<Report> {
-    jobs::run(shaders.len(), &|index| {
-        shaders[index].compile(&|_| None, available)
+    jobs::run(shaders.len(), &|batch| {
+        let compile = |shader: &Arc<Shader>| shader.compile(&|_| None, available);
+        shaders[batch].iter().map(compile).collect()
     })
 }

@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use shaderkiln_compiler::{Compiler, Outcome, Shader, Stage, Target};
+use shaderkiln_compiler::batch::{self, Job};
+use shaderkiln_compiler::{Compiler, Disk, Options, Outcome, Shader, Source, Stage, Target};
 use shaderkiln_ir::lean::{Map, Set};
 
 use crate::arguments::{Input, Invocation, Mode, STANDARD_STREAM};
@@ -12,6 +13,9 @@ use crate::{depfile, output, parallel};
 
 /// The extensions that glslc keeps in an output's name; it replaces any other.
 const KEPT_EXTENSIONS: [&str; 6] = ["vert", "frag", "tesc", "tese", "geom", "comp"];
+
+/// An input with the name of its output under `-c`, or why it can have none.
+type Named<'a> = (&'a Input, Result<PathBuf, String>);
 
 /// What one compilation has to say and to write.
 struct Product {
@@ -31,7 +35,7 @@ pub fn run(invocation: &Invocation) -> Result<bool, String> {
     if invocation.link {
         return deliver(link(invocation, &Compiler::new(options))?);
     }
-    let compiler = Compiler::new(options.without_info());
+    let options = options.without_info();
     if invocation.mode == Mode::Single && invocation.inputs.len() > 1 {
         return Err(
             "several inputs need -c to compile each, or --link to make a pipeline of them"
@@ -44,12 +48,20 @@ pub fn run(invocation: &Invocation) -> Result<bool, String> {
     let mut all_succeeded = true;
     parallel::for_each_in_order(
         &jobs,
-        |(input, name)| {
-            let mut product = compile(invocation, &compiler, input, name.as_ref()?)?;
-            if is_unordered && let Some(files) = &mut product.files {
-                product.written = std::mem::take(files).write();
+        |batch| {
+            let mut products = match invocation.mode {
+                Mode::Dependencies | Mode::Preprocess => batch
+                    .iter()
+                    .map(|named| preprocess(invocation, &options, named))
+                    .collect(),
+                _ => compile_batch(invocation, &options, batch),
+            };
+            for product in products.iter_mut().flatten() {
+                if is_unordered && let Some(files) = &mut product.files {
+                    product.written = std::mem::take(files).write();
+                }
             }
-            Ok(product)
+            products
         },
         |product: Result<Product, String>| {
             let delivered = product.and_then(deliver);
@@ -59,11 +71,9 @@ pub fn run(invocation: &Invocation) -> Result<bool, String> {
     Ok(all_succeeded)
 }
 
-/// Each input with the name of its output under `-c`, or why it can have none.
-///
 /// glslc's names drop most extensions, and it lets `x.rmiss` overwrite the output of `x.rgen`. Here
 /// such inputs keep their extensions.
-fn name_outputs(invocation: &Invocation) -> Vec<(&Input, Result<PathBuf, String>)> {
+fn name_outputs(invocation: &Invocation) -> Vec<Named<'_>> {
     let mut seen = Set::default();
     let mut inputs = Vec::new();
     let mut wanted: Map<OsString, usize> = Map::default();
@@ -106,62 +116,77 @@ fn deliver(product: Product) -> Result<bool, String> {
     }
 }
 
-fn compile(
+/// What `-E` or `-M` makes of an input.
+fn preprocess(
     invocation: &Invocation,
-    compiler: &Compiler,
-    input: &Input,
-    name: &Path,
+    options: &Options,
+    (input, name): &Named<'_>,
 ) -> Result<Product, String> {
-    let source = input.source()?;
-    let named = invocation.output.clone().unwrap_or_else(|| name.to_owned());
+    let name = name.as_ref()?;
+    let outcome = Compiler::new(options.clone()).preprocess(&input.source()?);
+    let output = invocation.output.as_ref();
     let or_standard_output =
         |path: Option<&PathBuf>| path.cloned().unwrap_or(STANDARD_STREAM.into());
-    match invocation.mode {
-        Mode::Dependencies => product(&compiler.preprocess(&source), |_, read| {
-            let rule = rule(invocation, name, read)?;
-            Ok(vec![(
-                or_standard_output(invocation.depfile.as_ref().or(invocation.output.as_ref())),
-                rule,
-            )])
-        }),
-        Mode::Preprocess => product(&compiler.preprocess(&source), |text, read| {
-            let file = (
-                or_standard_output(invocation.output.as_ref()),
-                text.as_bytes().to_vec(),
-            );
-            with_depfile(invocation, file, &named, read)
-        }),
-        mode => {
-            let outcome = compiler.compile(&source);
-            if let Some(refusal) = refusal(
-                invocation,
-                &outcome,
-                outcome.value().map(std::slice::from_ref),
-            ) {
-                return Ok(refusal);
-            }
-            let unnamed = mode == Mode::Single && invocation.output.is_none();
-            let path = if unnamed {
-                Path::new("a").with_extension(extension(invocation))
-            } else {
-                named.clone()
-            };
-            product(&outcome, |shader, read| {
-                with_depfile(
-                    invocation,
-                    (path, encode(invocation, shader)?),
-                    &named,
-                    read,
-                )
-            })
+    product(&outcome, |text, read| {
+        if invocation.mode == Mode::Dependencies {
+            let path = or_standard_output(invocation.depfile.as_ref().or(output));
+            return Ok(vec![(path, rule(invocation, name, read)?)]);
         }
+        let file = (or_standard_output(output), text.as_bytes().to_vec());
+        with_depfile(invocation, file, output.unwrap_or(name), read)
+    })
+}
+
+fn compile_batch(
+    invocation: &Invocation,
+    options: &Options,
+    batch: &[Named<'_>],
+) -> Vec<Result<Product, String>> {
+    let sources: Vec<Result<(&PathBuf, Source), String>> = batch
+        .iter()
+        .map(|(input, name)| Ok((name.as_ref()?, input.source()?)))
+        .collect();
+    let mut disks = vec![Disk; batch.len()];
+    let readable = sources.iter().flatten();
+    let jobs = readable.zip(&mut disks).map(|((_, source), files)| Job {
+        options,
+        sources: std::slice::from_ref(source),
+        files,
+    });
+    let mut outcomes = batch::compile_each(jobs.collect()).into_iter();
+    let products = sources.into_iter().map(|source| {
+        let (name, _) = source?;
+        let outcome = outcomes.next().expect("each source has been compiled");
+        compiled(invocation, &outcome, name)
+    });
+    products.collect()
+}
+
+/// What the `outcome` of one shader comes to. `name` is its output's under `-c`.
+fn compiled(
+    invocation: &Invocation,
+    outcome: &Outcome<Vec<Shader>>,
+    name: &Path,
+) -> Result<Product, String> {
+    if let Some(refusal) = refusal(invocation, outcome) {
+        return Ok(refusal);
     }
+    let named = invocation.output.as_deref().unwrap_or(name);
+    let path = if invocation.mode == Mode::Single && invocation.output.is_none() {
+        Path::new("a").with_extension(extension(invocation))
+    } else {
+        named.to_owned()
+    };
+    product(outcome, |shaders, read| {
+        let file = (path, encode(invocation, &shaders[0])?);
+        with_depfile(invocation, file, named, read)
+    })
 }
 
 fn link(invocation: &Invocation, compiler: &Compiler) -> Result<Product, String> {
     let sources = Input::sources(&invocation.inputs)?;
     let outcome = compiler.link(&sources);
-    if let Some(refusal) = refusal(invocation, &outcome, outcome.value().map(Vec::as_slice)) {
+    if let Some(refusal) = refusal(invocation, &outcome) {
         return Ok(refusal);
     }
     product(&outcome, |shaders, read| {
@@ -196,14 +221,11 @@ fn link(invocation: &Invocation, compiler: &Compiler) -> Result<Product, String>
     })
 }
 
-/// A failure, if the target that `--gpu` names cannot run one of `shaders`.
-fn refusal<T>(
-    invocation: &Invocation,
-    outcome: &Outcome<T>,
-    shaders: Option<&[Shader]>,
-) -> Option<Product> {
+/// A failure, if the target that `--gpu` names cannot run one of the shaders.
+fn refusal(invocation: &Invocation, outcome: &Outcome<Vec<Shader>>) -> Option<Product> {
     let target = *invocation.targets.first()?;
-    let reasons: String = shaders?
+    let reasons: String = outcome
+        .value()?
         .iter()
         .filter_map(|it| it.why_missing(target))
         .map(|it| format!("{it}\n"))

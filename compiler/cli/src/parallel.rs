@@ -2,11 +2,11 @@
 
 use std::io::{self, IsTerminal};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::AtomicUsize;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use shaderkiln_compiler::spawn_worker;
+use shaderkiln_compiler::{batch, spawn_worker};
 
 use crate::{interrupts, output};
 
@@ -25,17 +25,17 @@ struct Queue<R, F> {
     shown: usize,
 }
 
-/// Calls `work` on every item, and `finish` on each result in the items' order, so that messages
-/// and files come out the same on any number of cores.
+/// Calls `work` on batches of the items, for a result of each, and `finish` on each result in the
+/// items' order, so that messages and files come out the same on any number of cores.
 pub fn for_each_in_order<T: Sync, R: Send>(
     items: &[T],
-    work: impl Fn(&T) -> R + Sync,
-    mut finish: impl FnMut(R) + Send,
+    work: impl Fn(&[T]) -> Vec<R> + Sync,
+    finish: impl FnMut(R) + Send,
 ) -> Result<(), String> {
-    if let [item] = items {
+    if items.len() == 1 {
         // A build system starts a process for each shader, so it pays to start no more than the
         // compiler's own thread, which has ended by the time that anything is written.
-        finish(work(item));
+        work(items).into_iter().for_each(finish);
         return Ok(());
     }
     interrupts::watch();
@@ -51,15 +51,19 @@ pub fn for_each_in_order<T: Sync, R: Send>(
     });
     let worker = || {
         loop {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(item) = items.get(index) else { break };
-            let result = work(item);
+            let batch = batch::claim(&next, items.len(), threads);
+            if batch.is_empty() {
+                break;
+            }
+            let results = work(&items[batch.clone()]);
             let queue = &mut *queue.lock().expect("another worker has failed");
             if queue.shown > 0 {
                 output::report(&format!("\r{:1$}\r", "", std::mem::take(&mut queue.shown)));
             }
-            queue.waiting[index] = Some(result);
-            queue.arrived += 1;
+            queue.arrived += batch.len();
+            for (index, result) in batch.zip(results) {
+                queue.waiting[index] = Some(result);
+            }
             while let Some(result) = queue.waiting.get_mut(queue.finished).and_then(Option::take) {
                 (queue.finish)(result);
                 queue.finished += 1;

@@ -28,8 +28,11 @@
 //   files -> preprocess and check, or `input` -> specialize -> optimise or link -> write
 //
 // Writing gives the SPIR-V, the `info`, and the code of the other `targets`. All of it runs under
-// `guard`, and what it finds is worded by `render` and `advice`.
+// `guard`, and what it finds is worded by `render` and `advice`. `batch` takes several sessions
+// through the phases together.
 mod advice;
+#[doc(hidden)]
+pub mod batch;
 #[doc(hidden)]
 pub mod callable;
 mod draft;

@@ -1,10 +1,11 @@
-//! One call to the compiler: the phases in order, and the messages that they leave.
+//! One call to the compiler: its phases, and the messages that they leave. [`steps`] has their order.
 //!
 //! A phase puts what it finds in [`Session::found`], and gives `None` if it cannot go on. So `?`
 //! ends the call, and there is always an error to say why.
 
 #[cfg(feature = "__editor")]
 pub mod editor;
+pub mod steps;
 #[cfg(feature = "cpu")]
 mod testing;
 
@@ -66,7 +67,17 @@ impl<'a> Session<'a> {
         main: &Path,
         work: impl Fn(&mut Session<'a>) -> Option<T> + Sync,
     ) -> Outcome<T> {
-        let mut session = Session {
+        let mut session = Session::new(options, files, main);
+        let mut value = None;
+        session.guard(&mut |session| {
+            value = work(session);
+            session.end(value.is_some());
+        });
+        session.into_outcome(value)
+    }
+
+    pub fn new(options: &'a Options, files: &'a mut dyn Files, main: &Path) -> Session<'a> {
+        Session {
             options,
             phases: options.phases(),
             files: Recorder::new(files, options),
@@ -78,28 +89,39 @@ impl<'a> Session<'a> {
             overridden: Vec::new(),
             findings: Findings::default(),
             as_written: Vec::new(),
-        };
-        let mut value = None;
-        let finished = guarded(&mut || {
-            value = work(&mut session);
-            session.flush();
-            assert!(
-                value.is_some() || session.errors > 0,
-                "a phase failed and gave no reason"
-            );
-        });
-        if let Err(reason) = finished {
-            // An error found before the fault is likely its cause, and more use to the reader.
-            let _ = guarded(&mut || _ = session.flush());
-            session.found = vec![internal_error(&reason)];
-            session.flush();
         }
+    }
+
+    /// Runs `work`, and makes an error of a panic.
+    pub fn guard(&mut self, work: &mut (dyn FnMut(&mut Session<'a>) + Send)) {
+        if let Err(reason) = guarded(&mut || work(self)) {
+            self.report_fault(&reason);
+        }
+    }
+
+    /// Renders what the last phase has found.
+    pub fn end(&mut self, has_succeeded: bool) {
+        self.flush();
+        assert!(
+            has_succeeded || self.errors > 0,
+            "a phase failed and gave no reason"
+        );
+    }
+
+    pub fn report_fault(&mut self, reason: &str) {
+        // An error found before the fault is likely its cause, and more use to the reader.
+        let _ = guarded(&mut || _ = self.flush());
+        self.found = vec![internal_error(reason)];
+        self.flush();
+    }
+
+    pub fn into_outcome<T>(self, value: Option<T>) -> Outcome<T> {
         Outcome {
-            value: value.filter(|_| session.errors == 0),
-            diagnostics: session.rendered,
-            files_read: without_repeats(session.files.read),
-            paths_missed: without_repeats(session.files.missed),
-            findings: session.findings,
+            value: value.filter(|_| self.errors == 0),
+            diagnostics: self.rendered,
+            files_read: without_repeats(self.files.read),
+            paths_missed: without_repeats(self.files.missed),
+            findings: self.findings,
         }
     }
 
@@ -114,50 +136,6 @@ impl<'a> Session<'a> {
             return self.read_bytes(source).map(|_| String::new());
         }
         Some(self.preprocess(source)?.0.to_text(&self.sources))
-    }
-
-    pub fn compile(&mut self, source: &Source) -> Option<Shader> {
-        let passes = &mut self.phases.passes;
-        passes.leaves_garbage = self.options.targets.is_empty()
-            && passes.print_after.is_empty()
-            && !self.options.measures_sweep;
-        let module = self.compile_to_ir(source)?;
-        let shader = self.write(&[module], std::slice::from_ref(source))?.pop()?;
-        #[cfg(feature = "cpu")]
-        let shader = Shader {
-            callables: self.callables(source, shader.stage())?,
-            ..shader
-        };
-        Some(shader)
-    }
-
-    pub fn compile_to_ir(&mut self, source: &Source) -> Option<Module> {
-        let mut module = self.translate(source)?;
-        self.specialize(
-            std::slice::from_ref(source),
-            std::slice::from_mut(&mut module),
-        )?;
-        #[cfg(feature = "cpu")]
-        self.keep_as_written(std::slice::from_ref(&module));
-        self.optimize(&mut module)?;
-        Some(module)
-    }
-
-    pub fn link(&mut self, sources: &[Source]) -> Option<Vec<Shader>> {
-        // Every source is read, so that one call reports the errors of all.
-        let modules: Vec<Option<Module>> = sources
-            .iter()
-            .map(|source| self.translate(source))
-            .collect_vec();
-        let mut modules: Vec<Module> = modules.into_iter().collect::<Option<_>>()?;
-        self.specialize(sources, &mut modules)?;
-        #[cfg(feature = "cpu")]
-        self.keep_as_written(&modules);
-        let passes = &self.phases.passes;
-        let patch = self.options.patch.as_ref();
-        let printed = shaderkiln_passes::link(&mut modules, passes, patch, &mut self.found)?;
-        self.findings.trace.push_str(&printed);
-        self.write(&modules, sources)
     }
 
     /// The main file: what `load` makes of its path, or `convert` of the text that stands in for
@@ -220,9 +198,23 @@ impl<'a> Session<'a> {
         Some((preprocessed, options))
     }
 
+    fn translate_all(&mut self, sources: &[Source]) -> Option<Vec<Module>> {
+        let mut modules = Vec::with_capacity(sources.len());
+        // Every source is read, so that one call reports the errors of all.
+        for source in sources {
+            if let Some(module) = self.translate(source) {
+                modules.push(module);
+            }
+        }
+        (modules.len() == sources.len()).then_some(modules)
+    }
+
     fn translate(&mut self, source: &Source) -> Option<Module> {
-        let mut module = match Language::of(source) {
-            Language::Glsl => self.translate_glsl(source)?,
+        let module = match Language::of(source) {
+            Language::Glsl => {
+                let (preprocessed, options) = self.preprocess(source)?;
+                self.translate_glsl(preprocessed, options)?
+            }
             #[cfg(feature = "hlsl-in")]
             Language::Hlsl => self.translate_hlsl(source)?,
             _ => {
@@ -237,6 +229,11 @@ impl<'a> Session<'a> {
                 self.check(module)?
             }
         };
+        self.examine(source, module)
+    }
+
+    /// Learns what must be known of `module` as its author wrote it, before it is optimised.
+    fn examine(&mut self, source: &Source, mut module: Module) -> Option<Module> {
         // The other languages come from tools, whose users cannot act on a warning.
         if !matches!(Language::of(source), Language::Spirv | Language::Wgsl) {
             self.warn(&module)?;
@@ -264,8 +261,11 @@ impl<'a> Session<'a> {
         Some(())
     }
 
-    fn translate_glsl(&mut self, source: &Source) -> Option<Module> {
-        let (preprocessed, mut options) = self.preprocess(source)?;
+    fn translate_glsl(
+        &mut self,
+        preprocessed: Preprocessed,
+        mut options: glsl::options::Options,
+    ) -> Option<Module> {
         let Some(stage) = preprocessed.stage else {
             let help = "give the file an extension such as .vert, .frag or .comp, or a line such as \
                         `#pragma shader_stage(compute)`, or name the stage in the options";
@@ -295,7 +295,11 @@ impl<'a> Session<'a> {
         self.check(specialize(&mut stages, values, &self.overridden))
     }
 
-    fn optimize(&mut self, module: &mut Module) -> Option<()> {
+    fn optimize_alone(&mut self, sources: &[Source], modules: &mut [Module]) -> Option<()> {
+        self.specialize(sources, modules)?;
+        #[cfg(feature = "cpu")]
+        self.keep_as_written(modules);
+        let module = &mut modules[0];
         let printed = self.check(shaderkiln_passes::run(module, &self.phases.passes))?;
         self.findings.trace.push_str(&printed);
         if self.options.measures_sweep {
@@ -303,6 +307,17 @@ impl<'a> Session<'a> {
             module.sweep();
             self.findings.sweep_bytes = Some([before, module.bytes_held()]);
         }
+        Some(())
+    }
+
+    fn optimize_linked(&mut self, sources: &[Source], modules: &mut Vec<Module>) -> Option<()> {
+        self.specialize(sources, modules)?;
+        #[cfg(feature = "cpu")]
+        self.keep_as_written(modules);
+        let passes = &self.phases.passes;
+        let patch = self.options.patch.as_ref();
+        let printed = shaderkiln_passes::link(modules, passes, patch, &mut self.found)?;
+        self.findings.trace.push_str(&printed);
         Some(())
     }
 

@@ -3,7 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use shaderkiln_compiler::{Compiler, Files, Options, Source};
+use shaderkiln_compiler::batch::{Job, compile_each};
+use shaderkiln_compiler::{Compiler, Files, Options, Outcome, Shader, Source};
 
 struct Memory<'a>(&'a [(&'a str, &'a str)]);
 
@@ -109,6 +110,70 @@ fn faults_come_back_as_errors() {
         messages(&[main, ("a", "panic")])
             .starts_with("x.comp:1:1: error: internal compiler error: a planted fault")
     );
+}
+
+#[test]
+fn each_job_of_a_batch_comes_to_what_it_does_alone() {
+    let vertex = "#version 450\nlayout(location = 0) out vec4 v;\nvoid main() { v = vec4(N); }";
+    let fragment = |input: &str| {
+        format!(
+            "#version 450\nlayout(location = 0) in {input} v;\nlayout(location = 0) out vec4 c;
+            void main() {{ c = vec4(v); }}"
+        )
+    };
+    let (fits, clashes) = (fragment("vec4"), fragment("flat ivec4"));
+    // It is too large to wait for the others.
+    let large = format!(
+        "#version 450\nlayout(binding = 0) buffer B {{ float x; }};\nvoid main() {{ {} }}",
+        "x = sin(x) + N;".repeat(20_000)
+    );
+    let files = [
+        ("a.vert", vertex),
+        ("fits.frag", &fits),
+        ("clashes.frag", &clashes),
+        ("large.comp", &large),
+        ("wrong.comp", "#version 450\nvoid main() { nothing; }"),
+        ("fault.comp", "panic"),
+    ];
+    let jobs: [(&[&str], bool); 9] = [
+        (&["a.vert"], true),
+        (&["wrong.comp"], false),
+        (&["a.vert", "fits.frag"], true),
+        (&["fault.comp"], false),
+        (&["large.comp"], true),
+        (&["a.vert", "clashes.frag"], false),
+        (&["absent.comp"], false),
+        (&["a.vert", "wrong.comp"], false),
+        (&["a.vert"], true),
+    ];
+    let mut calls = Vec::from_iter(jobs.iter().enumerate().map(|(index, (names, _))| {
+        let options = Options::new().define("N", index.to_string());
+        let sources = Vec::from_iter(names.iter().map(Source::file));
+        (options, sources, Memory(&files))
+    }));
+    let batch = calls.iter_mut().map(|(options, sources, files)| Job {
+        options,
+        sources,
+        files,
+    });
+    let together = compile_each(batch.collect());
+    assert_eq!(together.len(), jobs.len());
+
+    fn summary<T>(outcome: &Outcome<T>, shaders: impl Fn(&T) -> &[Shader]) -> String {
+        let shaders = outcome.value().map(shaders);
+        let words = shaders.map(|all| Vec::from_iter(all.iter().map(Shader::spirv)));
+        let paths = (outcome.files_read(), outcome.paths_missed());
+        format!("{} {paths:?} {words:?}", outcome.messages())
+    }
+    for (index, (options, sources, files)) in calls.iter_mut().enumerate() {
+        let compiler = Compiler::new(options.clone());
+        let alone = match &sources[..] {
+            [source] => summary(&compiler.compile_with(source, files), std::slice::from_ref),
+            _ => summary(&compiler.link_with(sources, files), Vec::as_slice),
+        };
+        assert_eq!(summary(&together[index], Vec::as_slice), alone);
+        assert_eq!(together[index].value().is_some(), jobs[index].1, "{alone}");
+    }
 }
 
 #[test]

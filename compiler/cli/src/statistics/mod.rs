@@ -70,16 +70,17 @@ pub fn stats(mut arguments: Vec<OsString>) -> Result<bool, String> {
     });
     let mut statistics = Statistics::default();
     let mut all_succeeded = true;
+    let measure_input = |input: &Input| {
+        let source = input.source()?;
+        Ok(measure(
+            &source.path().to_string_lossy(),
+            &compiler.compile(&source),
+            &invocation.targets,
+        ))
+    };
     parallel::for_each_in_order(
         &inputs,
-        |input| {
-            let source = input.source()?;
-            Ok(measure(
-                &source.path().to_string_lossy(),
-                &compiler.compile(&source),
-                &invocation.targets,
-            ))
-        },
+        |batch| batch.iter().map(measure_input).collect(),
         |result: Result<_, String>| {
             let rows = result
                 .inspect_err(|error| output::complain(error))
