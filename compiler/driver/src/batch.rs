@@ -14,8 +14,8 @@ use crate::{Files, Options, Outcome, Shader, Source};
 /// A longer batch gains no more.
 const MOST_JOBS: usize = 16;
 
-/// A job that holds more than this goes on without waiting for the others, so that memory follows
-/// the largest shader and not the batch.
+/// A job whose tokens or IR take more than this goes on without waiting for the others, so that a
+/// thread holds one large shader at a time.
 const MOST_WAITING_BYTES: usize = 256 << 10;
 
 /// One compilation.

@@ -99,13 +99,16 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Renders what the last phase has found.
+    /// Renders what the last phase has found. Nothing then needs the sources, and the session may
+    /// have to wait for the rest of its batch, so they are freed.
     pub fn end(&mut self, has_succeeded: bool) {
         self.flush();
         assert!(
             has_succeeded || self.errors > 0,
             "a phase failed and gave no reason"
         );
+        self.sources = SourceMap::new();
+        self.as_written = Vec::new();
     }
 
     pub fn report_fault(&mut self, reason: &str) {
