@@ -135,9 +135,7 @@ pub(crate) fn compile_cached(
         missing.push(unit);
         places.push((index, key));
     }
-    let mut places = places.iter();
-    for result in compile_each(&missing, snapshot) {
-        let (index, key) = places.next().expect("each result is of a unit");
+    for ((index, key), result) in places.iter().zip(compile_each(&missing, snapshot)) {
         if let (Some(cache), Ok(compiled)) = (cache, &result) {
             cache.put(key, &compiled.to_bytes());
         }
@@ -151,11 +149,6 @@ pub(crate) fn compile_each(
     units: &[&Unit],
     snapshot: &Snapshot<'_>,
 ) -> Vec<Result<Compiled, Failure>> {
-    let mut results = Vec::new();
-    if units.is_empty() {
-        // The compiler would start a thread.
-        return results;
-    }
     let mut calls = Vec::new();
     for unit in units {
         let mut sources = Vec::new();
@@ -172,6 +165,7 @@ pub(crate) fn compile_each(
             files,
         });
     }
+    let mut results = Vec::new();
     for outcome in batch::compile_each(jobs) {
         let index = results.len();
         let probes = std::mem::take(&mut calls[index].2.probes);

@@ -49,6 +49,10 @@ pub fn claim(next: &AtomicUsize, count: usize, threads: usize) -> Range<usize> {
 /// For each job, what [`Compiler::compile_with`](crate::Compiler::compile_with) gives for one
 /// source, or [`Compiler::link_with`](crate::Compiler::link_with) for several.
 pub fn compile_each(jobs: Vec<Job<'_>>) -> Vec<Outcome<Vec<Shader>>> {
+    if jobs.is_empty() {
+        // The guard might start a thread.
+        return Vec::new();
+    }
     let mut all = Vec::new();
     for job in jobs {
         let main = job.sources.first().map_or("".as_ref(), Source::path);
