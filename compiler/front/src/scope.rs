@@ -114,7 +114,7 @@ impl Scopes {
     /// The global scope, empty. References cost a test each unless `records_references`.
     pub fn new(records_references: bool) -> Scopes {
         Scopes {
-            declarations: Vec::with_capacity(32),
+            declarations: Vec::with_capacity(64),
             scopes: vec![Scope {
                 parent: ScopeId::GLOBAL,
                 span: Span::NONE,

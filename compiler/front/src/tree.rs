@@ -477,24 +477,27 @@ index_tree! { VarId => variables: Var,
 }
 
 /// The most expressions or instructions for which room is made on a guess. A long shader may be
-/// mostly declarations, or functions that nothing calls.
-pub(crate) const MOST_RESERVED: usize = 2048;
+/// mostly declarations.
+pub(crate) const MOST_RESERVED: usize = 1 << 15;
+
+/// Stands in the spare room of the list of expressions.
+pub(crate) const FILLER: Expr = Expr {
+    kind: ExprKind::Index,
+    ty: Type::VOID,
+    span: Span::NONE,
+    precision: Precision::None,
+    marks: Marks::NONE,
+    height: 0,
+    first_arg: 0,
+    arg_count: 0,
+};
 
 impl Tree {
     /// Makes room for the expressions that so many `tokens` usually give.
     pub fn reserve(&mut self, tokens: usize) {
-        let filler = Expr {
-            kind: ExprKind::Index,
-            ty: Type::VOID,
-            span: Span::NONE,
-            precision: Precision::None,
-            marks: Marks::NONE,
-            height: 0,
-            first_arg: 0,
-            arg_count: 0,
-        };
-        let count = (tokens / 2).min(MOST_RESERVED);
-        self.exprs.reserve(count, filler);
+        let count = (tokens * 3 / 5).min(MOST_RESERVED);
+        self.variables.reserve(count / 12);
+        self.exprs.reserve(count, FILLER);
         self.args.reserve(count, ExprId(0));
     }
 

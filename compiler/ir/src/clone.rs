@@ -5,13 +5,15 @@ use crate::debug::Note;
 use crate::lean::List;
 use crate::{Label, Loop, Module, Op, Region, Value};
 
+const UNMAPPED: Value = Value(u32::MAX);
+
 /// Copies instructions within a module. What the code defines is made anew; what it uses from
 /// outside stays, unless it has been [mapped](Cloner::map). One cloner serves many copies, so that
 /// each costs only its own size.
 #[derive(Default)]
 pub struct Cloner {
     /// By the original's handle: what stands for it in the copy.
-    values: List<Option<Value>>,
+    values: List<Value>,
     labels: List<Option<Label>>,
     /// The entries that are set, so that a reset need not clear the whole tables.
     mapped_values: List<Value>,
@@ -25,7 +27,7 @@ impl Cloner {
     pub fn reset(&mut self) {
         self.notes.clear();
         while let Some(value) = self.mapped_values.pop() {
-            self.values[value.index()] = None;
+            self.values[value.index()] = UNMAPPED;
         }
         while let Some(label) = self.mapped_labels.pop() {
             self.labels[label.index()] = None;
@@ -35,16 +37,16 @@ impl Cloner {
     /// Makes copies use `new` where the original uses `old`.
     pub fn map(&mut self, old: Value, new: Value) {
         if old.index() >= self.values.len() {
-            self.values.extend_with(None, old.index() + 1);
+            self.values.lengthen(old.index() + 1, UNMAPPED);
         }
-        self.values[old.index()] = Some(new);
+        self.values[old.index()] = new;
         self.mapped_values.push(old);
     }
 
     /// Makes copies jump to `new` where the original jumps to `old`.
     pub fn map_label(&mut self, old: Label, new: Label) {
         if old.index() >= self.labels.len() {
-            self.labels.extend_with(None, old.index() + 1);
+            self.labels.lengthen(old.index() + 1, None);
         }
         self.labels[old.index()] = Some(new);
         self.mapped_labels.push(old);
@@ -53,10 +55,8 @@ impl Cloner {
     /// What stands for `value` in the copy.
     #[inline]
     pub fn get(&self, value: Value) -> Value {
-        if value.index() < self.values.len()
-            && let Some(new) = self.values[value.index()]
-        {
-            return new;
+        if value.index() < self.values.len() && self.values[value.index()].0 != UNMAPPED.0 {
+            return self.values[value.index()];
         }
         value
     }

@@ -148,8 +148,8 @@ impl Module {
             switches: Vec::new(),
             variables: Vec::new(),
             debug: None,
-            insts: List::with_room(256, FILLER),
-            operand_pool: List::with_room(256, Value(0)),
+            insts: List::with_room(32, FILLER),
+            operand_pool: List::with_room(32, Value(0)),
             strings: Vec::new(),
             interned: Interned::default(),
         }
@@ -178,14 +178,14 @@ impl Module {
     pub fn add(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags, loc: Loc) -> Value {
         let first_operand = self.operand_pool.len() as u32;
         self.operand_pool.extend_from_slice(operands);
-        self.insts.push(Inst {
+        *self.insts.add_place(&FILLER) = Inst {
             op,
             ty,
             flags,
             loc,
             first_operand,
             operand_count: operands.len() as u32,
-        });
+        };
         Value(self.insts.len() as u32 - 1)
     }
 

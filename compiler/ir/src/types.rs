@@ -164,12 +164,16 @@ pub struct GenericType {
     pub element: Option<Type>,
 }
 
+const RECENT_POINTERS: usize = 64;
+
 /// A module's types.
 #[derive(Clone, Debug)]
 pub struct Types {
     /// For each handle past the numeric ones, its kind and its logical twin.
     entries: List<(TypeKind, Type)>,
     interned: Map<TypeKind, Type>,
+    /// Pointers that were lately asked for, or any other types.
+    recent_pointers: [Type; RECENT_POINTERS],
     structs: Vec<Struct>,
     generics: Vec<GenericType>,
 }
@@ -181,6 +185,7 @@ impl Default for Types {
         Types {
             entries,
             interned: Map::default(),
+            recent_pointers: [Type::VOID; RECENT_POINTERS],
             structs: Vec::new(),
             generics: Vec::new(),
         }
@@ -255,7 +260,13 @@ impl Types {
 
     /// A pointer.
     pub fn pointer(&mut self, pointee: Type, storage: StorageClass) -> Type {
-        self.intern(TypeKind::Pointer { pointee, storage })
+        // Lowering asks for the same few again and again.
+        let slot = (pointee.0 ^ pointee.0 >> 5 ^ storage.0 << 2) as usize % RECENT_POINTERS;
+        match self.as_pointer(self.recent_pointers[slot]) {
+            Some((to, within)) if to.0 == pointee.0 && within.0 == storage.0 => {}
+            _ => self.recent_pointers[slot] = self.intern(TypeKind::Pointer { pointee, storage }),
+        }
+        self.recent_pointers[slot]
     }
 
     /// The handle for a type of the long tail.

@@ -1,5 +1,6 @@
 //! Small questions and edits that several passes share.
 
+use shaderkiln_ir::lean::Few;
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{
@@ -235,8 +236,8 @@ pub fn bind(module: &mut Module, label: Label, jump: Value) {
 }
 
 /// Keeps the items whose place in `keep` is true.
-pub fn retain(items: &[Value], keep: &[bool]) -> Vec<Value> {
-    let mut kept = Vec::with_capacity(items.len());
+pub fn retain(items: &[Value], keep: &[bool]) -> Few<Value> {
+    let mut kept = Few::EMPTY;
     let mut at = 0;
     while at < items.len() && at < keep.len() {
         if keep[at] {
@@ -282,30 +283,41 @@ pub fn rewrite_region(
     region: Region,
     rewrite: &mut dyn FnMut(&mut Builder, Value),
 ) {
+    rewrite_onto(module, region, &mut Vec::new(), rewrite);
+}
+
+/// [`rewrite_region`], at the end of `list`, which all the open regions share.
+fn rewrite_onto(
+    module: &mut Module,
+    region: Region,
+    list: &mut Vec<Value>,
+    rewrite: &mut dyn FnMut(&mut Builder, Value),
+) {
+    let start = list.len();
     let old = std::mem::take(&mut module[region]);
-    let mut list = Vec::with_capacity(old.len());
-    let old = old.as_slice();
+    let items = old.as_slice();
     let mut at = 0;
-    while at < old.len() {
-        let value = old[at];
+    while at < items.len() {
+        let value = items[at];
         at += 1;
         module.resolve_operands(value);
         if module[value].op.is_construct() {
             each_child(module, value, &mut |module, child| {
-                rewrite_region(module, child, rewrite)
+                rewrite_onto(module, child, list, rewrite)
             });
         }
         let loc = module[value].loc;
-        rewrite(
-            &mut Builder {
-                module,
-                list: &mut list,
-                loc,
-            },
-            value,
-        );
+        rewrite(&mut Builder { module, list, loc }, value);
     }
-    module[region] = list;
+    module[region] = take_end(list, start, old);
+}
+
+/// Takes the items of `list` from `start` on, in the allocation of `spare`.
+pub fn take_end(list: &mut Vec<Value>, start: usize, mut spare: Vec<Value>) -> Vec<Value> {
+    spare.clear();
+    spare.extend_from_slice(&list[start..]);
+    list.truncate(start);
+    spare
 }
 
 /// Whether `pointer` points at a local or a `Private` variable.

@@ -14,7 +14,7 @@ use shaderkiln_ir::source::Diagnostic;
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{Cloner, Flags, FunctionId, Memory, Module, Op, Region, Type, Value};
 
-use crate::calls::{Calls, callees};
+use crate::calls::callees;
 use crate::context::Context;
 use crate::edit::{each_child, types_holding};
 use crate::lower_returns;
@@ -104,7 +104,11 @@ fn run(context: &mut Context) -> Result<bool, Diagnostic> {
             inliner.region(module, module[function].body);
         }
     }
-    context.calls = Calls::new(module);
+    let stays = |function: &FunctionId| {
+        let facts = &inliner.facts[function.index()];
+        !facts.inlined || facts.called_back
+    };
+    context.calls.order.retain(stays);
     context.expose_variables();
     Ok(true)
 }
@@ -260,33 +264,48 @@ impl Inliner {
         facts.inlined && facts.sites == 1 && !facts.called_back
     }
 
+    /// Expands the calls in `region`. Most regions have none, and keep their lists.
     fn region(&mut self, module: &mut Module, region: Region) {
-        let mut list = Vec::with_capacity(module[region].len());
-        self.expand(module, region, &mut list);
+        let old = std::mem::take(&mut module[region]);
+        let items = old.as_slice();
+        let mut at = 0;
+        while at < items.len() && self.keep(module, items[at]) {
+            at += 1;
+        }
+        if at == items.len() {
+            module[region] = old;
+            return;
+        }
+        let mut list = Vec::with_capacity(2 * items.len());
+        list.extend_from_slice(&items[..at]);
+        self.expand(module, &items[at..], &mut list);
         module[region] = list;
     }
 
-    /// Empties `region` into `list`.
-    fn expand(&mut self, module: &mut Module, region: Region, list: &mut Vec<Value>) {
-        let old = std::mem::take(&mut module[region]);
-        let old = old.as_slice();
+    /// Expands the calls within `value`. False if it is itself a call that must go.
+    #[inline(always)]
+    fn keep(&mut self, module: &mut Module, value: Value) -> bool {
+        module.resolve_operands(value);
+        match module[value].op {
+            Op::Call(callee) => return !self.facts[callee.index()].inlined,
+            op if op.is_construct() => each_child(module, value, &mut |module, child| {
+                self.region(module, child)
+            }),
+            _ => {}
+        }
+        true
+    }
+
+    /// Appends `code` to `list`, with its calls expanded.
+    fn expand(&mut self, module: &mut Module, code: &[Value], list: &mut Vec<Value>) {
         let mut at = 0;
-        while at < old.len() {
-            let value = old[at];
+        while at < code.len() {
+            let value = code[at];
             at += 1;
-            module.resolve_operands(value);
-            match module[value].op {
-                Op::Call(callee) if self.facts[callee.index()].inlined => {
-                    self.call(module, value, callee, list)
-                }
-                op => {
-                    list.push(value);
-                    if op.is_construct() {
-                        each_child(module, value, &mut |module, child| {
-                            self.region(module, child)
-                        });
-                    }
-                }
+            if self.keep(module, value) {
+                list.push(value);
+            } else if let Op::Call(callee) = module[value].op {
+                self.call(module, value, callee, list);
             }
         }
     }
@@ -308,7 +327,8 @@ impl Inliner {
                 module.replace(param, module.operand(call, index));
             }
             module.note_inlining(call, body);
-            self.expand(module, body, list);
+            let code = std::mem::take(&mut module[body]);
+            self.expand(module, &code, list);
             // The emptied body is never reached again, but a region must have an exit.
             let loc = module[callee].loc;
             let unreachable = module.add(Op::Unreachable, Type::VOID, &[], Flags::NONE, loc);

@@ -14,13 +14,13 @@
 use shaderkiln_ir::{Memory, MemoryAccess, Module, Op, Type, Value};
 
 use crate::edit::{access_type, indexed, pointee};
-use crate::pass::{Body, Hook, Pass, Role};
+use crate::pass::{Body, Hook, Kinds, Pass, Role};
 use crate::walk::{Rewrite, Walk};
 
 pub const PASS: Pass = Pass {
     name: "opt_combine_stores",
     role: Role::Anywhere,
-    body: Body::Walk(Hook::Rewrite(rewrite)),
+    body: Body::Walk(Hook::Rewrite(Kinds::STORE, rewrite)),
 };
 
 /// How far back the other stores are looked for.

@@ -10,13 +10,13 @@
 
 use shaderkiln_ir::{Alu, Flags, Module, Op, Scalar, Value};
 
-use crate::pass::{Body, Hook, Pass, Role};
+use crate::pass::{Body, Hook, Kinds, Pass, Role};
 use crate::walk::{Rewrite, Walk};
 
 pub const PASS: Pass = Pass {
     name: "opt_constant_folding",
     role: Role::Anywhere,
-    body: Body::Walk(Hook::Rewrite(rewrite)),
+    body: Body::Walk(Hook::Rewrite(Kinds::ALU.with(Kinds::COMPOSITE), rewrite)),
 };
 
 /// Inserting into a longer constant would copy too much.

@@ -10,13 +10,13 @@
 use shaderkiln_ir::lean::{CollectVec, Few};
 use shaderkiln_ir::{Alu, Flags, Module, Op, Type, Value};
 
-use crate::pass::{Body, Hook, Pass, Role};
+use crate::pass::{Body, Hook, Kinds, Pass, Role};
 use crate::walk::{Rewrite, Walk};
 
 pub const PASS: Pass = Pass {
     name: "opt_copy_prop",
     role: Role::Anywhere,
-    body: Body::Walk(Hook::Rewrite(rewrite)),
+    body: Body::Walk(Hook::Rewrite(Kinds::CHOICE.with(Kinds::COMPOSITE).with(Kinds::ACCESS), rewrite)),
 };
 
 /// How many instructions the search for one part looks through.

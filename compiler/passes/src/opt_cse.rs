@@ -13,13 +13,13 @@ use shaderkiln_ir::lean::{CollectVec, List, filled};
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{AluShape, Flags, Memory, Module, Op, TypeKind, Value};
 
-use crate::pass::{Body, Hook, Pass, Role};
+use crate::pass::{Body, Hook, Kinds, Pass, Role};
 use crate::walk::{Rewrite, Walk};
 
 pub const PASS: Pass = Pass {
     name: "opt_cse",
     role: Role::Anywhere,
-    body: Body::Walk(Hook::Reuse(rewrite)),
+    body: Body::Walk(Hook::Reuse(Kinds::ALU.with(Kinds::COMPOSITE).with(Kinds::ACCESS).with(Kinds::OTHER), rewrite)),
 };
 
 /// Links count entries from one.
@@ -35,6 +35,13 @@ struct Entry {
     /// The time at which it read memory.
     time: u32,
 }
+
+const FILLER: Entry = Entry {
+    value: Value(0),
+    hash: 0,
+    next: END,
+    time: 0,
+};
 
 /// A hash set from which entries leave in the reverse of the order in which they came.
 #[derive(Default)]
@@ -65,20 +72,25 @@ impl Set {
 
     fn insert(&mut self, value: Value, hash: u32, time: u32) {
         if self.entries.len() >= self.buckets.len() {
-            self.buckets = filled(END, (self.buckets.len() * 4).max(256));
-            for entry in &*std::mem::take(&mut self.entries) {
-                self.insert(entry.value, entry.hash, entry.time);
-            }
+            self.grow();
         }
         let buckets = &mut *self.buckets;
         let bucket = &mut buckets[hash as usize & (buckets.len() - 1)];
-        self.entries.push(Entry {
+        *self.entries.add_place(&FILLER) = Entry {
             value,
             hash,
             next: *bucket,
             time,
-        });
+        };
         *bucket = self.entries.len() as u32;
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.buckets = filled(END, (self.buckets.len() * 4).max(256));
+        for entry in &*std::mem::take(&mut self.entries) {
+            self.insert(entry.value, entry.hash, entry.time);
+        }
     }
 
     /// Keeps the oldest `count` entries. The newest is always the head of its bucket.

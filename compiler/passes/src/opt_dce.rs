@@ -294,7 +294,7 @@ impl Sweeper {
         }
         self.spans
             .set(label.0, (first as u32, self.kept.len() as u32));
-        module[label] = retain(params, &self.kept[first..]);
+        module[label] = retain(params, &self.kept[first..]).to_vec();
         self.progress = true;
     }
 

@@ -13,7 +13,7 @@
 //! its regions are walked, so that dead code is never visited and code that moves out is walked in
 //! its new scope. What depends on the jumps to its labels is done after.
 
-use shaderkiln_ir::lean::{CollectVec, filled};
+use shaderkiln_ir::lean::{CollectVec, Few};
 use shaderkiln_ir::{Alu, Flags, Label, LoopId, Module, Op, Region, Switch, SwitchId, Type, Value};
 
 use crate::edit::{bind, children, ends_at, exit, jump_region, retain};
@@ -301,13 +301,17 @@ impl Walk<'_> {
         if self.module[label].is_empty() || !self.enabled.prunes {
             return false;
         }
-        let jumps: Vec<Value> = self.jumps.get(label.0).collect_vec();
+        let mut jumps = Few::EMPTY;
+        for jump in self.jumps.get(label.0) {
+            jumps.push(jump);
+        }
+        let jumps = &*jumps;
         let params = std::mem::take(&mut self.module[label]);
-        let mut keep = filled(true, params.len());
+        let mut keep = Few::EMPTY;
         let mut keeps_all = true;
         for (at, &param) in params.iter().enumerate() {
             let module = &*self.module;
-            let mut same = self.only_argument(&jumps, at, param);
+            let mut same = self.only_argument(jumps, at, param);
             let mut other = 0;
             while same.is_none() && other < at && other < MOST_PARAMS_COMPARED {
                 let twin = params[other];
@@ -322,9 +326,9 @@ impl Walk<'_> {
                 }
                 other += 1;
             }
+            keep.push(same.is_none());
             if let Some(same) = same {
                 self.module.replace(param, same);
-                keep[at] = false;
                 keeps_all = false;
             }
         }
@@ -332,8 +336,8 @@ impl Walk<'_> {
             self.module[label] = params;
             return false;
         }
-        self.module[label] = retain(&params, &keep);
-        for jump in jumps {
+        self.module[label] = retain(&params, &keep).to_vec();
+        for &jump in jumps {
             let arguments = retain(self.module.operands(jump), &keep);
             self.module.set_operands(jump, &arguments);
         }

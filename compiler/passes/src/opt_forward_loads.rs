@@ -23,14 +23,14 @@ use shaderkiln_ir::{Coherence, Memory, MemoryAccess, Module, Op, Value};
 
 use crate::calls::is_opaque;
 use crate::edit::{access_type, indexed, is_aggregate, is_own_memory, pointee, storage};
-use crate::pass::{Body, Hook, Pass, Role};
+use crate::pass::{Body, Hook, Kinds, Pass, Role};
 use crate::table::Table;
 use crate::walk::{Rewrite, Walk};
 
 pub const PASS: Pass = Pass {
     name: "opt_forward_loads",
     role: Role::Anywhere,
-    body: Body::Walk(Hook::Reuse(rewrite)),
+    body: Body::Walk(Hook::Reuse(Kinds::COMPOSITE.with(Kinds::LOAD).with(Kinds::STORE), rewrite)),
 };
 
 /// The kinds of memory in which different variables never overlap.
@@ -131,7 +131,7 @@ impl Contents {
     }
 
     fn remember(&mut self, pointer: Value, value: Value) {
-        self.undo.push((pointer, self.values.get(pointer.0)));
+        *self.undo.add_place(&(Value(0), None)) = (pointer, self.values.get(pointer.0));
         self.values.set(
             pointer.0,
             Some(Seen {

@@ -10,13 +10,13 @@
 
 use shaderkiln_ir::{Alu, Op, Value};
 
-use crate::pass::{Body, Hook, Pass, Role};
+use crate::pass::{Body, Hook, Kinds, Pass, Role};
 use crate::walk::{Rewrite, Walk};
 
 pub const PASS: Pass = Pass {
     name: "opt_undef",
     role: Role::Anywhere,
-    body: Body::Walk(Hook::Rewrite(rewrite)),
+    body: Body::Walk(Hook::Rewrite(Kinds::CHOICE.with(Kinds::COMPOSITE).with(Kinds::STORE), rewrite)),
 };
 
 fn rewrite(walk: &mut Walk, value: Value) -> Rewrite {

@@ -4,7 +4,7 @@
 //! Pipelines name these constants. The lists beside the `mod` lines are for the switches and the
 //! file tests.
 
-use shaderkiln_ir::Value;
+use shaderkiln_ir::{Alu, Op, Value, bit_set};
 use shaderkiln_ir::source::{Diagnostic, Span, closest_name};
 
 use crate::context::Context;
@@ -44,13 +44,49 @@ pub enum Body {
 /// Where the [walk](crate::walk) calls on a pass.
 #[derive(Clone, Copy)]
 pub enum Hook {
-    /// It is offered each instruction but constructs and exits. What it emits is offered too, and
-    /// the walk cuts off a chain of such rewrites that grows too long.
-    Rewrite(fn(&mut Walk, Value) -> Rewrite),
+    /// It is offered each instruction of these kinds. What it emits is offered too, and the walk
+    /// cuts off a chain of such rewrites that grows too long.
+    Rewrite(Kinds, fn(&mut Walk, Value) -> Rewrite),
     /// The same, but is never cut off. It is for a pass that finds a value which is already there.
-    Reuse(fn(&mut Walk, Value) -> Rewrite),
+    Reuse(Kinds, fn(&mut Walk, Value) -> Rewrite),
     /// It changes how the walk goes through constructs.
     Steer(Steering),
+}
+
+bit_set! {
+    /// The instructions that a pass wants to be offered. It may still leave any of them alone.
+    pub Kinds(u8) {
+        /// An `Alu` that picks one of its operands or components by another.
+        CHOICE = 0,
+        /// Any other `Alu`.
+        ARITHMETIC = 1,
+        /// `Construct`, `Extract`, `Insert` and `Shuffle`.
+        COMPOSITE = 2,
+        ACCESS = 3,
+        LOAD = 4,
+        STORE = 5,
+        /// All the rest, but for constructs and exits.
+        OTHER = 6,
+    }
+}
+
+impl Kinds {
+    pub const ALU: Kinds = Kinds::CHOICE.with(Kinds::ARITHMETIC);
+
+    #[inline(always)]
+    pub fn of(op: Op) -> Kinds {
+        match op {
+            Op::Alu(Alu::Select | Alu::VectorExtractDynamic | Alu::VectorInsertDynamic) => {
+                Kinds::CHOICE
+            }
+            Op::Alu(_) => Kinds::ARITHMETIC,
+            Op::Construct | Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_) => Kinds::COMPOSITE,
+            Op::Access => Kinds::ACCESS,
+            Op::Load(_) => Kinds::LOAD,
+            Op::Store(_) => Kinds::STORE,
+            _ => Kinds::OTHER,
+        }
+    }
 }
 
 /// The ways of changing constructs, which [`opt_dead_cf`](crate::opt_dead_cf) applies.

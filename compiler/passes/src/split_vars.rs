@@ -293,19 +293,20 @@ impl Splitter {
             Op::Access => {
                 // Follow the indices down to a variable, and start from there. An access that ends
                 // above the variables goes, and its users find the node through `named`.
-                let mut operands = build.module.operands(value).to_vec();
-                for at in 1..operands.len() {
+                let count = build.module.operands(value).len();
+                for at in 1..count {
                     let index = build
                         .module
-                        .constant_bits(operands[at])
+                        .constant_bits(build.module.operands(value)[at])
                         .expect("a split level has constant indices");
                     node = self.parts[&(node, index as u32)];
                     let Some(variable) = self.nodes[node as usize].variable else {
                         continue;
                     };
-                    if at + 1 == operands.len() {
+                    if at + 1 == count {
                         return build.module.replace(value, variable);
                     }
+                    let mut operands = build.module.operands(value).to_vec();
                     operands[at] = variable;
                     build.module.set_operands(value, &operands[at..]);
                     self.named.set(value.0, NONE);

@@ -29,7 +29,7 @@ use shaderkiln_ir::{Alu, Flags, Label, Module, Op, Region, Stage, Traits, Type, 
 
 use crate::calls::is_opaque;
 use crate::context::Context;
-use crate::edit::{Builder, add_param, path, pointee, storage};
+use crate::edit::{Builder, add_param, path, pointee, storage, take_end};
 use crate::pass::{Body, Pass, Role};
 use crate::table::Table;
 
@@ -101,6 +101,8 @@ struct Promoter<'a> {
     in_entry: bool,
     entry_returns: u32,
     scratch: List<Value>,
+    /// The instructions so far of every open region, outermost first.
+    out: Vec<Value>,
     /// Whether there is debug information, and the notes that await the next instruction.
     has_debug_info: bool,
     notes: Vec<Note>,
@@ -123,6 +125,7 @@ fn run(context: &mut Context) -> bool {
         in_entry: false,
         entry_returns: 0,
         scratch: List::default(),
+        out: Vec::with_capacity(256),
         has_debug_info: module.debug.is_some(),
         notes: Vec::new(),
         module,
@@ -342,12 +345,12 @@ impl Promoter<'_> {
     }
 
     fn region(&mut self, region: Region) {
+        let start = self.out.len();
         let old = std::mem::take(&mut self.module[region]);
-        let old = old.as_slice();
-        let mut list = Vec::with_capacity(old.len());
+        let items = old.as_slice();
         let mut at = 0;
-        while at < old.len() {
-            let value = old[at];
+        while at < items.len() {
+            let value = items[at];
             at += 1;
             self.module.resolve_operands(value);
             if self.has_debug_info
@@ -364,7 +367,7 @@ impl Promoter<'_> {
                 _ => NONE,
             };
             if number != NONE && self.slots[number as usize].promoted {
-                self.promote(value, number, &mut list);
+                self.promote(value, number);
                 if self.has_debug_info && self.is_news(op, number) {
                     self.note(number, self.module[value].loc);
                 }
@@ -372,20 +375,20 @@ impl Promoter<'_> {
             }
             match op {
                 Op::Jump(label) => self.pass_arguments(value, label),
-                Op::Return if self.in_entry => self.store_outputs(value, &mut list),
+                Op::Return if self.in_entry => self.store_outputs(value),
                 Op::If { merge, .. } => self.construct(value, merge),
                 Op::Switch(id) => self.construct(value, self.module[id].merge),
                 Op::Loop(id) => self.construct(value, self.module[id].merge),
                 _ => {}
             }
-            list.push(value);
+            self.out.push(value);
         }
-        self.module[region] = list;
+        self.module[region] = take_end(&mut self.out, start, old);
     }
 
     /// Takes away an instruction on the slot `number`. Loading or storing a part becomes an
-    /// extraction or an insertion, which is appended to `list`.
-    fn promote(&mut self, value: Value, number: u32, list: &mut Vec<Value>) {
+    /// extraction or an insertion.
+    fn promote(&mut self, value: Value, number: u32) {
         let module = &mut *self.module;
         let slot = &mut self.slots[number as usize];
         let op = module[value].op;
@@ -408,6 +411,7 @@ impl Promoter<'_> {
             return module.replace(value, whole);
         }
         let indices = path(module, pointer);
+        let list = &mut self.out;
         let mut build = Builder { module, list, loc };
         if let Op::Load(_) = op {
             let mut part = whole;
@@ -545,7 +549,7 @@ impl Promoter<'_> {
     }
 
     /// Stores the promoted outputs before a return from the entry point.
-    fn store_outputs(&mut self, exit: Value, list: &mut Vec<Value>) {
+    fn store_outputs(&mut self, exit: Value) {
         for &number in &self.outputs {
             let slot = &self.slots[number as usize];
             let value = slot.value(self.module);
@@ -553,7 +557,7 @@ impl Promoter<'_> {
             if self.module[value].op != Op::Undef {
                 Builder {
                     module: self.module,
-                    list,
+                    list: &mut self.out,
                     loc,
                 }
                 .store(slot.variable, value);

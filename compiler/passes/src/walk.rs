@@ -21,7 +21,7 @@ use shaderkiln_ir::{Flags, Label, Module, Op, Region, Type, Value};
 use crate::calls::Calls;
 use crate::context::{Context, Tuning};
 use crate::edit::{bind, resolve_region};
-use crate::pass::{Body, Hook, Pass, Steering};
+use crate::pass::{Body, Hook, Kinds, Pass, Steering};
 use crate::table::{Lists, Table};
 use crate::{opt_constant_folding, opt_cse, opt_forward_loads, opt_undef};
 
@@ -71,8 +71,8 @@ impl Enabled {
                 Hook::Steer(Steering::Prune) => enabled.prunes = true,
                 Hook::Steer(Steering::Flatten) => enabled.flattens = true,
                 Hook::Steer(Steering::JoinDiscards) => enabled.joins_discards = true,
-                Hook::Rewrite(_) => enabled.exploits_undef |= *pass == opt_undef::PASS,
-                Hook::Reuse(_) => {}
+                Hook::Rewrite(..) => enabled.exploits_undef |= *pass == opt_undef::PASS,
+                Hook::Reuse(..) => {}
             }
         }
         enabled
@@ -125,8 +125,10 @@ pub fn run(context: &mut Context, passes: &[Pass]) -> bool {
     for body in walk.calls.bodies(walk.module) {
         walk.region(body, None);
         let mut code = walk.known.take_prologue();
-        code.append(&mut walk.module[body]);
-        walk.module[body] = code;
+        if !code.is_empty() {
+            code.append(&mut walk.module[body]);
+            walk.module[body] = code;
+        }
         if std::mem::take(&mut walk.stale) {
             resolve_region(walk.module, body);
             walk.again = true;
@@ -148,7 +150,8 @@ pub fn run(context: &mut Context, passes: &[Pass]) -> bool {
 
 impl<'a> Walk<'a> {
     pub fn new(context: &'a mut Context, passes: &'a [Pass]) -> Self {
-        let count = context.module.value_count();
+        // With room for what the passes usually add.
+        let count = context.module.value_count() * 9 / 8;
         let float_controls = FloatControls::of(context.module);
         // Those that only steer need not be offered instructions.
         let mut rewriting = passes.len();
@@ -264,15 +267,16 @@ impl<'a> Walk<'a> {
     /// Offers an instruction, whose operands are resolved, to the passes. Gives the value that it
     /// ends as.
     pub fn visit(&mut self, value: Value) -> Value {
+        let kind = Kinds::of(self.module[value].op);
         let mut passes = self.passes;
         while let [pass, later @ ..] = passes {
             let rewrite = match pass.body {
-                Body::Walk(Hook::Rewrite(rewrite))
-                    if self.nested_rewrites <= MOST_NESTED_REWRITES =>
+                Body::Walk(Hook::Rewrite(kinds, rewrite))
+                    if kinds.has(kind) && self.nested_rewrites <= MOST_NESTED_REWRITES =>
                 {
                     rewrite(self, value)
                 }
-                Body::Walk(Hook::Reuse(rewrite)) => rewrite(self, value),
+                Body::Walk(Hook::Reuse(kinds, rewrite)) if kinds.has(kind) => rewrite(self, value),
                 _ => Rewrite::Keep,
             };
             match rewrite {

@@ -7,7 +7,7 @@ use shaderkiln_ir::{Alu, Op, Scalar, Type, Value};
 
 use super::state::{Builder, Language};
 use crate::fault::{Checked, Fault};
-use crate::tree::{Call, Expr, ExprId, ExprKind, FuncId, Marks, Precision, Var, VarId};
+use crate::tree::{Call, Expr, ExprId, ExprKind, FILLER, FuncId, Marks, Precision, Var, VarId};
 
 impl<L: Language> Builder<L> {
     /// The type of `expr`.
@@ -41,7 +41,7 @@ impl<L: Language> Builder<L> {
         let span = self.span;
         let arg_count = args.len() as u32;
         let height = height.saturating_add(1);
-        self.tree.exprs.push(Expr {
+        *self.tree.exprs.add_place(&FILLER) = Expr {
             kind,
             ty,
             span,
@@ -50,7 +50,7 @@ impl<L: Language> Builder<L> {
             height,
             first_arg,
             arg_count,
-        });
+        };
         ExprId(self.tree.exprs.len() as u32 - 1)
     }
 

@@ -72,7 +72,7 @@ pub fn lower(
     options: Options,
 ) -> Module {
     module.debug = options.debug.map(debug::begin);
-    module.reserve(tree.exprs.len().min(MOST_RESERVED));
+    reserve(&mut module, tree, main);
     let mut lowerer = Lowerer {
         module,
         tree,
@@ -120,4 +120,14 @@ pub fn lower(
         name.clone_into(&mut lowerer.module[entry].name);
     }
     lowerer.module
+}
+
+/// Makes room for the code that `main` reaches, and for what the optimiser usually adds to it.
+fn reserve(module: &mut Module, tree: &Tree, main: FuncId) {
+    let mut exprs = 0;
+    for &function in &calls::reached(tree, main) {
+        exprs += tree[function].exprs.len();
+    }
+    module.reserve((tree.globals.len() + exprs * 3 / 2 + 16).min(MOST_RESERVED));
+    module.variables.reserve(tree.globals.len() + exprs / 8);
 }

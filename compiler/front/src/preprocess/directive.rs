@@ -113,7 +113,7 @@ impl Preprocessor<'_> {
             name,
             words,
             loc,
-            position: self.token_count(),
+            position: self.output.len(),
         };
         match self.ask(|dialect, host| dialect.directive(&mut directive, host)) {
             Ok(true) => {

@@ -72,7 +72,7 @@ impl Preprocessor<'_> {
             .push(Token::new(TokenKind::End, NO_SYMBOL, Loc::NONE));
         self.push_pending(tokens);
         let result = self.rescan(lexer, false);
-        let expanded = self.output.run(start, self.output.len()).to_vec();
+        let expanded = self.output[start..].to_vec();
         self.output.truncate(start);
         result.map(|()| expanded)
     }
@@ -88,7 +88,7 @@ impl Preprocessor<'_> {
     /// Moves pending tokens to the output, expanding macros, until there are none or a
     /// [`TokenKind::End`] is popped.
     fn rescan(&mut self, lexer: &mut Lexer<'_>, is_final: bool) -> Result<(), Stop> {
-        let mut room = MAX_TOKENS.saturating_sub(self.token_count());
+        let mut room = self.room();
         while let Some(mut token) = self.pending.pop() {
             match token.kind {
                 TokenKind::End => break,

@@ -13,7 +13,7 @@ use shaderkiln_ir::source::Loc;
 
 use super::spliced::Spliced;
 use super::token::{NO_SYMBOL, SPACED, STARTS_LINE, Token, TokenKind};
-use crate::symbol::{Interner, extend_key};
+use crate::symbol::{Interner, Symbol, extend_key};
 
 /// Whether a byte can be part of an identifier.
 static IS_WORD: [bool; 256] = {
@@ -163,6 +163,12 @@ impl<'t> Lexer<'t> {
     /// The next token. At the end of the text, or of a directive's line, it is [`TokenKind::End`]
     /// again and again.
     pub fn next(&mut self, symbols: &mut Interner) -> Token {
+        self.next_inlined(symbols)
+    }
+
+    /// The same, for the one loop that reads most tokens.
+    #[inline(always)]
+    pub fn next_inlined(&mut self, symbols: &mut Interner) -> Token {
         let text = self.text;
         // Most tokens follow the last one at once, or after one space.
         if text[self.at] == b' ' {
@@ -202,9 +208,13 @@ impl<'t> Lexer<'t> {
             let (kind, length) = punctuation(first, text[at], text[at + 1]);
             at = start + length;
             if let TokenKind::Invalid = kind {
-                return self.string_or_stray(loc, symbols);
+                let kind;
+                (kind, symbol) = self.string_or_stray(symbols);
+                at = self.at;
+                kind
+            } else {
+                kind
             }
-            kind
         };
         let flags = self.flags;
         self.flags = 0;
@@ -218,7 +228,8 @@ impl<'t> Lexer<'t> {
         }
     }
 
-    fn string_or_stray(&mut self, loc: Loc, symbols: &mut Interner) -> Token {
+    #[cold]
+    fn string_or_stray(&mut self, symbols: &mut Interner) -> (TokenKind, Symbol) {
         let start = self.at;
         // A character in single quotes is a number, for the language to take or refuse.
         let character = match self.text[start..] {
@@ -243,14 +254,7 @@ impl<'t> Lexer<'t> {
                 (TokenKind::Invalid, &self.text[start..self.at])
             }
         };
-        let symbol = symbols.intern(&String::from_utf8_lossy(bytes));
-        Token {
-            kind,
-            symbol,
-            loc,
-            flags: std::mem::take(&mut self.flags),
-            parameter: 0,
-        }
+        (kind, symbols.intern(&String::from_utf8_lossy(bytes)))
     }
 
     /// Whether the next token starts with `byte`.
@@ -286,7 +290,17 @@ impl<'t> Lexer<'t> {
         let text = self.text;
         let mut at = self.at;
         loop {
-            while !ENDS_PLAIN_TEXT[text[at] as usize] {
+            // Skipped tables can be most of a shader's source, so they go eight bytes a step.
+            let ends = &ENDS_PLAIN_TEXT;
+            let mut rest = &text[at..];
+            while let [a, b, c, d, e, f, g, h, ref later @ ..] = *rest
+                && !(ends[a as usize] | ends[b as usize] | ends[c as usize] | ends[d as usize])
+                && !(ends[e as usize] | ends[f as usize] | ends[g as usize] | ends[h as usize])
+            {
+                rest = later;
+            }
+            at = text.len() - rest.len();
+            while !ends[text[at] as usize] {
                 at += 1;
             }
             match text[at] {

@@ -41,7 +41,7 @@ impl Preprocessor<'_> {
         if name.index() >= self.macros.meanings.len() {
             self.macros
                 .meanings
-                .extend_with(Meaning::Unseen, name.index() + 256);
+                .lengthen(name.index() + 128, Meaning::Unseen);
         }
         let text = self.symbols.text(name);
         let meaning = match text.as_bytes() {

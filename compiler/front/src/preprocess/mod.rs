@@ -71,11 +71,7 @@ pub fn preprocess(
         diagnostics,
         errors: 0,
         symbols,
-        output: List::with_room(
-            (input.text.length() / 4).min(state::BATCH),
-            Token::new(TokenKind::End, NO_SYMBOL, Loc::NONE),
-        ),
-        earlier: Vec::new(),
+        output: Vec::with_capacity(input.text.length().min(1 << 20) / 2 + 1),
         directives: Vec::new(),
         exported: Vec::new(),
         macros: Macros::default(),
@@ -88,12 +84,7 @@ pub fn preprocess(
     let end = preprocessor
         .main_file(input.path, input.text)
         .unwrap_or(Loc::NONE);
-    let mut tokens = if preprocessor.earlier.is_empty() {
-        Vec::from(preprocessor.output)
-    } else {
-        preprocessor.finish_batch();
-        preprocessor.earlier
-    };
+    let mut tokens = preprocessor.output;
     tokens.push(Token::new(TokenKind::End, NO_SYMBOL, end));
     Preprocessed {
         tokens,

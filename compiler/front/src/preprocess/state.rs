@@ -13,9 +13,6 @@ use super::output::ExportedMacro;
 use super::token::{STARTS_LINE, Token, TokenKind};
 use crate::symbol::{Interner, Symbol};
 
-/// The tokens that are gathered at a time.
-pub(super) const BATCH: usize = 2048;
-
 pub(super) const MAX_TOKENS: usize = 4_000_000;
 /// Of `#if` groups, of macros, and of the expression of an `#if`.
 pub(super) const MAX_NESTING: usize = 256;
@@ -36,9 +33,8 @@ pub(super) struct Preprocessor<'a> {
     pub diagnostics: &'a mut Vec<Diagnostic>,
     pub errors: usize,
     pub symbols: Interner,
-    pub output: List<Token>,
-    /// The tokens before those.
-    pub earlier: Vec<Token>,
+    /// No `List`, which writes to all its room: for an engine's headers that is a fifth of the time.
+    pub output: Vec<Token>,
     pub directives: Vec<Directive>,
     pub exported: Vec<ExportedMacro>,
     pub macros: Macros,
@@ -106,59 +102,40 @@ pub(super) struct Macros {
 }
 
 impl Preprocessor<'_> {
-    /// How many tokens have been given.
-    #[inline(always)]
-    pub(super) fn token_count(&self) -> usize {
-        self.earlier.len() + self.output.len()
-    }
-
-    /// Moves a full batch of tokens on, and tells how many more `output` may take. A list writes to
-    /// all its room and copies itself to grow, which for an engine's headers took a fifth of the time.
-    #[inline(always)]
-    fn make_room(&mut self) -> usize {
-        if self.output.len() >= BATCH {
-            self.finish_batch();
-        }
-        let allowed = MAX_TOKENS.saturating_sub(self.token_count());
-        let free = BATCH - self.output.len();
-        if allowed < free { allowed } else { free }
-    }
-
-    pub(super) fn finish_batch(&mut self) {
-        if self.earlier.is_empty() {
-            // Room that is never written to costs nothing.
-            self.earlier.reserve(64 * BATCH);
-        }
-        self.earlier
-            .extend_from_slice(self.output.run(0, self.output.len()));
-        self.output.truncate(0);
+    /// How many more tokens may be given.
+    pub(super) fn room(&self) -> usize {
+        MAX_TOKENS.saturating_sub(self.output.len())
     }
 
     /// Preprocesses the rest of a file, and returns the place of its end.
     pub(super) fn scan(&mut self, scan: &mut Scan<'_>) -> Result<Loc, Stop> {
-        let mut room = self.make_room();
+        let mut room = self.room();
         loop {
-            let token = scan.lexer.next(&mut self.symbols);
+            // Nearly every token stays, so it is written to its place at once.
+            let token = scan.lexer.next_inlined(&mut self.symbols);
+            self.output.push(token);
+            let is_plain = match token.kind {
+                TokenKind::Identifier => !self.is_macro(token.symbol),
+                TokenKind::End | TokenKind::Hash | TokenKind::HashHash | TokenKind::Invalid => false,
+                _ => true,
+            };
+            if is_plain && room > 0 {
+                room -= 1;
+                scan.untouched = false;
+                continue;
+            }
+            let token = self.output.pop().expect("the token");
             match token.kind {
+                _ if is_plain => return Err(self.too_many_tokens(token.loc)),
                 TokenKind::End => return self.end_of_file(scan, token.loc),
+                TokenKind::Identifier => self.expand_to_output(token, &mut scan.lexer)?,
                 TokenKind::Hash if token.flags & STARTS_LINE != 0 => {
                     self.directive(scan, token.loc)?
                 }
-                TokenKind::Hash | TokenKind::HashHash | TokenKind::Invalid => self.stray(token)?,
-                TokenKind::Identifier if self.is_macro(token.symbol) => {
-                    self.expand_to_output(token, &mut scan.lexer)?
-                }
-                _ if room > 0 => {
-                    self.output.push(token);
-                    room -= 1;
-                    scan.untouched = false;
-                    continue;
-                }
-                _ if self.make_room() > 0 => self.output.push(token),
-                _ => return Err(self.too_many_tokens(token.loc)),
+                _ => self.stray(token)?,
             }
             scan.untouched = false;
-            room = self.make_room();
+            room = self.room();
         }
     }
 
@@ -239,7 +216,7 @@ impl Preprocessor<'_> {
 
     /// The tokens up to the end of a directive's line, and then [`TokenKind::End`].
     pub(super) fn rest_of_line(&mut self, lexer: &mut Lexer<'_>) -> Result<Vec<Token>, Stop> {
-        let mut line = Vec::with_capacity(8);
+        let mut line = Vec::with_capacity(32);
         let mut room = MAX_TOKENS;
         loop {
             let token = lexer.next(&mut self.symbols);

@@ -86,6 +86,7 @@ pub(crate) fn record(
 ) -> Checked<()> {
     let mut record = Record {
         is_block,
+        fields: Vec::with_capacity(members.len()),
         ..Record::default()
     };
     for (index, member) in members.iter().enumerate() {

@@ -61,12 +61,7 @@ impl Parser<'_, '_> {
     pub(super) fn nest(&mut self) -> Checked<()> {
         self.cx.position.expression_depth += 1;
         if self.cx.position.expression_depth > limits::NESTING {
-            return Err(fault!(
-                self.cursor.loc(),
-                "this expression nests deeper than the limit of {}",
-                limits::NESTING
-            )
-            .fatal());
+            return Err(self.past_limit("this expression nests deeper", limits::NESTING as usize));
         }
         Ok(())
     }
@@ -178,24 +173,14 @@ impl Parser<'_, '_> {
 
     #[inline]
     fn check_growth(&self, expr: ExprId, terms: u32) -> Checked<()> {
-        let fault = if terms > limits::OPERATOR_CHAIN
-            || self.cx.tree[expr].height > limits::EXPRESSION_HEIGHT
-        {
-            fault!(
-                self.cursor.loc(),
-                "this chain of operators is longer than the limit of {}",
-                limits::OPERATOR_CHAIN
-            )
+        if terms > limits::OPERATOR_CHAIN || self.cx.tree[expr].height > limits::EXPRESSION_HEIGHT {
+            let limit = limits::OPERATOR_CHAIN as usize;
+            Err(self.past_limit("this chain of operators is longer", limit))
         } else if self.cx.tree.exprs.len() > limits::OPERATIONS {
-            fault!(
-                self.cursor.loc(),
-                "the shader has more operations than the limit of {}",
-                limits::OPERATIONS
-            )
+            Err(self.past_limit("the shader has more operations", limits::OPERATIONS))
         } else {
-            return Ok(());
-        };
-        Err(fault.fatal())
+            Ok(())
+        }
     }
 
     fn unary(&mut self) -> Checked<ExprId> {

@@ -179,7 +179,7 @@ impl Parser<'_, '_> {
     /// The members of a struct or block, in their braces.
     pub(super) fn member_list(&mut self) -> Checked<Vec<MemberDeclaration>> {
         self.expect(TokenKind::LeftBrace)?;
-        let mut members = Vec::new();
+        let mut members = Vec::with_capacity(16);
         loop {
             let mut qualifier = self.qualifier()?;
             if self.keyword() == Some(Keyword::Struct) {

@@ -34,12 +34,7 @@ impl Parser<'_, '_> {
     fn statement(&mut self, out: &mut Vec<Stmt>) -> Checked<()> {
         self.cx.position.statement_depth += 1;
         if self.cx.position.statement_depth > limits::NESTING {
-            return Err(fault!(
-                self.cursor.loc(),
-                "statements nest deeper than the limit of {}",
-                limits::NESTING
-            )
-            .fatal());
+            return Err(self.past_limit("statements nest deeper", limits::NESTING as usize));
         }
         let attributes = self.attributes()?;
         match self.keyword() {
@@ -118,12 +113,8 @@ impl Parser<'_, '_> {
     pub(super) fn lengthen_chain(&mut self) -> Checked<()> {
         self.cx.position.chained += 1;
         if self.cx.position.chained > limits::CONDITION_CHAIN {
-            return Err(fault!(
-                self.cursor.loc(),
-                "this chain is longer than the limit of {}",
-                limits::CONDITION_CHAIN
-            )
-            .fatal());
+            let limit = limits::CONDITION_CHAIN as usize;
+            return Err(self.past_limit("this chain is longer", limit));
         }
         Ok(())
     }

@@ -15,8 +15,13 @@ impl Parser<'_, '_> {
         if self.cursor.eat(kind) {
             Ok(())
         } else {
-            Err(self.unexpected(&format!("`{}`", kind.spelling())))
+            Err(self.missing(kind))
         }
+    }
+
+    #[cold]
+    fn missing(&mut self, kind: TokenKind) -> Fault {
+        self.unexpected(&format!("`{}`", kind.spelling()))
     }
 
     /// The syntax error for finding the current token in place of `wanted`.
@@ -34,6 +39,12 @@ impl Parser<'_, '_> {
             (kind, _) => format!("`{}`", kind.spelling()),
         };
         fault!(token.loc, "expected {wanted}, found {found}").in_syntax()
+    }
+
+    /// The error that ends the parse here, because `what` is so "than the limit".
+    #[cold]
+    pub(super) fn past_limit(&self, what: &str, limit: usize) -> Fault {
+        fault!(self.cursor.loc(), "{what} than the limit of {limit}").fatal()
     }
 
     fn reserved_word(&self) -> Fault {
@@ -68,6 +79,7 @@ impl Parser<'_, '_> {
         }
     }
 
+    #[inline(never)]
     fn look_up_keyword(&mut self, token: Token) -> Option<Keyword> {
         let meaning = keywords::keyword(self.cx.text(token.symbol), self.cx.target.is_vulkan());
         if meaning.is_some_and(|(_, gate)| !gate.extensions.is_empty()) {

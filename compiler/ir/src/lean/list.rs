@@ -55,6 +55,17 @@ impl<T: Copy> List<T> {
         self.len += 1;
     }
 
+    /// Adds a place at the end, for the caller to assign to. A large item that is pushed is first
+    /// put together on the stack, and the processor stalls as it reads that back.
+    #[inline]
+    pub fn add_place(&mut self, filler: &T) -> &mut T {
+        if self.len == self.room.len() {
+            self.grow(*filler, 1);
+        }
+        self.len += 1;
+        &mut self.room[self.len - 1]
+    }
+
     /// Takes the last item.
     #[inline]
     pub fn pop(&mut self) -> Option<T> {
@@ -84,9 +95,12 @@ impl<T: Copy> List<T> {
         }
     }
 
-    /// Adds at least `count` copies of `item` at the end.
-    pub fn extend_with(&mut self, item: T, count: usize) {
-        self.extend_from_slice(&super::filled(item, count));
+    /// Adds copies of `item`, until there are `len` items and half as many again.
+    pub fn lengthen(&mut self, len: usize, item: T) {
+        let mut room = super::filled(item, len + len / 2);
+        room[..self.len].copy_from_slice(self);
+        self.len = room.len();
+        self.room = room;
     }
 
     /// Makes room for `count` items in all, at once. Any item will do as the `filler`.
@@ -197,6 +211,8 @@ fn it_holds_what_a_vec_would() {
         list.reserve(round as usize * 9, 7);
         list.push(round);
         vec.push(round);
+        *list.add_place(&0) = !round;
+        vec.push(!round);
         if round % 5 == 0 {
             list.truncate(round as usize);
             vec.truncate(round as usize);

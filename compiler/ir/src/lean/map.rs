@@ -69,6 +69,9 @@ impl<K: Hash + Eq, V> Map<K, V> {
     /// Adds a key that is not there, and gives its position.
     fn add(&mut self, hash: u32, key: K, value: V) -> usize {
         let position = self.entries.len();
+        if position == 0 {
+            self.entries = Vec::with_capacity(12);
+        }
         self.slots.insert(hash, position);
         self.entries.push((key, value));
         position

@@ -14,13 +14,13 @@ use shaderkiln_ir::eval::{self, Lanes};
 use shaderkiln_ir::{Alu, AluShape, Flags, Module, Op, Scalar, Type, Value, bit_set};
 
 use crate::opt_copy_prop::splatted;
-use crate::pass::{Body, Hook, Pass, Role};
+use crate::pass::{Body, Hook, Kinds, Pass, Role};
 use crate::walk::{Rewrite, Walk};
 
 pub const PASS: Pass = Pass {
     name: "opt_algebraic",
     role: Role::Anywhere,
-    body: Body::Walk(Hook::Rewrite(rewrite)),
+    body: Body::Walk(Hook::Rewrite(Kinds::ALU, rewrite)),
 };
 
 bit_set! {

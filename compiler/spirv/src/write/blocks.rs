@@ -108,7 +108,12 @@ impl Writer<'_> {
         let Some(label) = self.module.target(jump) else {
             unreachable!("not a jump")
         };
-        self.flow.junctions[label.index()].edges.push(from);
+        let edges = &mut self.flow.junctions[label.index()].edges;
+        if edges.is_empty() {
+            // Most labels have two.
+            edges.reserve(2 + 2 * self.module[label].len());
+        }
+        edges.push(from);
         for &argument in self.module.operands(jump) {
             let id = self.id(argument);
             self.flow.junctions[label.index()].edges.push(id);

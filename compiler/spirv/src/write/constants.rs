@@ -1,6 +1,6 @@
 //! The ids of values, and the declarations of constants and specialisation constants.
 
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::{CollectVec, Few};
 use shaderkiln_ir::spv::{Decoration, Opcode, StorageClass};
 use shaderkiln_ir::{Alu, AluEncoding, Op, Scalar, Type, Value};
 
@@ -9,17 +9,18 @@ use super::needs::Narrow;
 use super::section::string;
 
 /// The words of a literal number. One narrower than a word is extended by its sign.
-pub fn literal(scalar: Scalar, bits: u64) -> Vec<u32> {
+pub fn literal(scalar: Scalar, bits: u64) -> Few<u32> {
     let bits = if scalar.is_signed() {
         scalar.sign_extend(bits) as u64
     } else {
         bits
     };
+    let mut words = Few::EMPTY;
+    words.push(bits as u32);
     if scalar.bits() == 64 {
-        vec![bits as u32, (bits >> 32) as u32]
-    } else {
-        vec![bits as u32]
+        words.push((bits >> 32) as u32);
     }
+    words
 }
 
 impl Writer<'_> {
@@ -74,21 +75,22 @@ impl Writer<'_> {
         let scalar = ty.component().unwrap_or(Scalar::U32);
         let type_id = self.ty(ty);
         self.needs.computed |= Narrow::of(scalar);
-        let (opcode, operands) = match scalar {
-            _ if ty.is_vector() && bits == 0 => (Opcode::ConstantNull, Vec::new()),
-            _ if ty.is_vector() => (
-                Opcode::ConstantComposite,
-                vec![self.constant(ty.component_type(), bits); ty.rows() as usize],
-            ),
-            Scalar::Bool => (
-                if bits == 0 {
-                    Opcode::ConstantFalse
-                } else {
-                    Opcode::ConstantTrue
-                },
-                Vec::new(),
-            ),
-            _ => (Opcode::Constant, literal(scalar, bits)),
+        let mut operands = Few::EMPTY;
+        let opcode = match scalar {
+            _ if ty.is_vector() && bits == 0 => Opcode::ConstantNull,
+            _ if ty.is_vector() => {
+                let component = self.constant(ty.component_type(), bits);
+                for _ in 0..ty.rows() {
+                    operands.push(component);
+                }
+                Opcode::ConstantComposite
+            }
+            Scalar::Bool if bits == 0 => Opcode::ConstantFalse,
+            Scalar::Bool => Opcode::ConstantTrue,
+            _ => {
+                operands = literal(scalar, bits);
+                Opcode::Constant
+            }
         };
         let id = self.new_id();
         self.globals.add_joined(opcode, &[type_id, id], &operands);
@@ -178,7 +180,7 @@ impl Writer<'_> {
                 let (opcode, words) = match inst.ty.component().unwrap_or(Scalar::Bool) {
                     Scalar::Bool if default == 0 => (Opcode::SpecConstantFalse, Vec::new()),
                     Scalar::Bool => (Opcode::SpecConstantTrue, Vec::new()),
-                    scalar => (Opcode::SpecConstant, literal(scalar, default)),
+                    scalar => (Opcode::SpecConstant, literal(scalar, default).to_vec()),
                 };
                 let id = self.new_id();
                 self.globals.add_joined(opcode, &[ty, id], &words);

@@ -202,11 +202,13 @@ impl Writer<'_> {
             blocks.push((writer.new_id(), region));
             writer.next_id - 1
         };
-        let mut operands = vec![self.id(selector), target(self, switch.default)];
+        let mut operands = Vec::with_capacity(2 + 2 * switch.cases.len());
+        operands.push(self.id(selector));
+        operands.push(target(self, switch.default));
         for case in &switch.cases {
             let block = target(self, case.region);
             for &bits in &case.values {
-                operands.append(&mut literal(scalar, bits));
+                operands.extend_from_slice(&literal(scalar, bits));
                 operands.push(block);
             }
         }

@@ -4,7 +4,6 @@ use shaderkiln_ir::lean::{List, Probe, Slots};
 use shaderkiln_ir::spv::Opcode;
 
 /// A map from an opcode and operands to an id. The keys lie end to end, so none is allocated.
-#[derive(Default)]
 pub struct Declarations {
     /// For each: its id, the length of its key, and the key.
     words: List<u32>,
@@ -12,6 +11,14 @@ pub struct Declarations {
 }
 
 impl Declarations {
+    /// None so far, with room for those of a small shader.
+    pub fn new() -> Declarations {
+        Declarations {
+            words: List::with_room(256, 0),
+            slots: Slots::with_room(64),
+        }
+    }
+
     /// The id that the key has. If there is none, the key gets `otherwise`, unless that is `None`.
     /// The key is the opcode and the two runs of operands.
     pub fn find(

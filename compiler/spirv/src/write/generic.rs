@@ -14,7 +14,7 @@ impl<'a> Writer<'a> {
     /// uses it.
     pub(super) fn generic_operands(&mut self, value: Value) -> Vec<u32> {
         let module = self.module;
-        let mut words = Vec::new();
+        let mut words = Vec::with_capacity(module.operands(value).len());
         for &operand in module.operands(value) {
             if matches!(module[operand].op, Op::Generic(Opcode::SampledImage))
                 && self.ids[operand.index()] < self.flow.first_id_of_block

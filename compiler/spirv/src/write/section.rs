@@ -14,6 +14,14 @@ pub struct Section {
 }
 
 impl Section {
+    /// An empty section with room for `count` words.
+    pub fn with_room(count: usize) -> Section {
+        Section {
+            words: List::with_room(count, 0),
+            overflowed: false,
+        }
+    }
+
     /// Starts an instruction, whose operands are the words pushed before [`Section::end`].
     #[inline(always)]
     pub fn begin(&mut self, opcode: Opcode) -> usize {

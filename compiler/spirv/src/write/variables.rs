@@ -1,6 +1,5 @@
 //! Variables: their types and storage classes, and which of their qualifiers Vulkan wants said.
 
-use shaderkiln_ir::lean::PushEach;
 use shaderkiln_ir::spv::{BuiltIn, Capability, Decoration, Dim, ImageFormat, Opcode, StorageClass};
 use shaderkiln_ir::{Op, Qualifiers, Scalar, Stage, Traits, Type, TypeKind, Value};
 
@@ -132,23 +131,22 @@ impl Writer<'_> {
         let form = self.form(value, storage);
         let id = self.new_id();
         let class = self.class_of(value, storage);
-        let mut operands = vec![pointer, id, self.storage_class(class).0];
-        operands.push_each(
-            variable
-                .initializer
-                .map(|initializer| match module[initializer].op {
-                    // Shared memory can only start as zero, and only spelled this way.
-                    op if op == Op::Null || storage == StorageClass::Workgroup => {
-                        let ty = self.formed(ty, form);
-                        self.declare_value(Opcode::ConstantNull, ty, &[])
-                    }
-                    _ => self.id(initializer),
-                }),
-        );
+        let head = [pointer, id, self.storage_class(class).0];
+        let initializer = variable
+            .initializer
+            .map(|initializer| match module[initializer].op {
+                // Shared memory can only start as zero, and only spelled this way.
+                op if op == Op::Null || storage == StorageClass::Workgroup => {
+                    let ty = self.formed(ty, form);
+                    self.declare_value(Opcode::ConstantNull, ty, &[])
+                }
+                _ => self.id(initializer),
+            });
+        let rest = initializer.as_slice();
         if storage == StorageClass::Function {
-            self.locals.add(Opcode::Variable, &operands);
+            self.locals.add_joined(Opcode::Variable, &head, rest);
         } else {
-            self.globals.add(Opcode::Variable, &operands);
+            self.globals.add_joined(Opcode::Variable, &head, rest);
             if self.version >= 4
                 || storage == StorageClass::Input
                 || storage == StorageClass::Output
