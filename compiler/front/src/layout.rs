@@ -87,7 +87,7 @@ impl Layouts {
     ) -> Checked<()> {
         let mut members = module.types.members(module.types.logical(block)).to_vec();
         let mut next = 0u64;
-        let mut ranges = Vec::new();
+        let mut ranges = Vec::with_capacity(members.len());
         for (member, stated) in members.iter_mut().zip(&declared.members) {
             let laid = self.lay_out(module, member.ty, declared.packing, stated.row_major);
             let alignment = laid.extent.alignment;

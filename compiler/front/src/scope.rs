@@ -96,7 +96,7 @@ pub struct Scopes {
 
 fn slot<T: Default + Clone>(table: &mut Vec<T>, symbol: Symbol) -> &mut T {
     if table.len() <= symbol.index() {
-        table.resize(symbol.index() * 2 + 64, T::default());
+        table.resize(symbol.index() * 2 + 200, T::default());
     }
     &mut table.as_mut_slice()[symbol.index()]
 }
@@ -113,15 +113,17 @@ impl std::ops::Index<DeclId> for Scopes {
 impl Scopes {
     /// The global scope, empty. References cost a test each unless `records_references`.
     pub fn new(records_references: bool) -> Scopes {
+        let mut scopes = Vec::with_capacity(32);
+        scopes.push(Scope {
+            parent: ScopeId::GLOBAL,
+            span: Span::NONE,
+        });
         Scopes {
             declarations: Vec::with_capacity(64),
-            scopes: vec![Scope {
-                parent: ScopeId::GLOBAL,
-                span: Span::NONE,
-            }],
+            scopes,
             references: records_references.then(Vec::new),
             current: ScopeId::GLOBAL,
-            visible: Vec::with_capacity(32),
+            visible: Vec::with_capacity(128),
             starts: Vec::new(),
             innermost: Vec::new(),
             excused: Vec::new(),

@@ -9,7 +9,7 @@
 //! function, where every branch can share them. Loads are left to
 //! [`opt_forward_loads`](crate::opt_forward_loads).
 
-use shaderkiln_ir::lean::{CollectVec, List, filled};
+use shaderkiln_ir::lean::{List, filled};
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{AluShape, Flags, Memory, Module, Op, TypeKind, Value};
 
@@ -88,7 +88,8 @@ impl Set {
     #[cold]
     fn grow(&mut self) {
         self.buckets = filled(END, (self.buckets.len() * 4).max(256));
-        for entry in &*std::mem::take(&mut self.entries) {
+        let room = List::with_room(self.buckets.len() / 2, FILLER);
+        for entry in &*std::mem::replace(&mut self.entries, room) {
             self.insert(entry.value, entry.hash, entry.time);
         }
     }
@@ -125,16 +126,19 @@ impl Known {
         self.in_scope.truncate(mark);
     }
 
-    /// What must go at the top of the function that has just been walked.
-    pub fn take_prologue(&mut self) -> Vec<Value> {
-        let values = self
-            .prologue
-            .entries
-            .iter()
-            .map(|entry| entry.value)
-            .collect_vec();
+    /// Puts what has moved at the top of `body`, the function that has just been walked.
+    pub fn place_prologue(&mut self, body: &mut Vec<Value>) {
+        let entries = &*self.prologue.entries;
+        if entries.is_empty() {
+            return;
+        }
+        let mut code = Vec::with_capacity(entries.len() + body.len());
+        for entry in entries {
+            code.push(entry.value);
+        }
+        code.extend_from_slice(body);
+        *body = code;
         self.prologue.truncate(0);
-        values
     }
 }
 

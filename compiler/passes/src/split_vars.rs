@@ -16,7 +16,7 @@
 
 use shaderkiln_ir::lean::{CollectVec, Map, sort_by_number};
 use shaderkiln_ir::spv::StorageClass;
-use shaderkiln_ir::{Flags, Module, Op, Type, Value};
+use shaderkiln_ir::{Flags, Module, Op, Type, Value, Variable};
 
 use crate::calls::is_opaque;
 use crate::context::Context;
@@ -233,7 +233,7 @@ impl Splitter {
         module: &mut Module,
         root: Value,
         node: u32,
-        template: shaderkiln_ir::Variable,
+        template: Variable,
         copies: &mut u32,
         variables: &mut Vec<Value>,
     ) {
@@ -254,10 +254,14 @@ impl Splitter {
         }
         sort_by_number(&mut self.nodes[node as usize].parts, &|part| part.0.into());
         for (index, part) in self.nodes[node as usize].parts.clone() {
-            let mut variable = template.clone();
+            let mut variable = Variable {
+                name: String::new(),
+                qualifiers: template.qualifiers.clone(),
+                ..template
+            };
             match module.types.members(ty).get(index as usize) {
                 Some(member) => {
-                    variable.name = format!("{}.{}", template.name, member.name);
+                    variable.name = [&template.name, ".", &member.name].concat();
                     variable.qualifiers.traits |= member.qualifiers.traits;
                     variable.qualifiers.format =
                         member.qualifiers.format.or(variable.qualifiers.format);

@@ -498,6 +498,7 @@ impl Promoter<'_> {
     fn receive(&mut self, label: Label, construct: Value) {
         let Run { first, end } = self.label_slots.get(label.0);
         let loc = self.module[construct].loc;
+        self.module[label].reserve((end - first) as usize);
         for &(number, _) in &self.carried[first as usize..end as usize] {
             let slot = &mut self.slots[number as usize];
             let relaxed = self

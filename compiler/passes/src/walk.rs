@@ -124,11 +124,7 @@ pub fn run(context: &mut Context, passes: &[Pass]) -> bool {
     let mut walk = Walk::new(context, passes);
     for body in walk.calls.bodies(walk.module) {
         walk.region(body, None);
-        let mut code = walk.known.take_prologue();
-        if !code.is_empty() {
-            code.append(&mut walk.module[body]);
-            walk.module[body] = code;
-        }
+        walk.known.place_prologue(&mut walk.module[body]);
         if std::mem::take(&mut walk.stale) {
             resolve_region(walk.module, body);
             walk.again = true;

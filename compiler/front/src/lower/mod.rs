@@ -129,5 +129,6 @@ fn reserve(module: &mut Module, tree: &Tree, main: FuncId) {
         exprs += tree[function].exprs.len();
     }
     module.reserve((tree.globals.len() + exprs * 3 / 2 + 16).min(MOST_RESERVED));
-    module.variables.reserve(tree.globals.len() + exprs / 8);
+    module.variables.reserve(tree.globals.len() + exprs / 12);
+    module.globals.reserve(tree.globals.len());
 }

@@ -505,14 +505,13 @@ fn lookup(
 ) -> Checked<ExprId> {
     use Opcode as O;
     let (coordinate, reference) = split_coordinate(cx, image, is, bound);
-    let mut operands = vec![
-        if is.fetch {
-            without_sampler(cx, handle)
-        } else {
-            handle
-        },
-        coordinate,
-    ];
+    let mut operands = Vec::with_capacity(8);
+    operands.push(if is.fetch {
+        without_sampler(cx, handle)
+    } else {
+        handle
+    });
+    operands.push(coordinate);
     operands.push_each(reference);
     if is.gather && !image.shadow {
         let component = bound
@@ -577,7 +576,8 @@ pub(super) fn read_texel(
     operands: &[ExprId],
     bound: &Bound,
 ) -> Checked<ExprId> {
-    let mut in_order = vec![handle];
+    let mut in_order = Vec::with_capacity(3 + bound.0.len());
+    in_order.push(handle);
     in_order.push_each(
         bound
             .0

@@ -4,6 +4,7 @@ use shaderkiln_front::fault::{Checked, Fault};
 use shaderkiln_front::record::Contents;
 use shaderkiln_front::tree::{ExprId, ExprKind};
 use shaderkiln_front::{fault, limits, refuse};
+use shaderkiln_ir::lean::Few;
 use shaderkiln_ir::spv::{Dim, Opcode};
 use shaderkiln_ir::{Alu, Image, Op, Scalar, Type, TypeKind};
 
@@ -196,10 +197,10 @@ fn component_count(cx: &mut Context, ty: Type) -> u32 {
 
 /// The scalars and vectors that hold as many of the components of `args` as `ty` has,
 /// converted.
-fn gather(cx: &mut Context, ty: Type, args: &[ExprId]) -> Checked<Vec<ExprId>> {
+fn gather(cx: &mut Context, ty: Type, args: &[ExprId]) -> Checked<Few<ExprId>> {
     let scalar = cx.component(ty).unwrap_or(Scalar::F32);
     let wanted = component_count(cx, ty);
-    let mut pieces = Vec::with_capacity(args.len());
+    let mut pieces = Few::EMPTY;
     let mut missing = wanted;
     for &arg in args {
         if missing == 0 {

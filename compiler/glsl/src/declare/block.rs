@@ -193,6 +193,7 @@ fn memory_block(
         packing,
         members: Vec::new(),
     };
+    layout.members.reserve(count);
     for (index, member) in members.iter_mut().enumerate() {
         if cx.contents(member.ty).has(Contents::ABSTRACT) {
             refuse!(
@@ -279,10 +280,10 @@ pub(crate) fn define_block(
         is_per_task,
     } = kind;
     let block = cx.module.types.without_arrays(variable.ty);
-    let declared: Vec<Member> = members
-        .iter_mut()
-        .map(|member| block_member(cx, member, storage))
-        .collect_vec();
+    let mut declared = Vec::with_capacity(members.len());
+    for member in &mut members {
+        declared.push(block_member(cx, member, storage));
+    }
     if let Some(definition) = cx.module.types.struct_mut(block) {
         definition.block = matches!(storage, StorageClass::Input | StorageClass::Output);
         definition.members = declared;

@@ -148,7 +148,8 @@ impl Parser<'_, '_> {
     fn function_body(&mut self, id: FuncId, name: Name) -> Checked<()> {
         self.open_scope();
         self.expect(TokenKind::LeftBrace)?;
-        for variable in self.cx.tree[id].variables.clone() {
+        for index in 0..self.cx.tree[id].variables.len() {
+            let variable = self.cx.tree[id].variables[index];
             if let Some(symbol) = self.cx.tree[variable].name {
                 names::declare(
                     self.cx,
@@ -166,7 +167,8 @@ impl Parser<'_, '_> {
         let errors = self.cx.messages.errors();
         self.cx.position.function = Some(id);
         self.cx.has_returned = false;
-        let mut body = Vec::new();
+        self.cx.uses.globals.reserve(16);
+        let mut body = Vec::with_capacity(16);
         self.statements(&mut body)?;
         self.cx.position.function = None;
         self.close_scope();

@@ -152,7 +152,17 @@ impl Parser<'_, '_> {
     }
 
     /// Reads any attribute lists here.
+    #[inline]
     pub(super) fn attributes(&mut self) -> Checked<Vec<Attribute>> {
+        if matches!(self.cursor.peek(), TokenKind::LeftBracket) {
+            self.attribute_lists()
+        } else {
+            Ok(Vec::new())
+        }
+    }
+
+    #[cold]
+    fn attribute_lists(&mut self) -> Checked<Vec<Attribute>> {
         let mut attributes = Vec::new();
         while self.at_attributes() {
             let gate = gate!(

@@ -17,7 +17,7 @@ const MOST_LOOKED_AHEAD: usize = 256;
 #[derive(Clone, Copy)]
 struct Unset {
     /// How many loops are around its declaration.
-    loops: usize,
+    loops: u16,
 }
 
 struct Checker<'a> {
@@ -56,7 +56,7 @@ impl Checker<'_> {
             at += 1;
             match module[value].op {
                 Op::Variable(id) if !module[id].name.is_empty() => {
-                    let loops = self.loops.len();
+                    let loops = self.loops.len() as u16;
                     self.unset.set(value.0, Some(Unset { loops }));
                 }
                 Op::Load(_) => {
@@ -135,7 +135,7 @@ impl Checker<'_> {
 
     fn read(&mut self, load: Value, unset: Unset, rest: &[Value]) {
         let module = self.module;
-        let loops = &self.loops[unset.loops..];
+        let loops = &self.loops[unset.loops as usize..];
         let is_in_branch = loops.first().is_some_and(|&it| self.branches > it);
         // An inner loop may make no trip until the outer one has set the variable, as in an
         // insertion sort. But a sum has nothing else to set it.
@@ -145,7 +145,7 @@ impl Checker<'_> {
         };
         let is_sum = rest.iter().take(MOST_LOOKED_AHEAD).any(is_stored_back);
         if is_in_branch || (loops.len() > 1 && !is_sum) {
-            self.doubtful.push((load, unset.loops));
+            self.doubtful.push((load, unset.loops as usize));
         } else {
             self.report(load);
         }

@@ -172,7 +172,7 @@ impl<'a> Writer<'a> {
             decorated: Set::default(),
             imported: Vec::new(),
             glsl_set: 0,
-            interface: Vec::new(),
+            interface: Vec::with_capacity(module.globals.len()),
             interface_structs: names::interface_structs(module, options.names),
             imports: Section::default(),
             debug: debug::Debug::default(),

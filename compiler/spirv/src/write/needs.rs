@@ -77,6 +77,7 @@ impl Needs {
     pub fn new(environment: Environment) -> Needs {
         Needs {
             environment,
+            entries: Vec::with_capacity(24),
             ..Needs::default()
         }
     }

@@ -1,6 +1,6 @@
 //! Types. One IR type can need several in SPIR-V, since a [`Form`] also shapes it.
 
-use shaderkiln_ir::lean::CollectVec;
+use shaderkiln_ir::lean::Few;
 use shaderkiln_ir::spv::{
     Capability, Decoration, Dim, FPEncoding, ImageFormat, Opcode, StorageClass,
 };
@@ -238,13 +238,9 @@ impl Writer<'_> {
                 length,
                 stride,
             } => {
-                let mut operands = vec![self.formed(
-                    element,
-                    Form {
-                        explicit: stride.is_some(),
-                        ..form
-                    },
-                )];
+                let explicit = stride.is_some();
+                let mut operands = Few::EMPTY;
+                operands.push(self.formed(element, Form { explicit, ..form }));
                 if let Some(length) = length {
                     operands.push(self.id(length));
                 }
@@ -356,11 +352,10 @@ impl Writer<'_> {
             explicit: has_offsets(definition),
             ..Form::default()
         };
-        let members: Vec<u32> = definition
-            .members
-            .iter()
-            .map(|member| self.formed(member.ty, form))
-            .collect_vec();
+        let mut members = Vec::with_capacity(definition.members.len());
+        for member in &definition.members {
+            members.push(self.formed(member.ty, form));
+        }
         let id = self.new_id();
         self.globals.add_joined(Opcode::TypeStruct, &[id], &members);
         self.name_struct(id, ty, definition);
