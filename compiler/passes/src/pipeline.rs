@@ -75,7 +75,9 @@ pub fn spirv(context: &mut Context) -> Result<(), Diagnostic> {
     }
     optimise(context)?;
     // Functions have shrunk, and some calls have gone.
-    context.calls = Calls::new(context.module);
+    if context.calls.order.len() > 1 {
+        context.calls = Calls::new(context.module);
+    }
     if context.run(&[inline::PASS])? {
         optimise(context)?;
     }
