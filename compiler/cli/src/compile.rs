@@ -22,8 +22,6 @@ struct Product {
     messages: String,
     /// `None` if it failed.
     files: Option<Outputs>,
-    /// What came of writing the files, if the thread that compiled has already done so.
-    written: Result<(), String>,
 }
 
 /// False if any input failed; the others are still written.
@@ -43,25 +41,15 @@ pub fn run(invocation: &Invocation) -> Result<bool, String> {
         );
     }
     let jobs = name_outputs(invocation);
-    // Order matters only on standard output. Otherwise writing is parallel too.
-    let is_unordered = jobs.len() > 1 && invocation.mode < Mode::Preprocess;
     let mut all_succeeded = true;
     parallel::for_each_in_order(
         &jobs,
-        |batch| {
-            let mut products = match invocation.mode {
-                Mode::Dependencies | Mode::Preprocess => batch
-                    .iter()
-                    .map(|named| preprocess(invocation, &options, named))
-                    .collect(),
-                _ => compile_batch(invocation, &options, batch),
-            };
-            for product in products.iter_mut().flatten() {
-                if is_unordered && let Some(files) = &mut product.files {
-                    product.written = std::mem::take(files).write();
-                }
-            }
-            products
+        |batch| match invocation.mode {
+            Mode::Dependencies | Mode::Preprocess => batch
+                .iter()
+                .map(|named| preprocess(invocation, &options, named))
+                .collect(),
+            _ => compile_batch(invocation, &options, batch),
         },
         |product: Result<Product, String>| {
             let delivered = product.and_then(deliver);
@@ -109,7 +97,6 @@ fn name_outputs(invocation: &Invocation) -> Vec<Named<'_>> {
 /// Reports the messages and writes the files. False if the compilation failed.
 fn deliver(product: Product) -> Result<bool, String> {
     output::report(&product.messages);
-    product.written?;
     match product.files {
         Some(files) => files.write().map(|()| true),
         None => Ok(false),
@@ -233,7 +220,6 @@ fn refusal(invocation: &Invocation, outcome: &Outcome<Vec<Shader>>) -> Option<Pr
     (!reasons.is_empty()).then(|| Product {
         messages: outcome.messages() + &reasons,
         files: None,
-        written: Ok(()),
     })
 }
 
@@ -248,7 +234,6 @@ fn product<T>(
     Ok(Product {
         messages: outcome.trace().to_owned() + &outcome.messages(),
         files,
-        written: Ok(()),
     })
 }
 

@@ -38,7 +38,6 @@ impl Existing {
 }
 
 /// Files that belong together, and can be written without loss.
-#[derive(Default)]
 pub struct Outputs(Vec<(OutputFile, Existing)>);
 
 impl Outputs {

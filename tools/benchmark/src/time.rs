@@ -136,7 +136,7 @@ pub fn compare(settings: &Settings, scratch: &Path) -> Result<()> {
         let cpu = best(runs, |usage| usage.cpu);
         let wall = best(runs, |usage| usage.wall);
         println!(
-            "| {name} | {cpu:.3} | {wall:.3} | {:.0} | {:.1} |",
+            "| {name} | {cpu:.4} | {wall:.4} | {:.0} | {:.1} |",
             best(runs, |usage| usage.peak_mib),
             glslc / cpu
         );
