@@ -10,9 +10,12 @@ use shaderkiln_compiler::{batch, spawn_worker};
 
 use crate::{interrupts, output};
 
-/// How often the calling thread looks for results. Work that is done within one of these takes a
-/// single worker, as each costs about as much as eight small shaders.
-const TICK: Duration = Duration::from_millis(4);
+/// Work that is done within this time takes a single worker, as starting one costs as much as
+/// several small shaders.
+const ALONE: Duration = Duration::from_millis(4);
+
+/// How often the calling thread then looks for results.
+const TICK: Duration = Duration::from_millis(16);
 
 /// A run that has taken this long shows its progress, if standard error is a terminal.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -59,7 +62,7 @@ pub fn for_each_in_order<T: Sync, R: Send>(
         // The workers end before the last result only if one panics, which the scope passes on.
         let mut have_ended = false;
         while finished < items.len() && !have_ended {
-            thread::park_timeout(TICK);
+            thread::park_timeout(if unstarted > 0 { ALONE } else { TICK });
             have_ended = workers.iter().all(ScopedJoinHandle::is_finished);
             let arrived = std::mem::take(&mut *arrivals());
             progress.done += arrived.len();

@@ -41,14 +41,17 @@ pub enum Body {
     Walk(Hook),
 }
 
+/// What a pass of the walk makes of one instruction.
+pub type Rewriter = fn(&mut Walk, Value) -> Rewrite;
+
 /// Where the [walk](crate::walk) calls on a pass.
 #[derive(Clone, Copy)]
 pub enum Hook {
     /// It is offered each instruction of these kinds. What it emits is offered too, and the walk
     /// cuts off a chain of such rewrites that grows too long.
-    Rewrite(Kinds, fn(&mut Walk, Value) -> Rewrite),
+    Rewrite(Kinds, Rewriter),
     /// The same, but is never cut off. It is for a pass that finds a value which is already there.
-    Reuse(Kinds, fn(&mut Walk, Value) -> Rewrite),
+    Reuse(Kinds, Rewriter),
     /// It changes how the walk goes through constructs.
     Steer(Steering),
 }
@@ -72,19 +75,19 @@ bit_set! {
 
 impl Kinds {
     pub const ALU: Kinds = Kinds::CHOICE.with(Kinds::ARITHMETIC);
+    pub const COUNT: usize = 7;
 
+    /// The number of the bit that stands for `op`.
     #[inline(always)]
-    pub fn of(op: Op) -> Kinds {
+    pub fn number_of(op: Op) -> usize {
         match op {
-            Op::Alu(Alu::Select | Alu::VectorExtractDynamic | Alu::VectorInsertDynamic) => {
-                Kinds::CHOICE
-            }
-            Op::Alu(_) => Kinds::ARITHMETIC,
-            Op::Construct | Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_) => Kinds::COMPOSITE,
-            Op::Access => Kinds::ACCESS,
-            Op::Load(_) => Kinds::LOAD,
-            Op::Store(_) => Kinds::STORE,
-            _ => Kinds::OTHER,
+            Op::Alu(Alu::Select | Alu::VectorExtractDynamic | Alu::VectorInsertDynamic) => 0,
+            Op::Alu(_) => 1,
+            Op::Construct | Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_) => 2,
+            Op::Access => 3,
+            Op::Load(_) => 4,
+            Op::Store(_) => 5,
+            _ => 6,
         }
     }
 }

@@ -21,7 +21,7 @@ use shaderkiln_ir::{Flags, Label, Module, Op, Region, Type, Value};
 use crate::calls::Calls;
 use crate::context::{Context, Tuning};
 use crate::edit::{bind, resolve_region};
-use crate::pass::{Body, Hook, Kinds, Pass, Steering};
+use crate::pass::{Body, Hook, Kinds, Pass, Rewriter, Steering};
 use crate::table::{Lists, Table};
 use crate::{opt_constant_folding, opt_cse, opt_forward_loads, opt_undef};
 
@@ -79,6 +79,43 @@ impl Enabled {
     }
 }
 
+/// The passes that each kind of instruction is offered to.
+struct Offers {
+    /// For each kind in turn: each pass's function and the most rewrites that it may be nested in,
+    /// and then `None`.
+    runs: List<Option<(Rewriter, u32)>>,
+    /// By a kind's number: where its run starts.
+    first: [usize; Kinds::COUNT],
+}
+
+impl Offers {
+    fn to(passes: &[Pass]) -> Offers {
+        let mut offers = Offers {
+            runs: List::default(),
+            first: [0; Kinds::COUNT],
+        };
+        for number in 0..Kinds::COUNT {
+            let kind = Kinds(1 << number);
+            offers.first[number] = offers.runs.len();
+            let mut rest = passes;
+            while let [pass, later @ ..] = rest {
+                match pass.body {
+                    Body::Walk(Hook::Rewrite(kinds, rewrite)) if kinds.has(kind) => {
+                        offers.runs.push(Some((rewrite, MOST_NESTED_REWRITES)))
+                    }
+                    Body::Walk(Hook::Reuse(kinds, rewrite)) if kinds.has(kind) => {
+                        offers.runs.push(Some((rewrite, u32::MAX)))
+                    }
+                    _ => {}
+                }
+                rest = later;
+            }
+            offers.runs.push(None);
+        }
+        offers
+    }
+}
+
 /// The state of one walk, which the passes share.
 pub struct Walk<'a> {
     pub module: &'a mut Module,
@@ -86,7 +123,7 @@ pub struct Walk<'a> {
     pub tuning: &'a Tuning,
     pub fast_math: bool,
     pub float_controls: FloatControls,
-    passes: &'a [Pass],
+    offers: Offers,
     pub enabled: Enabled,
     /// The instructions so far of every open region, outermost first.
     pub out: List<Value>,
@@ -145,22 +182,17 @@ pub fn run(context: &mut Context, passes: &[Pass]) -> bool {
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(context: &'a mut Context, passes: &'a [Pass]) -> Self {
+    pub fn new(context: &'a mut Context, passes: &[Pass]) -> Self {
         // With room for what the passes usually add.
         let count = context.module.value_count() * 9 / 8;
         let float_controls = FloatControls::of(context.module);
-        // Those that only steer need not be offered instructions.
-        let mut rewriting = passes.len();
-        while rewriting > 0 && matches!(passes[rewriting - 1].body, Body::Walk(Hook::Steer(_))) {
-            rewriting -= 1;
-        }
         Walk {
             module: context.module,
             calls: &context.calls,
             tuning: &context.tuning,
             fast_math: context.options.fast_math && !float_controls.is_declared,
             float_controls,
-            passes: &passes[..rewriting],
+            offers: Offers::to(passes),
             enabled: Enabled::by(passes),
             out: List::with_room(256, Value(0)),
             start: 0,
@@ -263,20 +295,14 @@ impl<'a> Walk<'a> {
     /// Offers an instruction, whose operands are resolved, to the passes. Gives the value that it
     /// ends as.
     pub fn visit(&mut self, value: Value) -> Value {
-        let kind = Kinds::of(self.module[value].op);
-        let mut passes = self.passes;
-        while let [pass, later @ ..] = passes {
-            let rewrite = match pass.body {
-                Body::Walk(Hook::Rewrite(kinds, rewrite))
-                    if kinds.has(kind) && self.nested_rewrites <= MOST_NESTED_REWRITES =>
-                {
-                    rewrite(self, value)
-                }
-                Body::Walk(Hook::Reuse(kinds, rewrite)) if kinds.has(kind) => rewrite(self, value),
-                _ => Rewrite::Keep,
-            };
-            match rewrite {
-                Rewrite::Keep => passes = later,
+        let mut at = self.offers.first[Kinds::number_of(self.module[value].op)];
+        while let Some((rewrite, most_nested)) = self.offers.runs[at] {
+            at += 1;
+            if self.nested_rewrites > most_nested {
+                continue;
+            }
+            match rewrite(self, value) {
+                Rewrite::Keep => {}
                 Rewrite::To(new) => {
                     self.module.replace(value, new);
                     self.rewrote = true;

@@ -73,7 +73,9 @@ pub(super) struct Lexer<'t> {
     text: &'t [u8],
     end: usize,
     at: usize,
+    /// The continuations that are not yet behind, and the offset of the first.
     cuts: &'t [(usize, usize)],
+    next_cut: usize,
     /// The place of the text's first byte, and the bytes cut out before `at`.
     base: usize,
     removed: usize,
@@ -94,6 +96,7 @@ impl<'t> Lexer<'t> {
             end: spliced.kept().len(),
             at: 0,
             cuts: &spliced.cuts,
+            next_cut: spliced.cuts[0].0,
             base: base.0 as usize,
             removed: 0,
             shortcuts: &[],
@@ -111,11 +114,19 @@ impl<'t> Lexer<'t> {
     /// The place of the next byte.
     #[inline(always)]
     pub fn loc(&mut self) -> Loc {
+        if self.next_cut <= self.at {
+            self.pass_cuts();
+        }
+        Loc((self.base + self.removed + self.at) as u32)
+    }
+
+    #[cold]
+    fn pass_cuts(&mut self) {
         while self.cuts[0].0 <= self.at {
             self.removed = self.cuts[0].1;
             self.cuts = &self.cuts[1..];
         }
-        Loc((self.base + self.removed + self.at) as u32)
+        self.next_cut = self.cuts[0].0;
     }
 
     /// Moves past white space and comments.

@@ -84,14 +84,14 @@ impl<T: Copy> List<T> {
         if self.len > self.room.len() {
             self.grow(items[0], items.len());
         }
-        // Copying a slice takes as long as this takes for a dozen items.
-        if items.len() > 12 {
-            return self.room[start..self.len].copy_from_slice(items);
-        }
-        let mut at = 0;
-        while at < items.len() {
-            self.room[start + at] = items[at];
-            at += 1;
+        // Nearly all are the operands of an instruction, for which a call to copy takes too long.
+        let room = &mut *self.room;
+        match *items {
+            [] => {}
+            [a] => room[start] = a,
+            [a, b] => (room[start], room[start + 1]) = (a, b),
+            [a, b, c] => (room[start], room[start + 1], room[start + 2]) = (a, b, c),
+            _ => room[start..self.len].copy_from_slice(items),
         }
     }
 
