@@ -7,6 +7,9 @@ use super::Session;
 use crate::input::Language;
 use crate::{Shader, Source};
 
+/// What a module holds for each of its values, with the spare room, on average.
+const BYTES_PER_VALUE: usize = 80;
+
 /// How far a compilation has come.
 pub(crate) enum Progress {
     Unread,
@@ -25,11 +28,11 @@ impl Progress {
         match self {
             Progress::Unread | Progress::Written(_) => 0,
             Progress::Preprocessed(shader) => size_of_val(&shader.0.text.tokens[..]),
-            Progress::Translated(module) => module.bytes_held(),
+            Progress::Translated(module) => module.value_count() * BYTES_PER_VALUE,
             Progress::Examined(modules) | Progress::Optimized(modules) => {
                 let mut bytes = 0;
                 for module in modules {
-                    bytes += module.bytes_held();
+                    bytes += module.value_count() * BYTES_PER_VALUE;
                 }
                 bytes
             }

@@ -202,7 +202,12 @@ pub(crate) fn local_variable(
     name: Name,
     out: &mut Vec<Stmt>,
 ) -> Checked<VarId> {
-    let mut rest = qualifier.clone();
+    // Most locals have none, and a new one is quicker to make than a copy.
+    let mut rest = if qualifier.is_present() {
+        qualifier.clone()
+    } else {
+        Qualifier::new(qualifier.span.first)
+    };
     let variable = private_variable(cx, &mut rest, ty, name, StorageClass::Function)?;
     qualifier::reject_rest(&rest, "a local variable")?;
     let id = cx.tree.add_variable(variable);

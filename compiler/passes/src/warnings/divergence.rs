@@ -129,10 +129,11 @@ fn input_lanes(module: &Module, variable: Value) -> Lanes {
     };
     let stage = module.info.stage;
     // Along an axis on which the workgroup has one invocation, all have the same id.
-    let size = module.info.workgroup_size.into_iter().flatten();
-    let axes = (0..).zip(size).fold(0, |axes, (axis, size)| {
-        axes | Lanes::from(module.constant_bits(size) != Some(1)) << axis
-    });
+    let is_wide = |size| Lanes::from(module.constant_bits(size) != Some(1));
+    let axes = match module.info.workgroup_size {
+        Some([x, y, z]) => is_wide(x) | is_wide(y) << 1 | is_wide(z) << 2,
+        None => 0,
+    };
     match qualifiers.builtin {
         Some(B::LocalInvocationId | B::GlobalInvocationId) => axes,
         Some(B::LocalInvocationIndex | B::SubgroupLocalInvocationId) => all_if(axes != 0),
@@ -151,17 +152,29 @@ fn input_lanes(module: &Module, variable: Value) -> Lanes {
 }
 
 impl Checker<'_> {
+    /// The components in which any of `values` differs.
+    fn union(&self, mut values: &[Value]) -> Lanes {
+        let mut lanes = 0;
+        while let [value, rest @ ..] = values {
+            lanes |= self.lanes.get(value.0);
+            values = rest;
+        }
+        lanes
+    }
+
+    #[inline(always)]
     fn any_differs(&self, values: &[Value]) -> bool {
-        values.iter().any(|value| self.lanes.get(value.0) != 0)
+        self.union(values) != 0
     }
 
     fn region(&mut self, region: Region) {
         let module = self.module;
-        for &value in &module[region] {
-            let Some(left) = self.steps_left.checked_sub(1) else {
-                return;
-            };
-            self.steps_left = left;
+        let mut list = module[region].as_slice();
+        while let [value, ref rest @ ..] = *list
+            && self.steps_left > 0
+        {
+            list = rest;
+            self.steps_left -= 1;
             let lanes = self.instruction(value);
             self.lanes.set(value.0, lanes);
         }
@@ -174,6 +187,12 @@ impl Checker<'_> {
         let ty = module.ty(value);
         let lanes_of = |index: usize| self.lanes.get(operands[index].0);
         match module[value].op {
+            // Most arithmetic is on what does not differ, and then nor does its result.
+            Op::Alu(_) | Op::Construct | Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_)
+                if !self.any_differs(operands) =>
+            {
+                0
+            }
             Op::Extract(index) if module.ty(operands[0]).is_vector() => {
                 all_if(lanes_of(0) >> index & 1 != 0)
             }
@@ -195,12 +214,10 @@ impl Checker<'_> {
                 if matches!(alu.shape(), AluShape::Componentwise | AluShape::Commutative)
                     || alu == Alu::Bitcast && ty.rows() == module.ty(operands[0]).rows() =>
             {
-                (0..operands.len()).fold(0, |lanes, at| lanes | lanes_of(at))
+                self.union(operands)
             }
             Op::Construct if !ty.is_numeric() => 0,
-            Op::Alu(_) | Op::Construct | Op::Extract(_) | Op::Insert(_) => {
-                all_if(self.any_differs(operands))
-            }
+            Op::Alu(_) | Op::Construct | Op::Extract(_) | Op::Insert(_) => ALL,
             Op::Access => {
                 self.check_index(value);
                 all_if(self.any_differs(operands))
@@ -262,7 +279,9 @@ impl Checker<'_> {
         // A return in one arm keeps no invocation from another.
         let returned_before = self.returned;
         let mut returned = None;
-        for child in children(module, value) {
+        let mut index = 0;
+        while let Some(child) = module.child(value, index) {
+            index += 1;
             self.region(child);
             returned = returned.or(std::mem::replace(&mut self.returned, returned_before));
         }
