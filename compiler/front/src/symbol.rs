@@ -83,6 +83,7 @@ impl Interner {
     }
 
     /// The string of a symbol.
+    #[inline]
     pub fn text(&self, symbol: Symbol) -> &str {
         &self.buffer[self.bounds[symbol.index()] as usize..self.bounds[symbol.index() + 1] as usize]
     }

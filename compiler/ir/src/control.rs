@@ -168,7 +168,7 @@ impl Module {
 
     /// Calls `visit` on every instruction in `region` at any depth, a construct before what it
     /// holds.
-    pub fn walk(&self, region: Region, visit: &mut dyn FnMut(Value)) {
+    pub fn walk(&self, region: Region, visit: &mut (impl FnMut(Value) + ?Sized)) {
         let list = self[region].as_slice();
         let mut at = 0;
         while at < list.len() {

@@ -70,6 +70,7 @@ impl Set {
         None
     }
 
+    #[inline]
     fn insert(&mut self, value: Value, hash: u32, time: u32) {
         if self.entries.len() >= self.buckets.len() {
             self.grow();

@@ -63,7 +63,7 @@ fn run(context: &mut Context) -> bool {
         module,
         calls: &context.calls,
         live: filled(false, module.value_count()),
-        pending: List::default(),
+        pending: List::with_room(64, NOTHING),
         parents: Table::new(module.value_count(), NOTHING),
         params: Table::new(0, (Label(u32::MAX), 0)),
         jumps: Lists::new(),

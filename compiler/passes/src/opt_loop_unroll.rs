@@ -81,33 +81,35 @@ struct Test {
 
 impl Unroller<'_> {
     fn region(&mut self, module: &mut Module, region: Region) {
-        // Most regions have no loop to unroll, so the list is copied only once one is found.
-        let mut rebuilt: Option<Vec<Value>> = None;
-        let count = module[region].len();
+        let old = std::mem::take(&mut module[region]);
+        let items = old.as_slice();
+        // Most regions have no loop to unroll, so this stays empty: it is what takes the place of
+        // the items before `copied`.
+        let mut rebuilt = Vec::new();
+        let mut copied = 0;
         let mut at = 0;
-        while at < count {
-            let value = module[region].as_slice()[at];
-            let op = module[value].op;
-            if op.is_construct() {
-                each_child(module, value, &mut |module, child| {
-                    self.region(module, child)
-                });
-            }
-            let copies = match op {
-                Op::Loop(id) => self.unroll(module, value, module[id]),
-                _ => None,
-            };
-            match (copies, &mut rebuilt) {
-                (Some(copies), _) => rebuilt
-                    .get_or_insert_with(|| module[region][..at].to_vec())
-                    .extend_from_slice(&copies),
-                (None, Some(list)) => list.push(value),
-                (None, None) => {}
-            }
+        while at < items.len() {
+            let value = items[at];
             at += 1;
+            if !module[value].op.is_construct() {
+                continue;
+            }
+            each_child(module, value, &mut |module, child| {
+                self.region(module, child)
+            });
+            if let Op::Loop(id) = module[value].op
+                && let Some(copies) = self.unroll(module, value, module[id])
+            {
+                rebuilt.extend_from_slice(&items[copied..at - 1]);
+                rebuilt.extend_from_slice(&copies);
+                copied = at;
+            }
         }
-        if let Some(list) = rebuilt {
-            module[region] = list;
+        if copied == 0 {
+            module[region] = old;
+        } else {
+            rebuilt.extend_from_slice(&items[copied..]);
+            module[region] = rebuilt;
         }
     }
 

@@ -168,6 +168,7 @@ impl Splitter {
     }
 
     /// Notes how `value` uses a candidate, or that it declares one.
+    #[inline]
     fn observe(&mut self, module: &Module, value: Value) {
         match module[value].op {
             Op::Variable(_) => self.declare(module, value),

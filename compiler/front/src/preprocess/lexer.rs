@@ -26,6 +26,17 @@ static IS_WORD: [bool; 256] = {
     table
 };
 
+/// Whether a byte may be white space, or start a comment.
+static MAY_BE_BLANK: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0;
+    while byte < table.len() {
+        table[byte] = byte as u8 <= b' ' || byte as u8 == b'/';
+        byte += 1;
+    }
+    table
+};
+
 /// Whether a byte may end a line, or start a comment or a string.
 static ENDS_PLAIN_TEXT: [bool; 256] = {
     let mut table = [false; 256];
@@ -134,8 +145,12 @@ impl<'t> Lexer<'t> {
         let text = self.text;
         let mut at = self.at;
         loop {
+            // Indentation would otherwise take a jump through a table for each byte.
+            while text[at] == b' ' {
+                at += 1;
+            }
             match text[at] {
-                b' ' | b'\t' | 0x0b | 0x0c => at += 1,
+                b'\t' | 0x0b | 0x0c => at += 1,
                 b'\n' | b'\r' if !self.in_directive && at < self.end => {
                     self.flags |= STARTS_LINE;
                     at += 1;
@@ -186,7 +201,7 @@ impl<'t> Lexer<'t> {
             self.at += 1;
             self.flags |= SPACED;
         }
-        if let ..=b' ' | b'/' = text[self.at] {
+        if MAY_BE_BLANK[text[self.at] as usize] {
             self.skip_blanks();
         }
         let loc = self.loc();
