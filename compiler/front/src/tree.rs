@@ -5,7 +5,7 @@
 //! constant. An expression may be the argument of several others. It is then evaluated once, where
 //! it is first reached.
 
-use shaderkiln_ir::lean::List;
+use shaderkiln_ir::lean::{Few, List};
 use shaderkiln_ir::source::{Loc, Span};
 use shaderkiln_ir::spv::{Opcode, StorageClass};
 use shaderkiln_ir::{Coherence, Flags, LoopHints, Op, Qualifiers, Type, Value, bit_set};
@@ -235,7 +235,7 @@ pub struct LoopStmt {
 #[derive(Debug, Default)]
 pub struct Section {
     /// The bits of its labels.
-    pub values: Vec<u64>,
+    pub values: Few<u64>,
     /// Whether the default label is among them.
     pub is_default: bool,
     /// Its statements.

@@ -226,9 +226,6 @@ impl Module {
         for switch in &self.switches {
             bytes += held(&switch.cases);
         }
-        for variable in &self.variables {
-            bytes += variable.name.capacity();
-        }
         bytes
     }
 }

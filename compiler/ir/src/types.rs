@@ -8,7 +8,7 @@
 //! layout, a `Bool` is a 32-bit integer that is false when zero. The back end converts in both
 //! directions.
 
-use crate::lean::{List, Map};
+use crate::lean::{List, Map, Name};
 use crate::numeric::NUMERIC_HANDLES;
 use crate::spv::{Dim, Opcode, StorageClass};
 use crate::{Qualifiers, Scalar, Value};
@@ -117,7 +117,7 @@ pub enum Packing {
 #[derive(Clone, PartialEq, Debug)]
 pub struct Member {
     /// Its name in the source.
-    pub name: String,
+    pub name: Name,
     /// Its type, laid out if the struct is.
     pub ty: Type,
     /// Its place in bytes, under an explicit layout.
@@ -130,7 +130,7 @@ pub struct Member {
 
 impl Member {
     /// A member with no layout and no qualifiers.
-    pub fn new(name: impl Into<String>, ty: Type) -> Member {
+    pub fn new(name: impl Into<Name>, ty: Type) -> Member {
         Member {
             name: name.into(),
             ty,

@@ -2,6 +2,7 @@
 
 use crate::Value;
 use crate::debug::SourceVariableId;
+use crate::lean::Name;
 use crate::spv::{BuiltIn, Decoration, ImageFormat};
 
 handle! {
@@ -14,7 +15,7 @@ handle! {
 #[derive(Clone, PartialEq, Debug, Default)]
 pub struct Variable {
     /// Its name in the source; empty for a temporary, or for a block with no instance name.
-    pub name: String,
+    pub name: Name,
     /// Its qualifiers.
     pub qualifiers: Qualifiers,
     /// A constant or specialisation constant that a global starts with. Locals have none.

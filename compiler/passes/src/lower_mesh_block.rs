@@ -68,7 +68,7 @@ pub fn run(module: &mut Module) {
     });
     let array = module.types.array(block, vertices);
     let instance = Variable {
-        name: "gl_MeshVerticesEXT".to_owned(),
+        name: "gl_MeshVerticesEXT".into(),
         ..Variable::default()
     };
     let instance = module.add_variable(instance, array, StorageClass::Output, module[first].loc);

@@ -16,7 +16,10 @@ use crate::walk::{Rewrite, Walk};
 pub const PASS: Pass = Pass {
     name: "opt_copy_prop",
     role: Role::Anywhere,
-    body: Body::Walk(Hook::Rewrite(Kinds::CHOICE.with(Kinds::COMPOSITE).with(Kinds::ACCESS), rewrite)),
+    body: Body::Walk(Hook::Rewrite(
+        Kinds::CHOICE.with(Kinds::COMPOSITE).with(Kinds::ACCESS),
+        rewrite,
+    )),
 };
 
 /// How many instructions the search for one part looks through.

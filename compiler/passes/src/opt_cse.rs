@@ -19,7 +19,13 @@ use crate::walk::{Rewrite, Walk};
 pub const PASS: Pass = Pass {
     name: "opt_cse",
     role: Role::Anywhere,
-    body: Body::Walk(Hook::Reuse(Kinds::ALU.with(Kinds::COMPOSITE).with(Kinds::ACCESS).with(Kinds::OTHER), rewrite)),
+    body: Body::Walk(Hook::Reuse(
+        Kinds::ALU
+            .with(Kinds::COMPOSITE)
+            .with(Kinds::ACCESS)
+            .with(Kinds::OTHER),
+        rewrite,
+    )),
 };
 
 /// Links count entries from one.

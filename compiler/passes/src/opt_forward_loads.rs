@@ -30,7 +30,10 @@ use crate::walk::{Rewrite, Walk};
 pub const PASS: Pass = Pass {
     name: "opt_forward_loads",
     role: Role::Anywhere,
-    body: Body::Walk(Hook::Reuse(Kinds::COMPOSITE.with(Kinds::LOAD).with(Kinds::STORE), rewrite)),
+    body: Body::Walk(Hook::Reuse(
+        Kinds::COMPOSITE.with(Kinds::LOAD).with(Kinds::STORE),
+        rewrite,
+    )),
 };
 
 /// The kinds of memory in which different variables never overlap.

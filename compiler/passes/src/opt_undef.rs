@@ -16,7 +16,10 @@ use crate::walk::{Rewrite, Walk};
 pub const PASS: Pass = Pass {
     name: "opt_undef",
     role: Role::Anywhere,
-    body: Body::Walk(Hook::Rewrite(Kinds::CHOICE.with(Kinds::COMPOSITE).with(Kinds::STORE), rewrite)),
+    body: Body::Walk(Hook::Rewrite(
+        Kinds::CHOICE.with(Kinds::COMPOSITE).with(Kinds::STORE),
+        rewrite,
+    )),
 };
 
 fn rewrite(walk: &mut Walk, value: Value) -> Rewrite {

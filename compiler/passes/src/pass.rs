@@ -4,8 +4,8 @@
 //! Pipelines name these constants. The lists beside the `mod` lines are for the switches and the
 //! file tests.
 
-use shaderkiln_ir::{Alu, Op, Value, bit_set};
 use shaderkiln_ir::source::{Diagnostic, Span, closest_name};
+use shaderkiln_ir::{Alu, Op, Value, bit_set};
 
 use crate::context::Context;
 use crate::walk::{Rewrite, Walk};

@@ -14,7 +14,7 @@
 //! code uses. Each tree is then cut, from the root down, at the nodes that cannot be split, and
 //! each of those gets a variable. A second walk points the code at them.
 
-use shaderkiln_ir::lean::{CollectVec, Map, sort_by_number};
+use shaderkiln_ir::lean::{CollectVec, Map, Name, sort_by_number};
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{Flags, Module, Op, Type, Value, Variable};
 
@@ -256,18 +256,18 @@ impl Splitter {
         sort_by_number(&mut self.nodes[node as usize].parts, &|part| part.0.into());
         for (index, part) in self.nodes[node as usize].parts.clone() {
             let mut variable = Variable {
-                name: String::new(),
+                name: Name::NONE,
                 qualifiers: template.qualifiers.clone(),
                 ..template
             };
             match module.types.members(ty).get(index as usize) {
                 Some(member) => {
-                    variable.name = [&template.name, ".", &member.name].concat();
+                    variable.name = [&template.name, ".", &member.name].concat().into();
                     variable.qualifiers.traits |= member.qualifiers.traits;
                     variable.qualifiers.format =
                         member.qualifiers.format.or(variable.qualifiers.format);
                 }
-                None => variable.name = format!("{}[{index}]", template.name),
+                None => variable.name = format!("{}[{index}]", template.name).into(),
             }
             let op = Op::Extract(index);
             let part_type = self.nodes[part as usize].ty;

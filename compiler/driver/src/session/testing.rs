@@ -207,7 +207,7 @@ impl Describer {
         }
         let mut members = Vec::new();
         for member in module.types.members(ty) {
-            members.push((member.name.clone(), self.value(module, member.ty)?));
+            members.push((member.name.owned(), self.value(module, member.ty)?));
         }
         let name = module.types.as_struct(ty).map(|it| it.name.clone());
         let index = self.callables.structs.len() as u32;

@@ -1,7 +1,7 @@
 //! What lowering keeps track of, and how it emits instructions and variables.
 
 use shaderkiln_ir::debug::{SourceFunctionId, SourceVariableId};
-use shaderkiln_ir::lean::{List, Map};
+use shaderkiln_ir::lean::{List, Map, Name};
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{
@@ -145,8 +145,8 @@ impl Lowerer<'_> {
     pub(super) fn declare(&mut self, id: VarId) -> Value {
         let source = &self.tree[id];
         let name = match source.name {
-            Some(name) => String::from(self.symbols.text(name)),
-            None => String::new(),
+            Some(name) => Name::from(self.symbols.text(name)),
+            None => Name::NONE,
         };
         let mut variable = Variable {
             name,

@@ -116,7 +116,9 @@ impl Preprocessor<'_> {
             self.output.push(token);
             let is_plain = match token.kind {
                 TokenKind::Identifier => !self.is_macro(token.symbol),
-                TokenKind::End | TokenKind::Hash | TokenKind::HashHash | TokenKind::Invalid => false,
+                TokenKind::End | TokenKind::Hash | TokenKind::HashHash | TokenKind::Invalid => {
+                    false
+                }
                 _ => true,
             };
             if is_plain && room > 0 {

@@ -7,6 +7,7 @@ use shaderkiln_front::record::Contents;
 use shaderkiln_front::scope::{Entity, Name};
 use shaderkiln_front::tree::Marks;
 use shaderkiln_front::{fault, limits, refuse};
+use shaderkiln_ir::lean::Few;
 use shaderkiln_ir::spv::Opcode;
 use shaderkiln_ir::{Member, Struct, Type, Value};
 
@@ -61,7 +62,7 @@ impl Parser<'_, '_> {
             return Ok(element);
         }
         let start = self.cursor.loc();
-        let mut lengths = Vec::new();
+        let mut lengths = Few::EMPTY;
         while self.cursor.eat(TokenKind::LeftBracket) {
             lengths.push(if self.cursor.peek() == TokenKind::RightBracket {
                 None
@@ -89,7 +90,7 @@ impl Parser<'_, '_> {
             )?;
         }
         let mut ty = element;
-        while let Some(length) = lengths.pop() {
+        for &length in lengths.iter().rev() {
             ty = self.cx.module.types.array(ty, length);
         }
         self.cx.check_size(ty, span)?;

@@ -70,7 +70,9 @@ impl Parser<'_, '_> {
                 Section::default()
             };
             section.is_default |= value.is_none();
-            section.values.push_each(value);
+            if let Some(value) = value {
+                section.values.push(value);
+            }
             sections.push(section);
             last_label = Some(span);
         }

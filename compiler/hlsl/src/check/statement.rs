@@ -289,7 +289,9 @@ impl<'a> Checker<'a> {
                 sections.push(Section::default());
             }
             if let Some(section) = sections.last_mut() {
-                section.values.extend(value);
+                if let Some(value) = value {
+                    section.values.push(value);
+                }
                 section.is_default |= value.is_none();
             }
         }

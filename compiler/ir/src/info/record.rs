@@ -209,7 +209,11 @@ impl Recorder<'_> {
         };
         let has_name = !variable.name.is_empty();
         self.interface.ray_data.push(RayData {
-            name: if has_name { &variable.name } else { &type_name }.clone(),
+            name: if has_name {
+                variable.name.owned()
+            } else {
+                type_name.clone()
+            },
             type_name,
             kind,
             size,
@@ -271,7 +275,7 @@ impl Recorder<'_> {
         let name = if variable.name.is_empty() {
             type_name.clone()
         } else {
-            variable.name.clone()
+            variable.name.owned()
         };
         let (set, binding) = (
             variable.qualifiers.set.unwrap_or(0),
@@ -312,10 +316,10 @@ impl Recorder<'_> {
             Some(block) if block.block => {
                 let members = block.members.iter();
                 members
-                    .map(|member| (member.name.clone(), member.ty, member.qualifiers.component))
+                    .map(|member| (member.name.owned(), member.ty, member.qualifiers.component))
                     .collect_vec()
             }
-            _ => vec![(declared.name.clone(), ty, declared.qualifiers.component)],
+            _ => vec![(declared.name.owned(), ty, declared.qualifiers.component)],
         };
         let mut earlier: Option<Dependence> = None;
         let varying = |((name, ty, component), (location, locations)): (
@@ -373,7 +377,7 @@ impl Recorder<'_> {
         let mut size_dependence = None;
         for at in 0..definition.members.len() {
             let member = &self.module.types.members(ty)[at];
-            let name = member.name.clone();
+            let name = member.name.owned();
             let offset = member.offset.unwrap_or(0);
             let member_type = member.ty;
             let Some(shape) = self.shape(member_type, member.matrix) else {

@@ -3,10 +3,10 @@
 use std::ops::{Deref, DerefMut};
 
 /// Holds up to four items in itself, and more on the heap.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Few<T>(Items<T>);
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 enum Items<T> {
     None,
     /// So many from the start count. The rest are copies of the first.
@@ -22,13 +22,23 @@ impl<T: Copy> Few<T> {
     pub fn push(&mut self, item: T) {
         match &mut self.0 {
             Items::None => self.0 = Items::Near([item, item, item, item], 1),
-            &mut Items::Near([a, b, c, d], 4) => self.0 = Items::Far(vec![a, b, c, d, item]),
+            &mut Items::Near([a, b, c, d], 4) => {
+                let mut items = Vec::with_capacity(16);
+                items.extend_from_slice(&[a, b, c, d, item]);
+                self.0 = Items::Far(items);
+            }
             Items::Near(items, count) => {
                 items[*count as usize] = item;
                 *count += 1;
             }
             Items::Far(items) => items.push(item),
         }
+    }
+}
+
+impl<T> Default for Few<T> {
+    fn default() -> Self {
+        Few(Items::None)
     }
 }
 

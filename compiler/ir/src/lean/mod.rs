@@ -13,16 +13,19 @@
 //! | `vec![item; count]` | [`filled`] | A table with an entry for every instruction |
 //! | `Vec` | [`List`] | What is pushed or indexed for every token or instruction |
 //! | `Vec` | [`Few`] | The operands of one operation |
+//! | `String` | [`Name`] | The name of each variable and member |
 
 mod few;
 mod list;
 mod map;
+mod name;
 mod order;
 mod slots;
 
 pub use few::Few;
 pub use list::List;
 pub use map::{Map, Set};
+pub use name::Name;
 pub use order::sort_by_number;
 pub use slots::{Probe, Slots};
 

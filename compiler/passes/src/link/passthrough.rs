@@ -130,7 +130,7 @@ fn builtin(builtin: BuiltIn, name: &str, traits: Traits) -> Variable {
         ..Qualifiers::default()
     };
     Variable {
-        name: name.to_owned(),
+        name: name.into(),
         qualifiers,
         initializer: None,
         source: None,

@@ -102,7 +102,7 @@ fn declare_members(module: &mut Module, class: StorageClass, block: Value) -> Ve
         variable.name = if template.name.is_empty() {
             member.name
         } else {
-            format!("{}.{}", template.name, member.name)
+            format!("{}.{}", template.name, member.name).into()
         };
         variable.qualifiers.traits |= member.qualifiers.traits;
         variable.qualifiers.location = Some(location);

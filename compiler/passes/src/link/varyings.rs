@@ -68,7 +68,7 @@ pub fn list(module: &mut Module, class: StorageClass) -> Vec<Varying> {
             };
             found.push(Varying {
                 variable,
-                name: name.clone(),
+                name: name.owned(),
                 ty,
                 location,
                 locations,

@@ -70,7 +70,8 @@ pub fn check(module: &Module, wanted: &dyn Fn(Warning) -> bool, found: &mut Vec<
         globals.any(|&it| is_descriptor_array(module, it))
     };
     let has_branches = !module.labels.is_empty();
-    let has_work = (has_branches && has_collective()) || (wanted(Warning::NonuniformIndex) && has_arrays());
+    let has_work =
+        (has_branches && has_collective()) || (wanted(Warning::NonuniformIndex) && has_arrays());
     if !has_work {
         return;
     }

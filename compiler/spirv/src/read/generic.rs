@@ -120,7 +120,7 @@ impl<'a> Reader<'a> {
             "a function's variable has another storage class",
         )?;
         let mut variable = Variable {
-            name: self.annotations.name((id, None)),
+            name: self.annotations.name((id, None)).into(),
             ..Variable::default()
         };
         variable.qualifiers.traits =

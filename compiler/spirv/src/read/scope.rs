@@ -59,7 +59,7 @@ impl<'a> Reader<'a> {
             return Ok(local);
         }
         let mut variable = Variable {
-            name: self.annotations.name((id, None)),
+            name: self.annotations.name((id, None)).into(),
             ..Variable::default()
         };
         variable.qualifiers.traits =

@@ -81,7 +81,7 @@ impl<'a> Reader<'a> {
         }
 
         let mut variable = Variable {
-            name: self.annotations.name((id, None)),
+            name: self.annotations.name((id, None)).into(),
             ..Variable::default()
         };
         variable.qualifiers = self.qualifiers((id, None), storage == S::Output)?;
@@ -120,12 +120,13 @@ impl<'a> Reader<'a> {
                     .is_empty())
         {
             let qualifiers = &variable.qualifiers;
-            variable.name = match (qualifiers.binding, qualifiers.location, storage) {
+            let name = match (qualifiers.binding, qualifiers.location, storage) {
                 (Some(binding), ..) => format!("binding_{}_{binding}", qualifiers.set.unwrap_or(0)),
                 (_, Some(location), S::Input) => format!("input_{location}"),
                 (_, Some(location), S::Output) => format!("output_{location}"),
                 _ => String::new(),
             };
+            variable.name = name.into();
         }
         let value = self.module.add_variable(variable, ty, storage, self.loc);
         self.define(id, Definition::Value(value))

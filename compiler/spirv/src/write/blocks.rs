@@ -18,7 +18,7 @@ const LABEL_WORDS: usize = 2;
 struct Junction {
     id: u32,
     /// For each branch, the block that it leaves and then its arguments.
-    edges: Vec<u32>,
+    edges: Few<u32>,
 }
 
 /// The one way into the current block: a target of a conditional branch.
@@ -108,12 +108,7 @@ impl Writer<'_> {
         let Some(label) = self.module.target(jump) else {
             unreachable!("not a jump")
         };
-        let edges = &mut self.flow.junctions[label.index()].edges;
-        if edges.is_empty() {
-            // Most labels have two.
-            edges.reserve(2 + 2 * self.module[label].len());
-        }
-        edges.push(from);
+        self.flow.junctions[label.index()].edges.push(from);
         for &argument in self.module.operands(jump) {
             let id = self.id(argument);
             self.flow.junctions[label.index()].edges.push(id);
@@ -153,6 +148,7 @@ impl Writer<'_> {
         let id = self.label_id(label);
         self.start_block(id);
         let edges = std::mem::take(&mut self.flow.junctions[label.index()].edges);
+        let edges = &*edges;
         let params = &module[label];
         if edges.is_empty() {
             return Outcome::Unreached;

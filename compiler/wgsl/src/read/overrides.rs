@@ -117,7 +117,7 @@ impl Overrides {
             if let Op::Variable(id) = module[global].op
                 && let Some((_, StorageClass::Private)) = module.types.as_pointer(module.ty(global))
             {
-                variables.insert(module[id].name.clone(), id);
+                variables.insert(module[id].name.owned(), id);
             }
         }
         for free in &self.free {

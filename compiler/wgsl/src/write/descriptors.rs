@@ -143,7 +143,7 @@ impl Writer<'_> {
             .then(|| self.block_layout(global, element, storage))
             .transpose()?;
         // A block with no instance name lends its own.
-        let own_name = self.module.variable(global).map(|it| it.name.clone());
+        let own_name = self.module.variable(global).map(|it| it.name.owned());
         let base = own_name
             .filter(|name| !name.is_empty())
             .or(block)

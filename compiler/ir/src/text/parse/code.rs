@@ -267,7 +267,7 @@ impl<'a> Parser<'a> {
         };
         let ty = self.ty()?;
         let mut variable = Variable {
-            name: source_name(name),
+            name: source_name(name).into(),
             ..Variable::default()
         };
         if self.eat("=") {

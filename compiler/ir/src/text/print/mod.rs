@@ -166,9 +166,9 @@ impl<'a> Printer<'a> {
         let module = self.module;
         let source_name = module
             .variable(value)
-            .map(|variable| &variable.name)
-            .or(module.names.get(&value));
-        let name = self.unique("%", source_name.map_or("", String::as_str));
+            .map(|variable| variable.name.as_str())
+            .or(module.names.get(&value).map(String::as_str));
+        let name = self.unique("%", source_name.unwrap_or(""));
         self.values.insert(value, name.clone());
         name
     }
