@@ -12,10 +12,11 @@ use crate::session::steps::Progress;
 use crate::{Files, Options, Outcome, Shader, Source};
 
 /// A longer batch gains no more.
-const MOST_JOBS: usize = 16;
+const MOST_JOBS: usize = 32;
 
 /// A job whose tokens or IR take more than this goes on without waiting for the others, so that a
-/// thread holds one large shader at a time.
+/// thread holds one large shader at a time. Once the jobs that have been read take this much
+/// together, they are finished before more are read: new memory costs more than company saves.
 const MOST_WAITING_BYTES: usize = 256 << 10;
 
 /// One compilation.
@@ -65,12 +66,17 @@ pub fn compile_each(jobs: Vec<Job<'_>>) -> Vec<Outcome<Vec<Shader>>> {
     }
     // Each turn has a guard of its own. This one gives them all one large stack.
     let finished = guarded(&mut || {
-        let mut is_going = true;
-        while is_going {
-            is_going = false;
-            for job in &mut all {
-                job.take_turn();
-                is_going |= job.progress.is_some();
+        let mut first = 0;
+        let mut bytes = 0;
+        for at in 0..all.len() {
+            all[at].take_turn();
+            if let Some(progress) = &all[at].progress {
+                bytes += progress.bytes();
+            }
+            if bytes > MOST_WAITING_BYTES || at + 1 == all.len() {
+                finish_together(&mut all[first..at + 1]);
+                first = at + 1;
+                bytes = 0;
             }
         }
     });
@@ -82,6 +88,18 @@ pub fn compile_each(jobs: Vec<Job<'_>>) -> Vec<Outcome<Vec<Shader>>> {
         outcomes.push(job.session.into_outcome(job.shaders));
     }
     outcomes
+}
+
+/// Gives `jobs` turns until all have ended.
+fn finish_together(jobs: &mut [Started<'_>]) {
+    let mut is_going = true;
+    while is_going {
+        is_going = false;
+        for job in &mut *jobs {
+            job.take_turn();
+            is_going |= job.progress.is_some();
+        }
+    }
 }
 
 impl Started<'_> {
