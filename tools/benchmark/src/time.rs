@@ -28,6 +28,8 @@ impl Contender {
             .args(&call.flags)
             .args(&call.files);
         command.current_dir(scratch).env("SHADERKILN_VERIFY", "0");
+        // `cargo run` lists its own folders there, which each process would search for each library.
+        command.env_remove("LD_LIBRARY_PATH");
         command
     }
 

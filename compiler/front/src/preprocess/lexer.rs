@@ -495,3 +495,23 @@ pub fn token_length(line: &[u8]) -> usize {
     lexer.next(&mut Interner::new());
     lexer.at
 }
+
+#[test]
+fn a_skipped_line_ends_alike_at_any_alignment() {
+    for before in 0..20 {
+        for middle in ["", "/", "/*\n*/", "\"/*\"", "\"", "// /*"] {
+            for line_end in ["\n", "\r", ""] {
+                let line = format!("{}{middle}{}", "x".repeat(before), "y".repeat(19 - before));
+                let next = if line_end.is_empty() {
+                    ""
+                } else {
+                    "/* zzzzzzzz */"
+                };
+                let spliced = Spliced::new([&line, line_end, next].concat().into_bytes());
+                let mut lexer = Lexer::new(&spliced, Loc(0));
+                lexer.skip_line();
+                assert_eq!(lexer.offset(), line.len(), "{line:?}");
+            }
+        }
+    }
+}
