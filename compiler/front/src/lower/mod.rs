@@ -122,7 +122,8 @@ pub fn lower(
     lowerer.module
 }
 
-/// Makes room for the code that `main` reaches, and for what the optimiser usually adds to it.
+/// Makes room for the code that `main` reaches, and for what the optimiser usually adds to it. The
+/// ratios are those of shaders from games.
 fn reserve(module: &mut Module, tree: &Tree, main: FuncId) {
     let mut exprs = 0;
     for &function in &calls::reached(tree, main) {

@@ -118,6 +118,7 @@ impl Preprocessor<'_> {
         match self.ask(|dialect, host| dialect.directive(&mut directive, host)) {
             Ok(true) => {
                 directive.words.pop();
+                directive.words.shrink_to_fit();
                 self.directives.push(directive);
                 Ok(())
             }

@@ -168,7 +168,7 @@ impl Parser<'_, '_> {
         self.cx.position.function = Some(id);
         self.cx.has_returned = false;
         self.cx.uses.globals.reserve(16);
-        let mut body = Vec::with_capacity(16);
+        let mut body = Vec::with_capacity(8);
         self.statements(&mut body)?;
         self.cx.position.function = None;
         self.close_scope();
