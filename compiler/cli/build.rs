@@ -1,7 +1,7 @@
 //! Links the command at a fixed address on Linux, as GCC's compilers are.
 //!
 //! A build system starts it once for each shader. Moving it would have the loader patch 120 pages
-//! of tables every time, which is an eighth of a typical compilation. The stack, the heap and the
+//! of tables every time, which is a tenth of a typical compilation. The stack, the heap and the
 //! libraries are still placed at random.
 
 fn main() {

@@ -158,19 +158,14 @@ pub fn access_type(module: &mut Module, pointer: Value, indices: &[Value]) -> Ty
 
 /// The indices that lead from the root of `pointer` to it.
 pub fn path(module: &Module, pointer: Value) -> Vec<Value> {
-    let mut indices = Vec::new();
-    visit_path(module, pointer, &mut |index| indices.push(index));
-    indices
-}
-
-/// Calls `visit` on each of those.
-pub fn visit_path(module: &Module, pointer: Value, visit: &mut dyn FnMut(Value)) {
-    if matches!(module[pointer].op, Op::Access) {
-        visit_path(module, module.operand(pointer, 0), visit);
-        for &index in &module.operands(pointer)[1..] {
-            visit(module.resolve(index));
-        }
+    if !matches!(module[pointer].op, Op::Access) {
+        return Vec::new();
     }
+    let mut indices = path(module, module.operand(pointer, 0));
+    for &index in &module.operands(pointer)[1..] {
+        indices.push(module.resolve(index));
+    }
+    indices
 }
 
 /// Whether `ty` is an array or a struct.

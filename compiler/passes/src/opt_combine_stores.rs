@@ -27,10 +27,7 @@ pub const PASS: Pass = Pass {
 const MOST_SEARCHED: usize = 64;
 
 fn rewrite(walk: &mut Walk, store: Value) -> Rewrite {
-    if matches!(walk.module[store].op, Op::Store(_))
-        && walk.tuning.vectors
-        && combine(walk, store).is_some()
-    {
+    if walk.tuning.vectors && combine(walk, store).is_some() {
         Rewrite::Drop
     } else {
         Rewrite::Keep

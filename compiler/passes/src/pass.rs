@@ -75,7 +75,7 @@ bit_set! {
 
 impl Kinds {
     pub const ALU: Kinds = Kinds::CHOICE.with(Kinds::ARITHMETIC);
-    pub const COUNT: usize = 7;
+    pub const COUNT: usize = Kinds::NAMES.len();
 
     /// The number of the bit that stands for `op`.
     #[inline(always)]

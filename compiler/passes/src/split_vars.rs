@@ -14,7 +14,7 @@
 //! code uses. Each tree is then cut, from the root down, at the nodes that cannot be split, and
 //! each of those gets a variable. A second walk points the code at them.
 
-use shaderkiln_ir::lean::{CollectVec, Map, Name, sort_by_number};
+use shaderkiln_ir::lean::{CollectVec, Map, sort_by_number};
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{Flags, Module, Op, Type, Value, Variable};
 
@@ -255,11 +255,7 @@ impl Splitter {
         }
         sort_by_number(&mut self.nodes[node as usize].parts, &|part| part.0.into());
         for (index, part) in self.nodes[node as usize].parts.clone() {
-            let mut variable = Variable {
-                name: Name::NONE,
-                qualifiers: template.qualifiers.clone(),
-                ..template
-            };
+            let mut variable = template.clone();
             match module.types.members(ty).get(index as usize) {
                 Some(member) => {
                     variable.name = [&template.name, ".", &member.name].concat().into();

@@ -22,14 +22,14 @@
 //!    new parameters then become the current values.
 
 use shaderkiln_ir::debug::Note;
-use shaderkiln_ir::lean::{Few, List};
+use shaderkiln_ir::lean::List;
 use shaderkiln_ir::source::Loc;
 use shaderkiln_ir::spv::StorageClass;
 use shaderkiln_ir::{Alu, Flags, Label, Module, Op, Region, Stage, Traits, Type, Value};
 
 use crate::calls::is_opaque;
 use crate::context::Context;
-use crate::edit::{Builder, add_param, pointee, storage, take_end, visit_path};
+use crate::edit::{Builder, add_param, path, pointee, storage, take_end};
 use crate::pass::{Body, Pass, Role};
 use crate::table::Table;
 
@@ -410,13 +410,12 @@ impl Promoter<'_> {
         if pointer.0 == slot.variable.0 {
             return module.replace(value, whole);
         }
-        let mut indices = Few::EMPTY;
-        visit_path(module, pointer, &mut |index| indices.push(index));
+        let indices = path(module, pointer);
         let list = &mut self.out;
         let mut build = Builder { module, list, loc };
         if let Op::Load(_) = op {
             let mut part = whole;
-            for &index in &*indices {
+            for &index in &indices {
                 part = extract(&mut build, part, index);
             }
             module.replace(value, part);

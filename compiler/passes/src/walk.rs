@@ -1,8 +1,8 @@
 //! The forward walk that the rewriting passes share.
 //!
-//! It meets each instruction after its operands, and offers it to each pass in turn. What a pass
-//! [emits](Walk::emit) is offered in the same way, so most chains of rewrites finish in one walk.
-//! The passes on control flow see a construct before and after its regions.
+//! It meets each instruction after its operands, and offers it in turn to each pass that wants its
+//! kind. What a pass [emits](Walk::emit) is offered in the same way, so most chains of rewrites
+//! finish in one walk. The passes on control flow see a construct before and after its regions.
 //!
 //! **Scopes stand in for dominance.** In structured code, what comes earlier in an open region has
 //! always run. So each table of facts (conditions, reusable instructions, the contents of memory)

@@ -231,16 +231,13 @@ impl<'t> Lexer<'t> {
             symbol = symbols.intern_keyed(text, start, key, (at - start) as u32);
             TokenKind::Identifier
         } else {
-            let (kind, length) = punctuation(first, text[at], text[at + 1]);
+            let (mut kind, length) = punctuation(first, text[at], text[at + 1]);
             at = start + length;
             if let TokenKind::Invalid = kind {
-                let kind;
                 (kind, symbol) = self.string_or_stray(symbols);
                 at = self.at;
-                kind
-            } else {
-                kind
             }
+            kind
         };
         let flags = self.flags;
         self.flags = 0;

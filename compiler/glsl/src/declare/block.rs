@@ -191,9 +191,8 @@ fn memory_block(
     let count = members.len();
     let mut layout = BlockLayout {
         packing,
-        members: Vec::new(),
+        members: Vec::with_capacity(count),
     };
-    layout.members.reserve(count);
     for (index, member) in members.iter_mut().enumerate() {
         if cx.contents(member.ty).has(Contents::ABSTRACT) {
             refuse!(
